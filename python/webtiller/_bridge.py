@@ -1,0 +1,144 @@
+"""Runs one call of the native engine, blocking or awaited.
+
+Each call has a socket of its own that carries JSON lines: requests to call the user's objects,
+then the outcome. Waiting on a socket releases the GIL and obeys Ctrl-C, closing it cancels the
+Rust work, and no Rust thread ever needs the interpreter.
+
+asyncio is imported where it is used: it would double the package's import time.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import json
+import os
+import socket
+import threading
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
+
+from ._native import Handle
+from .errors import InvalidArgumentError, WebtillerError
+
+if TYPE_CHECKING:
+    import asyncio
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Json = dict[str, Any]
+Callback = Callable[..., Awaitable[Any]]
+
+_MAX_LINE_BYTES = 1 << 30
+
+
+@dataclass
+class Call(Generic[T]):
+    """A request, the user's coroutines that it may need, and how to read its result."""
+
+    handle: Handle
+    method: str
+    arguments: Json
+    parse: Callable[[Any], T]
+    callbacks: Mapping[str, Callback] = field(default_factory=dict)
+    _raised: BaseException | None = None
+
+    def run(self) -> T:
+        with contextlib.ExitStack() as cleanup:
+            channel = cleanup.enter_context(self._open())
+            lines = cleanup.enter_context(channel.makefile("rb"))
+            while "callback" in (message := json.loads(lines.readline())):
+                cleanup.callback(_in_background(self._answer(message, channel.sendall)))
+        return self._finish(message)
+
+    async def arun(self) -> T:
+        import asyncio
+
+        reader, writer = await asyncio.open_unix_connection(
+            sock=self._open(), limit=_MAX_LINE_BYTES
+        )
+        with contextlib.ExitStack() as cleanup:
+            cleanup.callback(writer.close)
+            while "callback" in (message := json.loads(await reader.readline())):
+                cleanup.callback(asyncio.create_task(self._answer(message, writer.write)).cancel)
+        return self._finish(message)
+
+    def _open(self) -> socket.socket:
+        request = _encode({"method": self.method, "arguments": self.arguments})
+        channel = socket.socket(fileno=self.handle.call(request))
+        channel.setblocking(True)
+        return channel
+
+    async def _answer(self, message: Json, send: Callable[[bytes], None]) -> None:
+        try:
+            result = await self.callbacks[message["callback"]](*message["arguments"])
+            reply = _encode({"result": result})
+        except BaseException as error:  # Raised again by _finish, with its own type.
+            self._raised = error
+            reply = _encode({"raised": type(error).__name__})
+        with contextlib.suppress(OSError):  # The call was cancelled meanwhile.
+            send(f"{reply}\n".encode())
+
+    def _finish(self, message: Json) -> T:
+        if self._raised is not None:
+            raise self._raised
+        if "error" in message:
+            raise WebtillerError._from_wire(message["error"])
+        return self.parse(message["result"])
+
+
+def blocking(build: Callable[P, Call[T]]) -> Callable[P, T]:
+    @functools.wraps(build)
+    def method(*args: P.args, **kwargs: P.kwargs) -> T:
+        return build(*args, **kwargs).run()
+
+    return method
+
+
+def awaited(build: Callable[P, Call[T]]) -> Callable[P, Coroutine[Any, Any, T]]:
+    @functools.wraps(build)
+    async def method(*args: P.args, **kwargs: P.kwargs) -> T:
+        return await build(*args, **kwargs).arun()
+
+    return method
+
+
+def _encode(value: object) -> str:
+    try:
+        return json.dumps(value, default=_plain, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidArgumentError(f"an argument is not plain data: {error}") from None
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError(f"pass text, numbers, lists or dicts, not {type(value).__name__}")
+
+
+_private = threading.local()
+
+
+def _private_loop() -> asyncio.AbstractEventLoop:
+    """The loop that serves this thread's blocking calls.
+
+    It lasts, because users' HTTP clients bind to a loop. It is one per calling thread, so that a
+    coroutine can itself make a blocking call that needs a loop.
+    """
+    import asyncio
+
+    if not hasattr(_private, "loop"):
+        _private.loop = asyncio.new_event_loop()
+        threading.Thread(target=_private.loop.run_forever, name="webtiller", daemon=True).start()
+    loop: asyncio.AbstractEventLoop = _private.loop
+    return loop
+
+
+def _in_background(coroutine: Coroutine[Any, Any, None]) -> Callable[[], object]:
+    """Starts the coroutine on the private loop, and returns what cancels it."""
+    import asyncio
+
+    return asyncio.run_coroutine_threadsafe(coroutine, _private_loop()).cancel

@@ -1,0 +1,302 @@
+"""The browser session. Every blocking method has an awaitable twin whose name starts with `a`."""
+
+from __future__ import annotations
+
+from base64 import b64decode
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
+
+from . import deciders
+from ._bridge import Call, awaited, blocking
+from ._native import Handle
+from .deciders import Decider
+from .errors import InvalidArgumentError
+from .observation import Observation
+from .results import Action, ActResult, Choice, ExecutionResult, Variables, step_from_wire
+
+T = TypeVar("T")
+Outcome = TypeVar("Outcome", ExecutionResult, ActResult)
+FilePath = str | PathLike[str]
+
+
+class SessionOptions(TypedDict, total=False):
+    """`docs/session.md` describes each. `None` means the default."""
+
+    headless: bool | None
+    viewport_width: int | None
+    viewport_height: int | None
+    executable_path: FilePath | None
+    chrome_args: Sequence[str] | None
+    cdp_url: str | None
+    user_data_dir: FilePath | None
+    storage_state: FilePath | None
+    cookie_file: FilePath | None
+    user_agent: str | None
+    extra_http_headers: Mapping[str, str] | None
+    proxies: bool | str | Mapping[str, str] | Sequence[Mapping[str, str]] | None
+    allowed_domains: Sequence[str] | None
+    prohibited_domains: Sequence[str] | None
+    downloads_path: FilePath | None
+    dialogs: Literal["accept", "dismiss"] | None
+    timeout_ms: int | None
+    sensitive_data: Mapping[str, str] | None
+
+
+def _as_is(result: Any) -> Any:
+    return result
+
+
+def _nothing(_: object) -> None:
+    return None
+
+
+class Session:
+    """One isolated browser context: its tabs, cookies and record of steps.
+
+    Use it in `with` or `async with`, or call `start` and `stop`.
+    """
+
+    def __init__(
+        self,
+        *,
+        raise_on_failure: bool = True,
+        decider: Decider | None = None,
+        **options: Unpack[SessionOptions],
+    ) -> None:
+        self.raise_on_failure = raise_on_failure
+        self.decider = decider
+        self._handle = Handle()
+        given = {name: value for name, value in options.items() if value is not None}
+        self._call("configure", _nothing, **given).run()
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    async def __aenter__(self) -> Self:
+        await self.astart()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.astop()
+
+    @property
+    def trajectory(self) -> list[ExecutionResult | ActResult]:
+        """Every `execute` and `act` so far, failed ones included, oldest first."""
+        return self._call("trajectory", lambda steps: list(map(step_from_wire, steps))).run()
+
+    def _start(self) -> Call[None]:
+        """Opens the session, launching a browser unless this process already has one."""
+        return self._call("start", _nothing)
+
+    def _stop(self) -> Call[None]:
+        """Writes `cookie_file` and closes the session. The last one closes the browser."""
+        return self._call("stop", _nothing)
+
+    def _reset(self) -> Call[None]:
+        """Forgets the trajectory, and with it the history that deciders see."""
+        return self._call("reset", _nothing)
+
+    def _observe(self, screenshot: bool = False) -> Call[Observation]:
+        """Reads the viewport: its text and the controls in it."""
+        return self._call("observe", Observation._from_wire, screenshot=screenshot)
+
+    def _execute(
+        self,
+        action: Action | Mapping[str, Any] | None = None,
+        *,
+        variables: Variables | None = None,
+        raise_on_failure: bool | None = None,
+        **fields: Any,
+    ) -> Call[ExecutionResult]:
+        """Carries out one action, given as keywords, a dict or an `Action`, and lets it settle."""
+        values = dict(variables or {})
+        if isinstance(action, Action):
+            values = {**action._variables, **values}
+            action = action.to_dict()
+        if not isinstance(action, Mapping | None):
+            raise InvalidArgumentError('give the action as in execute(type="click", id="B1")')
+
+        def parse(wire: dict[str, Any]) -> ExecutionResult:
+            return self._checked(ExecutionResult._from_wire(wire, values), raise_on_failure)
+
+        return self._call("execute", parse, action={**(action or {}), **fields}, variables=values)
+
+    def _act(
+        self,
+        instruction: str,
+        *,
+        variables: Variables | None = None,
+        dry_run: bool = False,
+        min_confidence: float | None = None,
+        observation: Observation | None = None,
+        decider: Decider | None = None,
+        raise_on_failure: bool | None = None,
+    ) -> Call[ActResult]:
+        """Takes one step of a plain-language instruction."""
+
+        def parse(wire: dict[str, Any]) -> ActResult:
+            return self._checked(ActResult._from_wire(wire, variables or {}), raise_on_failure)
+
+        return self._decide(
+            "act",
+            parse,
+            decider,
+            instruction=instruction,
+            variables=variables or {},
+            dry_run=dry_run,
+            min_confidence=min_confidence,
+            observation=observation and observation._wire,
+        )
+
+    def _act_until_done(
+        self,
+        instruction: str,
+        max_steps: int = 20,
+        *,
+        variables: Variables | None = None,
+        min_confidence: float | None = None,
+        decider: Decider | None = None,
+    ) -> Call[list[ActResult]]:
+        """Takes steps until the instruction is carried out, or cannot be.
+
+        The last result is `done` on success. Any other last result says why it stopped.
+        """
+        return self._decide(
+            "act_until_done",
+            lambda results: [ActResult._from_wire(wire, variables or {}) for wire in results],
+            decider,
+            instruction=instruction,
+            variables=variables or {},
+            min_confidence=min_confidence,
+            max_steps=max_steps,
+        )
+
+    def _choose(
+        self,
+        question: str,
+        options: Sequence[str] | Mapping[str, str | None],
+        *,
+        decider: Decider | None = None,
+    ) -> Call[Choice]:
+        """Picks the option that answers a question about the page. A dict adds descriptions."""
+        return self._decide(
+            "choose", lambda wire: Choice(**wire), decider, question=question, options=options
+        )
+
+    def _check(self, question: str, *, decider: Decider | None = None) -> Call[float]:
+        """The probability that the answer to a question about the page is yes."""
+        return self._decide("check", float, decider, question=question)
+
+    def _evaluate_js(self, code: str) -> Call[Any]:
+        """The JSON value of an expression, run in the page's own world. Promises are awaited."""
+        return self._call("evaluate_js", _as_is, code=code)
+
+    def _scrape(
+        self,
+        selector: str | None = None,
+        *,
+        scrape_links: bool = True,
+        scrape_images: bool = False,
+        only_main_content: bool = False,
+        ignored_tags: Sequence[str] | None = None,
+    ) -> Call[str]:
+        """The whole page, or the part that `selector` names, as Markdown."""
+        return self._call(
+            "scrape",
+            str,
+            selector=selector,
+            links=scrape_links,
+            images=scrape_images,
+            only_main_content=only_main_content,
+            ignored_tags=ignored_tags or [],
+        )
+
+    def _screenshot(
+        self,
+        *,
+        full_page: bool = False,
+        marks: bool = False,
+        format: Literal["jpeg", "png"] = "jpeg",
+    ) -> Call[bytes]:
+        """A picture of the viewport or the page. `marks` draws each element's id on it."""
+        return self._call("screenshot", b64decode, full_page=full_page, marks=marks, format=format)
+
+    def _pdf(
+        self,
+        *,
+        paper_format: str = "Letter",
+        landscape: bool = False,
+        print_background: bool = True,
+        scale: float = 1.0,
+    ) -> Call[bytes]:
+        """The page as it would print."""
+        return self._call(
+            "pdf",
+            b64decode,
+            paper_format=paper_format,
+            landscape=landscape,
+            print_background=print_background,
+            scale=scale,
+        )
+
+    def _get_cookies(self) -> Call[list[dict[str, Any]]]:
+        """Every cookie of the session."""
+        return self._call("get_cookies", list)
+
+    def _set_cookies(
+        self,
+        cookies: Sequence[Mapping[str, Any]] | None = None,
+        cookie_file: FilePath | None = None,
+    ) -> Call[None]:
+        """Adds cookies from a list, or from a JSON file of one."""
+        return self._call("set_cookies", _nothing, cookies=cookies, cookie_file=cookie_file)
+
+    def _save_storage_state(self, path: FilePath) -> Call[None]:
+        """Saves cookies and local storage, for `Session(storage_state=path)`."""
+        return self._call("save_storage_state", _nothing, path=path)
+
+    start, astart = blocking(_start), awaited(_start)
+    stop, astop = blocking(_stop), awaited(_stop)
+    reset, areset = blocking(_reset), awaited(_reset)
+    observe, aobserve = blocking(_observe), awaited(_observe)
+    execute, aexecute = blocking(_execute), awaited(_execute)
+    act, aact = blocking(_act), awaited(_act)
+    act_until_done, aact_until_done = blocking(_act_until_done), awaited(_act_until_done)
+    choose, achoose = blocking(_choose), awaited(_choose)
+    check, acheck = blocking(_check), awaited(_check)
+    evaluate_js, aevaluate_js = blocking(_evaluate_js), awaited(_evaluate_js)
+    scrape, ascrape = blocking(_scrape), awaited(_scrape)
+    screenshot, ascreenshot = blocking(_screenshot), awaited(_screenshot)
+    pdf, apdf = blocking(_pdf), awaited(_pdf)
+    get_cookies, aget_cookies = blocking(_get_cookies), awaited(_get_cookies)
+    set_cookies, aset_cookies = blocking(_set_cookies), awaited(_set_cookies)
+    save_storage_state = blocking(_save_storage_state)
+    asave_storage_state = awaited(_save_storage_state)
+
+    def _call(self, method: str, parse: Callable[[Any], T], /, **arguments: Any) -> Call[T]:
+        return Call(self._handle, method, arguments, parse)
+
+    def _decide(
+        self, method: str, parse: Callable[[Any], T], decider: Decider | None, /, **arguments: Any
+    ) -> Call[T]:
+        wire, callbacks = deciders.to_wire(self.decider if decider is None else decider)
+        return Call(self._handle, method, {**arguments, "decider": wire}, parse, callbacks)
+
+    def _checked(self, result: Outcome, raise_on_failure: bool | None) -> Outcome:
+        wanted = self.raise_on_failure if raise_on_failure is None else raise_on_failure
+        error = result.exception
+        if error is not None and (wanted or isinstance(error, InvalidArgumentError)):
+            raise error
+        return result
+
+
+def act_until_done(
+    session: Session, instruction: str, max_steps: int = 20, **options: Any
+) -> list[ActResult]:
+    """`Session.act_until_done` as a function, which is how Notte spells it."""
+    return session.act_until_done(instruction, max_steps, **options)

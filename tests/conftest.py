@@ -1,0 +1,44 @@
+import os
+
+import pytest
+
+import webtiller
+from support.driver import Driver
+from support.site import Site
+
+
+@pytest.fixture(scope="session", autouse=True)
+def environment(tmp_path_factory):
+    """Keeps the developer's keys and stored data out of the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        kept = {"WEBTILLER_BROWSER", "WEBTILLER_EMBEDDED_MODEL"}
+        for name in os.environ.keys() - kept:
+            if name.startswith(("WEBTILLER_", "NOTTE_")) or name.endswith("_API_KEY"):
+                patch.delenv(name)
+        patch.setenv("WEBTILLER_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def warm_browser(environment):
+    """An open session keeps the process's browser alive, so each test pays only for a context."""
+    with webtiller.Session():
+        yield
+
+
+@pytest.fixture
+def site():
+    server = Site()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def session(warm_browser, tmp_path):
+    with webtiller.Session(downloads_path=tmp_path / "downloads") as opened:
+        yield opened
+
+
+@pytest.fixture
+def page(session, site):
+    return Driver(session, site)
