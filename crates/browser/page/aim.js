@@ -1,0 +1,165 @@
+// Earns a click: the element is enabled, in view, still and uncovered, also as the event lands.
+
+import { dresses, reaches, spotsIn } from "./cover.js";
+import { encloses, isShown, lineage, nearest, nextFrame, NotYet, parentOf } from "./dom.js";
+import { areaOf, elementAt, frameMatrix, intersection, viewportBox } from "./geometry.js";
+import { elementOf, hasStayedPut, nodeOf, placeOf } from "./identity.js";
+import { sketch } from "./names.js";
+import { isDisabled, labelsOf, labelStandsIn } from "./roles.js";
+
+/** @import {Point} from "./geometry.js" */
+
+const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick",
+  "dblclick", "contextmenu"];
+// Another alignment may bring the element out from under a sticky bar.
+/** @type {ScrollLogicalPosition[]} */
+const ALIGNMENTS = ["center", "end", "start"];
+// Something that never stops moving is clicked as it goes; the guard catches a miss.
+const PATIENT_ATTEMPTS = 12;
+const GUARD_MS = 5000;
+
+/** What is drawn for a control. @param {Element} control */
+export const surfaceOf = (control) => (labelStandsIn(control) && labelsOf(control).find(isShown)) || control;
+
+/** @type {(element: Element, attempt?: number) => void} */
+export const bringIntoView = (element, attempt = 0) =>
+  element.scrollIntoView({ block: ALIGNMENTS[attempt % ALIGNMENTS.length], inline: "center", behavior: "instant" });
+
+/** @param {Element} element */
+export function requireEnabled(element) {
+  if (isDisabled(element)) throw new NotYet("element_disabled", "it is disabled");
+}
+
+/** @type {(control: Element, surface: Element) => (hit: Element | null) => boolean} */
+const acceptsFor = (control, surface) => (hit) =>
+  !!hit && (reaches(hit, control) || hit === surface || dresses(hit, control));
+
+/** @param {Element} surface Points on each line of it, else on the children that it overflows into. */
+function spotsOn(surface) {
+  const own = [...surface.getClientRects()].filter((box) => areaOf(box) > 0);
+  const boxes = own.length ? own : [...surface.children].map((child) => child.getBoundingClientRect());
+  return boxes
+    .slice(0, 8)
+    .map((box) => intersection(box, viewportBox()))
+    .filter((box) => areaOf(box) > 0)
+    .flatMap(spotsIn);
+}
+
+/** @param {Element | null} hit The whole banner or bar, rather than a word in it. */
+function coveredBy(hit) {
+  const layer = nearest(hit, (each) => /fixed|sticky|absolute/.test(getComputedStyle(each).position)) ?? hit;
+  return new NotYet("element_covered", layer ? `it is covered by ${sketch(layer)}` : "it is out of view");
+}
+
+/** @type {(key: number, surface: Element) => Promise<boolean>} */
+async function isMoving(key, surface) {
+  const animated = lineage(surface).some((each) => each.getAnimations().length);
+  if (!animated && hasStayedPut(key, surface)) return false;
+  await nextFrame();
+  const before = placeOf(surface);
+  await nextFrame();
+  return placeOf(surface) !== before;
+}
+
+/**
+ * A point at which the pointer reaches the element. With `press`, the guard is raised for it.
+ * @param {number} key
+ * @param {{attempt: number, press: boolean, scroll: boolean}} options `scroll` when a parent frame hides it.
+ */
+export async function aim(key, { attempt, press, scroll }) {
+  const control = elementOf(key);
+  const surface = surfaceOf(control);
+  if (press) requireEnabled(control);
+  const drawn = surface.checkVisibility({ visibilityProperty: true }) || getComputedStyle(surface).display === "contents";
+  if (!drawn) throw new NotYet("action_failed", "it is hidden");
+  const accepts = acceptsFor(control, surface);
+  const open = () => spotsOn(surface).find((spot) => accepts(elementAt(spot)));
+  let point = scroll ? undefined : open();
+  if (!point) bringIntoView(surface, attempt);
+  if (!point || !hasStayedPut(key, surface)) {
+    if ((await isMoving(key, surface)) && attempt < PATIENT_ATTEMPTS) throw new NotYet("action_failed", "it is moving");
+    if (elementOf(key) !== control) throw new NotYet("action_failed", "it is being redrawn");
+    point = open();
+  }
+  if (!point) {
+    const [centre] = spotsOn(surface);
+    const hit = centre ? elementAt(centre) : null;
+    if (hit && getComputedStyle(surface).pointerEvents === "none" && encloses(hit, parentOf(surface))) {
+      throw new NotYet("element_disabled", "it ignores the pointer");
+    }
+    throw coveredBy(hit);
+  }
+  // A recycled row can change its record between this moment and the click.
+  if (press) raiseGuard((hit) => accepts(hit) && isCurrent(key, control));
+  return point;
+}
+
+/** @type {(key: number, control: Element) => boolean} */
+function isCurrent(key, control) {
+  try {
+    return elementOf(key) === control;
+  } catch {
+    return false;
+  }
+}
+
+/** Takes a point of an embedded frame to this one. @type {(key: number, inner: Point, press: boolean) => Point} */
+export function aimThrough(key, inner, press) {
+  const frame = /** @type {HTMLElement} */ (nodeOf(key));
+  const { x, y } = frameMatrix(frame).transformPoint(inner);
+  const hit = elementAt({ x, y });
+  if (hit !== frame) throw coveredBy(hit);
+  // A press that this document hears did not go to the frame.
+  if (press) raiseGuard(() => false);
+  return { x, y };
+}
+
+/** @type {{stop: AbortController, landed?: boolean, on?: string} | undefined} */
+let guard;
+
+/** Swallows a press that lands on anything else. @param {(hit: Element | null) => boolean} accepts */
+function raiseGuard(accepts) {
+  lowerGuard();
+  /** @type {NonNullable<typeof guard>} */
+  const raised = (guard = { stop: new AbortController() });
+  const inspect = (/** @type {Event} */ event) => {
+    if (!event.isTrusted || !(event instanceof MouseEvent)) return;
+    if (raised.landed === undefined) {
+      const hit = elementAt({ x: event.clientX, y: event.clientY });
+      raised.landed = accepts(hit);
+      if (!raised.landed) raised.on = coveredBy(hit).message;
+    }
+    if (raised.landed) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  // The time limit frees the page if the call is cancelled before it lowers the guard.
+  const signal = AbortSignal.any([raised.stop.signal, AbortSignal.timeout(GUARD_MS)]);
+  for (const type of PRESS_EVENTS) addEventListener(type, inspect, { capture: true, signal });
+}
+
+/** Says whether the press was heard here, and refuses if it was swallowed. */
+export function checkPress() {
+  const { landed, on } = lowerGuard() ?? {};
+  if (on) throw new NotYet("element_covered", on);
+  return !!landed;
+}
+
+export function lowerGuard() {
+  const raised = guard;
+  guard = undefined;
+  raised?.stop.abort();
+  return raised;
+}
+
+/** Whether a press at this point goes to this document and not to a frame in it. @param {Point} point */
+export const isOwnPoint = (point) => !elementAt(point)?.matches("iframe, frame");
+
+/** The centre of an element, in view or not, as the end of a drag. @param {number} key */
+export function centreOf(key) {
+  const surface = surfaceOf(nodeOf(key));
+  if (!spotsOn(surface).length) bringIntoView(surface);
+  const [centre] = spotsOn(surface);
+  if (!centre) throw new NotYet("action_failed", "the place to drop it is hidden");
+  return centre;
+}

@@ -1,0 +1,135 @@
+// Finds an option by its label, in a `<select>` or in a list that a script draws.
+
+import { requireEnabled } from "./aim.js";
+import { attribute, descendants, isShown, lineage, nearest, NotYet, referenced, Refusal } from "./dom.js";
+import { announceChange, controlIn, requireUsable, valueOf } from "./fields.js";
+import { elementOf, keyFor, nodeOf } from "./identity.js";
+import { isTextField } from "./roles.js";
+import { canScroll } from "./scroll.js";
+import { folded, textOf, tidy } from "./text.js";
+
+const OPTIONS = "[role=option], [role^=menuitem], [role=treeitem]";
+const LISTED = 12;
+
+/**
+ * The item with that label or value. A part of a label serves if only one item has it.
+ * @template T
+ * @param {T[]} items
+ * @param {string} wanted
+ * @param {(item: T) => string[]} spellings Its label, then its value.
+ */
+function bestMatch(items, wanted, spellings) {
+  const spelled = items.map((item) => ({ item, texts: spellings(item) }));
+  const loose = folded(wanted);
+  const hasWords = (/** @type {string} */ label) => ` ${folded(label).replace(/[,()]/g, " ")} `.includes(` ${loose} `);
+  const partial = spelled.filter(({ texts }) => loose && hasWords(texts[0]));
+  const match =
+    spelled.find(({ texts }) => texts[0] === tidy(wanted)) ??
+    spelled.find(({ texts }) => texts[1] === wanted) ??
+    spelled.find(({ texts }) => texts.some((text) => folded(text) === loose)) ??
+    (partial.length === 1 ? partial[0] : undefined);
+  return match?.item;
+}
+
+/** @type {(labels: string[]) => string} */
+function listing(labels) {
+  const shown = labels.slice(0, LISTED).map((label) => `"${label}"`).join(", ");
+  return labels.length ? `it has ${shown}${labels.length > LISTED ? ", …" : ""}` : "it shows no options";
+}
+
+/**
+ * Chooses in a `<select>`, or returns null for any other element. With `byKey` the choice is left
+ * on a neighbour, and the key that finishes it is returned, so that the page hears a trusted change.
+ * @type {(key: number, wanted: string, byKey: boolean) => {value: string, key?: string} | null}
+ */
+export function selectOption(key, wanted, byKey) {
+  const element = elementOf(key);
+  const select = controlIn(element, (each) => each instanceof HTMLSelectElement);
+  if (!(select instanceof HTMLSelectElement) || (select !== element && !isShown(select))) return null;
+  if (isShown(select)) requireUsable(select);
+  else requireEnabled(select);
+  const options = [...select.options];
+  const option = bestMatch(options, wanted, (each) => [tidy(each.label), each.value]);
+  if (!option) {
+    // A list that depends on another is often empty until a request returns.
+    const Failure = options.length > 1 ? Refusal : NotYet;
+    throw new Failure("action_failed", `it has no option "${wanted}"; ${listing(options.map((each) => tidy(each.label)))}`);
+  }
+  if (option.matches(":disabled")) throw new Refusal("element_disabled", `its option "${wanted}" is disabled`);
+  const value = tidy(option.label);
+  select.focus({ preventScroll: true });
+  if (option.selected && select.selectedOptions.length === 1) return { value };
+  const neighbour = options[option.index - 1] ?? options[option.index + 1];
+  if (byKey && neighbour && !select.multiple && select.matches(":focus")) {
+    select.selectedIndex = neighbour.index;
+    return { value, key: neighbour.index < option.index ? "ArrowDown" : "ArrowUp" };
+  }
+  select.selectedIndex = option.index;
+  announceChange(select);
+  return { value };
+}
+
+/** What was drawn before the list was opened, and so is no option of it. @type {WeakSet<Element>} */
+let drawnBefore = new WeakSet();
+
+const drawnElements = () => descendants(document).filter((each) => each.checkVisibility({ visibilityProperty: true }));
+
+/** @param {Element} control */
+function ownOptions(control) {
+  const lists = [control, ...referenced(control, "aria-controls"), ...referenced(control, "aria-owns")];
+  return lists.flatMap(descendants).filter((each) => each.matches(OPTIONS) && isShown(each));
+}
+
+/** Notes what is drawn now. Returns whether the list is open already. @param {number} key */
+export function beforeOpening(key) {
+  const control = elementOf(key);
+  const open = attribute(control, "aria-expanded") === "true" || ownOptions(control).length > 0;
+  drawnBefore = new WeakSet(drawnElements().filter((each) => !(open && each.matches(OPTIONS))));
+  return open;
+}
+
+/** @param {Element} control */
+function optionsOnOffer(control) {
+  const own = ownOptions(control);
+  if (own.length) return own;
+  const fresh = drawnElements().filter((each) => !drawnBefore.has(each));
+  const declared = fresh.filter((each) => each.matches(OPTIONS));
+  if (declared.length) return declared;
+  const hasText = (/** @type {Element} */ each) => [...each.childNodes].some((node) => node instanceof Text && node.data.trim());
+  return fresh.filter(hasText);
+}
+
+/**
+ * The key of the open list's option with that label. Failing that, it scrolls the list on,
+ * because a long one draws only the options in view.
+ * @type {(key: number, wanted: string, fromTop: boolean) => object}
+ */
+export function findOption(key, wanted, fromTop) {
+  const control = nodeOf(key);
+  const options = optionsOnOffer(control);
+  const label = (/** @type {Element} */ each) => textOf(each) || attribute(each, "aria-label");
+  const list = nearest(options[0] ?? null, (each) => each !== document.documentElement && (canScroll(each, 1) || canScroll(each, -1)));
+  const hidesMore = !!list && (fromTop ? list.scrollTop > 0 : canScroll(list, 1));
+  const option = bestMatch(options, wanted, (each) => [label(each), attribute(each, "data-value") || attribute(each, "value")]);
+  // A part of a label is good enough only once the whole list has been seen.
+  if (option && (folded(label(option)) === folded(wanted) || !(list && canScroll(list, 1)))) {
+    return { found: { key: keyFor(option), label: label(option) } };
+  }
+  if (list) list.scrollTo({ top: fromTop && hidesMore ? 0 : list.scrollTop + list.clientHeight * 0.8, behavior: "instant" });
+  const searchable = controlIn(control, (each) => isTextField(each) && !each.readOnly);
+  return { scrolled: hidesMore || (fromTop && !!list), searchable: !!searchable, seen: listing(options.map(label)) };
+}
+
+/** Whether the widget shows the choice. @type {(key: number, optionKey: number, label: string) => boolean} */
+export function showsChoice(key, optionKey, label) {
+  const shows = (/** @type {Element} */ each) =>
+    folded(`${valueOf(each) ?? ""} ${textOf(each, 300, (inner) => (inner.matches(OPTIONS) ? "" : undefined))}`).includes(folded(label));
+  if (lineage(nodeOf(key)).take(4).some(shows)) return true;
+  try {
+    const option = nodeOf(optionKey);
+    return !isShown(option) || option.matches("[aria-selected=true], [aria-checked=true]");
+  } catch {
+    // The list has closed and taken its options away.
+    return true;
+  }
+}

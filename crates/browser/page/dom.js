@@ -1,0 +1,110 @@
+// The tree as it is drawn: through shadow roots and slots.
+//
+// Attributes are read with `getAttribute` throughout, because a form's fields shadow its
+// properties: `form.id` and `form.children` may be inputs.
+
+/** @type {WeakMap<Element, ShadowRoot>} */
+export const closedRoots = new WeakMap();
+
+export const UNDRAWN = new Set(["script", "style", "noscript", "template", "head", "link", "meta"]);
+
+/** @type {(element: Element) => ShadowRoot | undefined} */
+export const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
+
+/** @type {(element: Element, name: string) => string} */
+export const attribute = (element, name) => element.getAttribute(name) ?? "";
+
+/** @type {(node: Node) => Document | ShadowRoot} */
+export const rootOf = (node) => /** @type {Document | ShadowRoot} */ (node.getRootNode());
+
+/** @param {Element} element @returns {Element | null} */
+export function parentOf(element) {
+  const parent = element.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  if (!(parent instanceof Element)) return null;
+  const slots = closedRoots.get(parent)?.querySelectorAll("slot");
+  const closedSlot = slots && [...slots].find((slot) => slot.assignedNodes().includes(element));
+  return element.assignedSlot ?? closedSlot ?? parent;
+}
+
+/** @param {Element} element @returns {Iterable<Node>} */
+export function childrenOf(element) {
+  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  return assigned.length ? assigned : (shadowOf(element) ?? element).childNodes;
+}
+
+/** The element, then its ancestors. @param {Element | null} element */
+export function* lineage(element) {
+  for (let at = element; at; at = parentOf(at)) yield at;
+}
+
+/** @type {(element: Element | null, wanted: (each: Element) => unknown) => Element | null} */
+export function nearest(element, wanted) {
+  let at = element;
+  while (at && !wanted(at)) at = parentOf(at);
+  return at;
+}
+
+/** @type {(outer: Element, inner: Element | null) => boolean} */
+export const encloses = (outer, inner) => !!nearest(inner, (each) => each === outer);
+
+/** Every element below `scope`, through shadow roots. @param {Element | Document} scope */
+export function descendants(scope) {
+  /** @type {Element[]} */
+  const found = [];
+  /** @param {ParentNode | undefined} root */
+  const collect = (root) => {
+    for (const element of root?.querySelectorAll("*") ?? []) {
+      found.push(element);
+      collect(shadowOf(element));
+    }
+  };
+  if (scope instanceof Element) collect(shadowOf(scope));
+  collect(scope);
+  return found;
+}
+
+/** The elements that an attribute such as `aria-labelledby` names. */
+/** @type {(element: Element, name: string) => Element[]} */
+export function referenced(element, name) {
+  const ids = attribute(element, name);
+  return ids ? ids.split(/\s+/).flatMap((id) => rootOf(element).getElementById(id) ?? []) : [];
+}
+
+export function focusedElement() {
+  let element = document.activeElement;
+  for (let inner; element && (inner = shadowOf(element)?.activeElement); ) element = inner;
+  return element;
+}
+
+/** @param {Element} element */
+export function isShown(element) {
+  const { width, height } = element.getBoundingClientRect();
+  return width > 1 && height > 1 && element.checkVisibility({ visibilityProperty: true });
+}
+
+/** Asks the hook in the page's world. @type {(question: string, subject?: EventTarget) => boolean} */
+export function askPage(question, subject) {
+  const options = { relatedTarget: subject, cancelable: true };
+  return !performance.dispatchEvent(new FocusEvent(`webtiller:${question}`, options));
+}
+
+/** Why a call cannot do its job. `kind` is one of the engine's error kinds. */
+export class Refusal extends Error {
+  /** @param {string} kind @param {string} message */
+  constructor(kind, message) {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+/** A refusal that may pass, so the caller tries again until its deadline. */
+export class NotYet extends Refusal {}
+
+/** Frames are not drawn for a hidden or throttled document, hence the timer. */
+export function nextFrame() {
+  return new Promise((resolve) => {
+    requestAnimationFrame(resolve);
+    setTimeout(resolve, 40);
+  });
+}

@@ -1,0 +1,60 @@
+// What the Rust side may call in each frame's isolated world.
+
+import { aim, aimThrough, centreOf, checkPress, isOwnPoint, lowerGuard } from "./aim.js";
+import { beforeOpening, findOption, selectOption, showsChoice } from "./choices.js";
+import { focusedElement, nextFrame, NotYet, Refusal } from "./dom.js";
+import { beginTyping, currentValue, focusBox, focusedField, focusSlider, inspectField, inspectToggle, inspectUpload, setPicked, typedValue } from "./fields.js";
+import { formFields } from "./forms.js";
+import { elementOf, nodeOf } from "./identity.js";
+import { drawMarks, eraseMarks } from "./marks.js";
+import { nameOf } from "./names.js";
+import { observe, stateOf } from "./observe.js";
+import { roleOf } from "./roles.js";
+import { scrape } from "./scrape.js";
+import { findScroller, isFrame, reveal, scrollArea, scrollerFor } from "./scroll.js";
+import { frameKeys, locate } from "./selectors.js";
+import { beginAction, settle } from "./settle.js";
+import { adoptRoot, suspectAll, takeSuspects } from "./shadows.js";
+
+/** An element as it is now, to compare with how it was observed. @param {number} key */
+function glance(key) {
+  const element = elementOf(key);
+  return { name: nameOf(element, roleOf(element)), ...stateOf(element) };
+}
+
+/** @param {number} key */
+function focus(key) {
+  const element = nodeOf(key);
+  // A widget that has moved the focus on, as code boxes do, knows better where keys should go.
+  if (element instanceof HTMLElement && focusedElement() === document.body) element.focus();
+}
+
+/** @type {Record<string, (...values: any[]) => unknown>} */
+const CALLS = {
+  aim, aimThrough, beforeOpening, beginAction, beginTyping, centreOf, checkPress, currentValue,
+  drawMarks, eraseMarks, findOption, findScroller, focus, focusBox, focusedField, focusSlider,
+  formFields, frameKeys, glance, inspectField, inspectToggle, inspectUpload, isFrame, isOwnPoint,
+  locate, nextFrame, observe, reveal, scrape, scrollArea, scrollerFor, selectOption, setPicked,
+  settle, showsChoice, suspectAll, typedValue,
+  lowerGuard: () => void lowerGuard(),
+};
+
+/** A lone surrogate is not valid in the JSON that the Rust side reads. @param {string} json */
+const wellFormed = (json) => json.replace(/\\(?:\\|ud[89a-f][\da-f]{2})/g, (escape) => (escape.length > 2 ? "\ufffd" : escape));
+
+export const engine = {
+  /** One JSON string crosses the protocol much faster than an object. @param {string} name @param {unknown[]} values */
+  async call(name, values) {
+    try {
+      return wellFormed(JSON.stringify({ ok: (await CALLS[name](...values)) ?? null }));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const refusal = { kind: error.kind, message: error.message, passing: error instanceof NotYet };
+      return wellFormed(JSON.stringify({ refused: refusal }));
+    }
+  },
+  // These take or return nodes, which JSON cannot carry.
+  adoptRoot,
+  nodeOf,
+  takeSuspects,
+};

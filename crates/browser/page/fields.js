@@ -1,0 +1,219 @@
+// Readies a field for typing, and reads back what it took.
+
+import { bringIntoView, requireEnabled } from "./aim.js";
+import { attachedSince, changeCount } from "./changes.js";
+import { modalDialog, veilOver } from "./cover.js";
+import { askPage, attribute, descendants, encloses, focusedElement, isShown, lineage, NotYet, Refusal } from "./dom.js";
+import { elementAt, pointIn, viewportBox, within } from "./geometry.js";
+import { elementOf, keyFor, nodeOf } from "./identity.js";
+import { sketch } from "./names.js";
+import { checkedState, isEditor, isTextField, roleOf, takesText } from "./roles.js";
+import { textOf, tidy } from "./text.js";
+
+const PICKED_TYPES = /^(date|time|datetime-local|month|week|color|range)$/;
+const MAX_BOXES = 12;
+
+/** @param {Element} element @returns {string | undefined} */
+export function valueOf(element) {
+  if (element instanceof HTMLSelectElement) {
+    return [...element.selectedOptions].map((option) => tidy(option.label)).join(", ");
+  }
+  if (element instanceof HTMLInputElement && element.type === "file") {
+    return [...(element.files ?? [])].map((file) => file.name).join(", ");
+  }
+  if (isTextField(element)) return element.value;
+  if (isEditor(element)) return editorText(/** @type {HTMLElement} */ (element));
+  const spoken = attribute(element, "aria-valuetext") || attribute(element, "aria-valuenow");
+  return spoken || (roleOf(element) === "combobox" ? textOf(element, 80) : undefined);
+}
+
+/** @param {HTMLElement} editor */
+function editorText(editor) {
+  const placeholder = editor.querySelector("[contenteditable=false][class*=placeholder i], [data-slate-placeholder]");
+  return placeholder ? "" : editor.innerText.replace(/[\u200b\ufeff]/g, "").replaceAll("\u00a0", " ").trim();
+}
+
+/**
+ * The element itself, the control of a label, or the one such control within a wrapper.
+ * @type {(element: Element, wanted: (each: Element) => boolean) => Element | undefined}
+ */
+export function controlIn(element, wanted) {
+  const own = [element, element instanceof HTMLLabelElement && element.control].find((each) => each && wanted(each));
+  if (own) return own;
+  const inner = descendants(element).filter(wanted);
+  const shown = inner.length > 1 ? inner.filter(isShown) : inner;
+  return shown.length === 1 ? shown[0] : undefined;
+}
+
+/** Keys reach a field under a menu or a bar, but not one that a person could not get to. @param {Element} field */
+export function requireUsable(field) {
+  requireEnabled(field);
+  if (!field.checkVisibility({ visibilityProperty: true })) throw new NotYet("action_failed", "it is hidden");
+  if (!within(field.getBoundingClientRect(), viewportBox())) bringIntoView(field);
+  const centre = pointIn(field.getBoundingClientRect());
+  if (encloses(field, elementAt(centre))) return;
+  const dialog = modalDialog();
+  const veil = dialog && !encloses(dialog, field) ? dialog : veilOver(field, centre);
+  if (veil) throw new NotYet("element_covered", `it is covered by ${sketch(veil)}`);
+}
+
+/** The boxes of a split code, from this one on. @param {Element} field */
+function boxesFrom(field) {
+  const isBox = (/** @type {Element} */ each) =>
+    each instanceof HTMLInputElement && isTextField(each) && isShown(each) &&
+    ((each.maxLength > 0 && each.maxLength <= 4) || each.offsetWidth <= 64);
+  if (!isBox(field)) return [field];
+  const group = lineage(field).drop(1).take(3).find((each) => each.querySelectorAll("input").length > 1);
+  const inputs = [...(group?.querySelectorAll("input:not([type=hidden])") ?? [])];
+  return inputs.length <= MAX_BOXES && inputs.every(isBox) && group ? inputs.slice(inputs.findIndex((each) => each === field)) : [field];
+}
+
+/** What kind of field a key names, and the key of the element that takes the value. @param {number} key */
+export function inspectField(key) {
+  const element = elementOf(key);
+  const fillable = (/** @type {Element} */ each) =>
+    takesText(each) || each instanceof HTMLSelectElement || /slider|spinbutton/.test(attribute(each, "role"));
+  const field = controlIn(element, fillable);
+  if (!field) return { key, kind: roleOf(element) === "combobox" ? "list" : "other" };
+  const found = { key: field === element ? key : keyFor(field) };
+  if (field instanceof HTMLSelectElement) return { ...found, kind: "list" };
+  if (!takesText(field)) return { ...found, kind: "slider" };
+  if (field instanceof HTMLInputElement && PICKED_TYPES.test(field.type)) return { ...found, kind: field.type };
+  return { ...found, kind: "text" };
+}
+
+/** The key of the field that a click has just focused, as in editing a cell in place. */
+export function focusedField() {
+  const field = focusedElement();
+  if (field && takesText(field)) return keyFor(field);
+  throw new Refusal("action_failed", "it is not a field; fill an element whose id starts with I");
+}
+
+/** @type {{boxes: Element[], before: string} | undefined} */
+let typing;
+
+/** @param {Element} field @returns {Element} The field that has the focus now. */
+function focusField(field) {
+  const time = changeCount();
+  if (field instanceof HTMLElement) field.focus({ preventScroll: true });
+  const focused = focusedElement();
+  if (focused === field) return field;
+  // Some search boxes hand the focus to a new field in an overlay.
+  if (focused && takesText(focused) && attachedSince(focused, time)) return focused;
+  throw new NotYet("action_failed", `the page keeps the focus on ${focused ? sketch(focused) : "nothing"}`);
+}
+
+/**
+ * Focuses a field, with all its text selected or the caret at its end.
+ * @type {(key: number, replace: boolean, length: number) => object}
+ */
+export function beginTyping(key, replace, length) {
+  const target = elementOf(key);
+  requireUsable(target);
+  const field = focusField(target);
+  if (isTextField(field) && field.readOnly) {
+    throw new Refusal("element_disabled", "it is read-only; click it and choose from what it opens");
+  }
+  const before = valueOf(field) ?? "";
+  if (isTextField(field)) field.select();
+  else getSelection()?.selectAllChildren(field);
+  if (!replace) getSelection()?.modify("move", "forward", "documentboundary");
+  const room = field instanceof HTMLInputElement && field.maxLength > 0 ? field.maxLength : Infinity;
+  const boxes = boxesFrom(field);
+  const split = length > room ? boxes.length > 1 : room === Infinity && boxes.length >= Math.max(4, length);
+  typing = { boxes: split ? boxes : [field], before: replace ? "" : before };
+  return {
+    empty: !before,
+    split,
+    editor: isEditor(field),
+    multiline: !(field instanceof HTMLInputElement),
+    hears_keys: askPage("keys", document) || askPage("keys", window) || lineage(field).some((each) => askPage("keys", each)),
+  };
+}
+
+/** Moves on to the box for the character at `offset`, for pages that leave that to the person. @param {number} offset */
+export function focusBox(offset) {
+  let left = offset;
+  const box = typing?.boxes.find((each) => (left -= Math.max(1, /** @type {HTMLInputElement} */ (each).maxLength)) < 0);
+  if (!(box instanceof HTMLInputElement) || !box.isConnected) return;
+  box.focus();
+  if (left + Math.max(1, box.maxLength) === 0) box.select();
+}
+
+/** What the field holds, or null if the page has taken it away, as on accepting a code. */
+export function typedValue() {
+  if (!typing?.boxes.every((box) => box.isConnected && box.checkVisibility())) return null;
+  const [field] = typing.boxes;
+  let value = typing.boxes.map(valueOf).join("");
+  // An inline completion is selected text after the caret.
+  if (isTextField(field) && field.selectionStart && field.selectionEnd === value.length) {
+    value = value.slice(0, field.selectionStart);
+  }
+  return { value, before: typing.before, limit: isTextField(field) ? field.maxLength : -1 };
+}
+
+/** @param {Element} field */
+export function announceChange(field) {
+  field.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/**
+ * Sets an input that has a picker. A slider is left one step away, and the key that finishes the
+ * move is returned, so that the page hears a trusted change.
+ * @type {(key: number, value: string, byKey: boolean) => {value: string, key?: string}}
+ */
+export function setPicked(key, value, byKey) {
+  const field = /** @type {HTMLInputElement} */ (elementOf(key));
+  requireUsable(field);
+  if (field.readOnly) throw new Refusal("element_disabled", "it is read-only");
+  const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
+  trial.value = value;
+  const taken = trial.value;
+  const same = field.type === "range" ? +taken === +value : field.type === "color" ? taken === value.toLowerCase() : !value || !!taken;
+  if (!same || trial.validity.rangeOverflow || trial.validity.rangeUnderflow) {
+    const bounds = ["min", "max", "step"].flatMap((name) => (field.hasAttribute(name) ? `${name} ${attribute(field, name)}` : []));
+    throw new Refusal("action_failed", `this ${field.type} field does not take that value${bounds.length ? ` (${bounds.join(", ")})` : ""}`);
+  }
+  field.focus();
+  if (field.value === taken) return { value: taken };
+  if (byKey && field.type === "range" && field.step !== "any") {
+    trial.stepDown();
+    const fromBelow = trial.value !== taken;
+    if (!fromBelow) trial.stepUp();
+    field.value = trial.value;
+    return { value: taken, key: fromBelow ? "ArrowUp" : "ArrowDown" };
+  }
+  field.value = taken;
+  announceChange(field);
+  return { value: taken };
+}
+
+/** @type {(key: number) => string | undefined} */
+export const currentValue = (key) => valueOf(nodeOf(key));
+
+/** Focuses a slider that is made of plain elements, and returns where it stands. @param {number} key */
+export function focusSlider(key) {
+  const slider = nodeOf(key);
+  requireUsable(slider);
+  focusField(slider);
+  return parseFloat(attribute(slider, "aria-valuenow"));
+}
+
+/** The checkbox, radio or switch that a key names or wraps. @type {(key: number, acted: boolean) => object} */
+export function inspectToggle(key, acted) {
+  const element = acted ? nodeOf(key) : elementOf(key);
+  const toggle = controlIn(element, (each) => checkedState(each) !== undefined);
+  if (!toggle) throw new Refusal("action_failed", "it has no checked state; click it instead");
+  const clicked = toggle !== element && isShown(toggle) ? keyFor(toggle) : key;
+  return { key: clicked, checked: checkedState(toggle), radio: roleOf(toggle) === "radio" };
+}
+
+/** The file input that a key names or wraps, if any. @param {number} key */
+export function inspectUpload(key) {
+  const isFileInput = (/** @type {Element} */ each) => each.matches("input[type=file]");
+  const input = controlIn(elementOf(key), isFileInput);
+  if (!(input instanceof HTMLInputElement)) return null;
+  requireEnabled(input);
+  return { key: keyFor(input), multiple: input.multiple };
+}

@@ -1,0 +1,91 @@
+// Boxes and points, in CSS pixels of this frame's viewport.
+
+import { lineage, rootOf, shadowOf } from "./dom.js";
+
+/** @typedef {{left: number, top: number, right: number, bottom: number}} Box */
+/** @typedef {{x: number, y: number}} Point */
+
+/** @type {() => Box} */
+export const viewportBox = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
+
+/** @type {(a: Box, b: Box) => Box} */
+export const intersection = (a, b) => ({
+  left: Math.max(a.left, b.left),
+  top: Math.max(a.top, b.top),
+  right: Math.min(a.right, b.right),
+  bottom: Math.min(a.bottom, b.bottom),
+});
+
+/** @type {(box: Box) => number} */
+export const areaOf = (box) => Math.max(0, box.right - box.left) * Math.max(0, box.bottom - box.top);
+
+/** A sliver of one pixel does not count: that is how text is kept for screen readers alone. */
+/** @type {(a: Box, b: Box) => boolean} */
+export const overlaps = (a, b) =>
+  Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 &&
+  Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
+
+/** @type {(inner: Box, outer: Box) => boolean} */
+export const within = (inner, outer) =>
+  inner.left >= outer.left - 1 &&
+  inner.top >= outer.top - 1 &&
+  inner.right <= outer.right + 1 &&
+  inner.bottom <= outer.bottom + 1;
+
+/** @type {(box: Box, across?: number, down?: number) => Point} */
+export const pointIn = (box, across = 0.5, down = 0.5) => ({
+  x: box.left + (box.right - box.left) * across,
+  y: box.top + (box.bottom - box.top) * down,
+});
+
+/** @param {Point} point The innermost element there, through shadow roots. */
+export function elementAt({ x, y }) {
+  let element = document.elementFromPoint(x, y);
+  while (element) {
+    const root = shadowOf(element);
+    const inner = root?.elementFromPoint(x, y);
+    if (!root || !inner) break;
+    // Text that is slotted in reports its host, so ask for what lies under it.
+    const next = inner === element ? root.elementsFromPoint(x, y).find((each) => each !== inner) : inner;
+    if (!next || rootOf(next) !== root) break;
+    element = next;
+  }
+  return element;
+}
+
+/** The scaling and rotation that an element is drawn with. @param {Element} element */
+function distortionOf(element) {
+  const matrix = new DOMMatrix();
+  for (const each of lineage(element)) {
+    const { transform, rotate, scale, zoom } = getComputedStyle(each);
+    const own = new DOMMatrix().scale(parseFloat(zoom) || 1);
+    if (/^\S+deg$/.test(rotate)) own.rotateSelf(parseFloat(rotate));
+    if (scale !== "none") own.scaleSelf(...scale.split(" ").map(Number));
+    matrix.preMultiplySelf(own.multiply(new DOMMatrix(transform)));
+  }
+  return new DOMMatrix([matrix.a, matrix.b, matrix.c, matrix.d, 0, 0]);
+}
+
+/** Takes points of an embedded frame's viewport to this one. @param {HTMLElement} frame */
+export function frameMatrix(frame) {
+  const { paddingLeft, paddingTop } = getComputedStyle(frame);
+  // Whatever the distortion, the centre of a box stays the centre of its bounding box.
+  const centre = pointIn(frame.getBoundingClientRect());
+  return new DOMMatrix()
+    .translate(centre.x, centre.y)
+    .multiply(distortionOf(frame))
+    .translate(
+      frame.clientLeft + parseFloat(paddingLeft) - frame.offsetWidth / 2,
+      frame.clientTop + parseFloat(paddingTop) - frame.offsetHeight / 2,
+    );
+}
+
+/** @type {(box: Box, matrix: DOMMatrix) => Box} */
+export function transformed(box, matrix) {
+  const corners = [0, 1].flatMap((across) =>
+    [0, 1].map((down) => matrix.transformPoint(pointIn(box, across, down))),
+  );
+  const xs = corners.map(({ x }) => x || 0);
+  const ys = corners.map(({ y }) => y || 0);
+  return { left: Math.min(...xs), top: Math.min(...ys), right: Math.max(...xs), bottom: Math.max(...ys) };
+}

@@ -1,0 +1,211 @@
+// The only script that runs in the page's own world, before the page's first.
+//
+// It answers what an isolated world cannot see: whether timers and requests that an action caused
+// are still pending, and which events an element listens for. Questions arrive as cancelable
+// events on `performance`, which both worlds share, and `preventDefault` means yes. It defines no
+// global, and holds on to each built-in that it needs, because pages replace them.
+(() => {
+  const ACTION_TIMER_MS = 1000;
+  const LOAD_TIMER_MS = 500;
+  // A timer that keeps setting itself again is polling, and stops counting after this long.
+  const CHAIN_MS = 1200;
+  // A short interval is often an animation that will clear itself.
+  const ANIMATION_INTERVAL_MS = 50;
+  const SOCKET_REPLY_MS = 500;
+  // Promise chains cannot be followed, so a task's cause lasts for this many microtasks.
+  const CAUSE_HOPS = 32;
+
+  const { apply, ownKeys, getOwnPropertyDescriptor } = Reflect;
+  const { Proxy, EventSource, WebSocket, performance, setTimeout, queueMicrotask } = window;
+  const listenersOf = typeof getEventListeners === "function" ? getEventListeners : null;
+  /** @type {(method: any) => (self: any, ...args: any[]) => any} */
+  const detach = (method) => (self, ...args) => apply(method, self, args);
+  /** @type {(owner: object, name: string) => (self: any) => any} */
+  const getter = (owner, name) => detach(getOwnPropertyDescriptor(owner, name)?.get);
+  const now = performance.now.bind(performance);
+  const then = detach(Promise.prototype.then);
+  const listen = detach(EventTarget.prototype.addEventListener);
+  const sayYes = detach(Event.prototype.preventDefault);
+  const startsWith = detach(String.prototype.startsWith);
+  const subjectOf = getter(FocusEvent.prototype, "relatedTarget");
+  const currentEvent = getter(window, "event");
+
+  /** @typedef {{action: number, since: number}} Cause `since` is when its chain of timers began. */
+  /** @type {Cause} */
+  const BACKGROUND = { action: -1, since: 0 };
+  // Action 0 is the page's load.
+  let action = 0;
+  let pending = 0;
+  let hopsLeft = 0;
+  /** @type {Cause | null} */
+  let running = null;
+
+  /** @returns {Cause} */
+  function causeNow() {
+    if (running) return running;
+    const source = currentEvent(window)?.target;
+    const streamed = source instanceof EventSource || source instanceof WebSocket;
+    return streamed ? BACKGROUND : { action, since: now() };
+  }
+
+  function fade() {
+    if (--hopsLeft > 0) queueMicrotask(fade);
+    else running = null;
+  }
+
+  /** @param {Cause} cause */
+  function resume(cause) {
+    running = cause;
+    if (hopsLeft === 0) queueMicrotask(fade);
+    hopsLeft = CAUSE_HOPS;
+  }
+
+  /** Counts work, if the current action caused it, and returns what ends it. @param {Cause} cause */
+  function begin(cause) {
+    let open = cause.action === action;
+    if (open) pending++;
+    return () => {
+      if (open && cause.action === action) pending--;
+      open = false;
+    };
+  }
+
+  /**
+   * A proxy keeps the function's name, length and native look.
+   * @type {(owner: any, name: string, trap: (native: any, self: any, args: any[]) => any) => void}
+   */
+  const wrap = (owner, name, trap) => void (owner[name] = new Proxy(owner[name], { apply: trap }));
+
+  /** @typedef {Record<number, () => void>} Endings */
+  /** @type {(name: string, endings: Endings, counts: (delay: number) => boolean) => void} */
+  function wrapScheduler(name, endings, counts) {
+    const repeats = name === "setInterval";
+    wrap(window, name, (native, self, args) => {
+      const callback = args[0];
+      if (typeof callback !== "function") return apply(native, self, args);
+      const delay = +args[1] || 0;
+      const parent = causeNow();
+      const cause = counts(delay) && now() + delay - parent.since <= CHAIN_MS ? parent : BACKGROUND;
+      const end = begin(cause);
+      /** @this {unknown} @param {unknown[]} values */
+      args[0] = function (...values) {
+        const expired = repeats && now() - cause.since > CHAIN_MS;
+        if (expired || !repeats) {
+          end();
+          delete endings[id];
+        }
+        resume(expired ? BACKGROUND : cause);
+        return apply(callback, this, values);
+      };
+      const id = apply(native, self, args);
+      if (cause !== BACKGROUND) endings[id] = end;
+      return id;
+    });
+  }
+
+  /** @type {(name: string, endings: Endings) => void} */
+  function wrapCanceller(name, endings) {
+    wrap(window, name, (native, self, args) => {
+      endings[args[0]]?.();
+      delete endings[args[0]];
+      return apply(native, self, args);
+    });
+  }
+
+  /** @type {Endings} */
+  const timers = Object.create(null);
+  /** @type {Endings} */
+  const frames = Object.create(null);
+  wrapScheduler("setTimeout", timers, (ms) => ms <= (action ? ACTION_TIMER_MS : LOAD_TIMER_MS));
+  wrapScheduler("setInterval", timers, (ms) => action > 0 && ms <= ANIMATION_INTERVAL_MS);
+  wrapScheduler("requestAnimationFrame", frames, () => action > 0);
+  wrapCanceller("clearTimeout", timers);
+  wrapCanceller("clearInterval", timers);
+  wrapCanceller("cancelAnimationFrame", frames);
+
+  /** Counts a request, and returns what hands its cause on to the code that it wakes. */
+  function beginRequest() {
+    const cause = causeNow();
+    const end = begin(cause);
+    return () => {
+      end();
+      resume({ action: cause.action, since: now() });
+    };
+  }
+
+  /** @type {(native: any, self: any, args: any[]) => any} */
+  function trackPromise(native, self, args) {
+    const promise = apply(native, self, args);
+    const finish = beginRequest();
+    // The page gets the derived promise, so that a rejection it ignores is still reported.
+    return then(
+      promise,
+      (/** @type {unknown} */ value) => (finish(), value),
+      (/** @type {unknown} */ error) => {
+        finish();
+        throw error;
+      },
+    );
+  }
+
+  wrap(window, "fetch", trackPromise);
+  for (const read of ["json", "text", "blob", "arrayBuffer", "formData"]) {
+    wrap(Response.prototype, read, trackPromise);
+  }
+  wrap(XMLHttpRequest.prototype, "send", (native, request, args) => {
+    const result = apply(native, request, args);
+    // A synchronous request has already ended.
+    if (request.readyState === 4) return result;
+    const finish = beginRequest();
+    listen(request, "readystatechange", () => request.readyState === 4 && finish(), true);
+    listen(request, "loadend", finish, { once: true });
+    return result;
+  });
+  wrap(WebSocket.prototype, "send", (native, socket, args) => {
+    const cause = causeNow();
+    if (cause.action === action) {
+      const end = begin(cause);
+      listen(socket, "message", end, { once: true });
+      setTimeout(end, SOCKET_REPLY_MS);
+    }
+    return apply(native, socket, args);
+  });
+  // Frameworks schedule their rendering through message channels.
+  wrap(MessagePort.prototype, "postMessage", (native, port, args) => {
+    setTimeout(begin(causeNow()), 4);
+    return apply(native, port, args);
+  });
+
+  /** @type {(element: any, types: string[], reactProps: string[]) => boolean} */
+  function listensFor(element, types, reactProps) {
+    const listeners = listenersOf?.(element);
+    for (let i = 0; i < types.length; i++) if (listeners?.[types[i]]) return true;
+    // React listens at the root, and keeps each element's handlers on the element.
+    const keys = ownKeys(element);
+    for (let i = 0; i < keys.length; i++) {
+      if (typeof keys[i] !== "string" || !startsWith(keys[i], "__reactProps")) continue;
+      for (let j = 0; j < reactProps.length; j++) if (element[keys[i]]?.[reactProps[j]]) return true;
+    }
+    return false;
+  }
+
+  /** @type {(question: string, holds: (subject: EventTarget) => boolean) => void} */
+  function answer(question, holds) {
+    listen(performance, `webtiller:${question}`, (/** @type {Event} */ event) => {
+      if (holds(subjectOf(event))) sayYes(event);
+    });
+  }
+
+  const POINTER = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "dblclick",
+    "contextmenu", "mouseenter", "mouseover", "pointerenter", "pointerover", "drop"];
+  const REACT_POINTER = ["onMouseDown", "onPointerDown", "onDoubleClick", "onContextMenu",
+    "onMouseEnter", "onDrop"];
+  answer("pointer", (element) => listensFor(element, POINTER, REACT_POINTER));
+  answer("keys", (element) => listensFor(element, ["keydown", "keypress", "keyup"], []));
+  answer("busy", () => pending > 0);
+  answer("begin", () => {
+    action++;
+    pending = 0;
+    return true;
+  });
+})();

@@ -1,0 +1,160 @@
+// Keys: each names one element for as long as that element stands for the same thing.
+
+import { attachedSince, changeCount, knownRoots } from "./changes.js";
+import { Refusal } from "./dom.js";
+import { isFieldRole, nameOf } from "./names.js";
+import { roleOf } from "./roles.js";
+import { inDialog, Surroundings } from "./surroundings.js";
+
+// The least recently seen are forgotten past this, so that an endless feed does not grow.
+const MAX_KEYS = 10_000;
+const MAX_TWIN_CANDIDATES = 5000;
+const PRICES_AND_TIMES = /\d+(?:[.,:]\d+)+|[$€£¥]\s?\d+|\d+\s?%|\b\d+\s?\p{L}+ ago\b|just now/gu;
+
+/**
+ * @typedef {object} Sighting What an element stood for when it was seen.
+ * @property {Element} element
+ * @property {string} role
+ * @property {string} name
+ * @property {string} context
+ * @property {string} heading
+ * @property {string[]} [row]
+ * @property {string[]} [neighbour]
+ *
+ * @typedef {Omit<Sighting, "element"> & {
+ *   node: WeakRef<Element>, tag: string, url: string, time: number, unique: boolean, place: string,
+ * }} Entry
+ */
+
+/** @type {Map<number, Entry>} */
+const entries = new Map();
+/** @type {WeakMap<Element, number>} */
+const keys = new WeakMap();
+let lastKey = 0;
+
+/** @type {(element: Element, surroundings: Surroundings, role?: string) => Sighting} */
+export function sight(element, surroundings, role = roleOf(element)) {
+  const name = nameOf(element, role);
+  const heading = surroundings.heading(element);
+  return { element, role, name, heading, ...surroundings.of(element, name) };
+}
+
+/** @param {string} text */
+const steady = (text) => text.replace(PRICES_AND_TIMES, "");
+
+/** @type {(lines: string[], smallNumbers?: boolean) => Set<string>} */
+function wordsOf(lines, smallNumbers = false) {
+  const words = steady(lines.join(" ")).match(/#?[\p{L}\p{N}]+/gu) ?? [];
+  return new Set(words.filter((word) => smallNumbers || !/^\d{1,3}$/.test(word)));
+}
+
+/** A badge may come or go, but words are not swapped. @type {(a: Set<string>, b: Set<string>) => boolean} */
+const agree = (a, b) => a.isSubsetOf(b) || b.isSubsetOf(a);
+
+/** @param {string[]} row */
+const leadOf = (row) => row.map(steady).find((line) => /[\p{L}\p{N}]/u.test(line)) ?? "";
+
+/** @type {(then: Entry, now: Sighting) => boolean} */
+function standsForTheSame(then, now) {
+  if (then.row && now.row) {
+    const words = wordsOf(then.row);
+    // Where rows differ only by small numbers, those are what identifies one.
+    const numbered =
+      !!then.neighbour &&
+      leadOf(then.neighbour) === leadOf(then.row) &&
+      !wordsOf(then.neighbour).symmetricDifference(words).size;
+    const sameLead = agree(wordsOf([leadOf(then.row)], true), wordsOf([leadOf(now.row)], true));
+    return sameLead && agree(wordsOf(then.row, numbered), wordsOf(now.row, numbered));
+  }
+  if (isFieldRole(now.role) && !agree(wordsOf([then.name]), wordsOf([now.name]))) return false;
+  return then.heading === now.heading || (then.url === location.href && !inDialog(now.element));
+}
+
+/** @type {(seen: Sighting | Entry) => string} */
+const signatureOf = ({ role, name, context }) => `${role}\n${name}\n${steady(context)}`;
+
+/** @type {(entry: Entry, element: Element) => boolean} */
+const mayReplace = (entry, element) =>
+  entry.unique && entry.url === location.href && !keys.has(element) && attachedSince(element, entry.time);
+
+/** @param {Element} element */
+export function placeOf(element) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  return `${x} ${y} ${width} ${height}`;
+}
+
+/** @type {(key: number, seen: Sighting, unique: boolean) => number} */
+function remember(key, { element, ...seen }, unique) {
+  const whereabouts = { url: location.href, time: changeCount(), place: placeOf(element) };
+  entries.delete(key);
+  entries.set(key, { ...seen, ...whereabouts, node: new WeakRef(element), tag: element.localName, unique });
+  keys.set(element, key);
+  if (entries.size > MAX_KEYS) entries.delete(entries.keys().next().value ?? 0);
+  return key;
+}
+
+/** The keys of elements that were seen together. @param {Sighting[]} sightings */
+export function keysFor(sightings) {
+  const alike = Map.groupBy(sightings, signatureOf);
+  /** @type {Map<string, [number, Entry]> | undefined} */
+  let orphans;
+  return sightings.map((seen) => {
+    const signature = signatureOf(seen);
+    const unique = alike.get(signature)?.length === 1;
+    const key = keys.get(seen.element) ?? 0;
+    const entry = entries.get(key);
+    if (entry && standsForTheSame(entry, seen)) return remember(key, seen, unique);
+    entries.delete(key);
+    orphans ??= new Map(
+      entries.entries()
+        .filter(([, each]) => !each.node.deref()?.isConnected)
+        .map((pair) => [signatureOf(pair[1]), pair]),
+    );
+    const orphan = orphans.get(signature);
+    const adopted = unique && orphan && mayReplace(orphan[1], seen.element);
+    return remember(adopted ? orphan[0] : ++lastKey, seen, unique);
+  });
+}
+
+/** The key of an element that was found by other means than observing. @param {Element} element */
+export function keyFor(element) {
+  const seen = sight(element, new Surroundings());
+  const key = keys.get(element) ?? 0;
+  const entry = entries.get(key);
+  return entry && standsForTheSame(entry, seen) ? key : remember(++lastKey, seen, false);
+}
+
+/** @type {(key: number, entry: Entry) => Element} */
+function twinOf(key, entry) {
+  const surroundings = new Surroundings();
+  const [twin, ...others] = knownRoots()
+    .flatMap((root) => [...root.querySelectorAll(CSS.escape(entry.tag))])
+    .filter((element) => mayReplace(entry, element) && element.checkVisibility())
+    .slice(0, MAX_TWIN_CANDIDATES)
+    .map((element) => sight(element, surroundings))
+    .filter((seen) => signatureOf(seen) === signatureOf(entry));
+  if (!twin || others.length) throw new Refusal("stale_element", "it is no longer on the page");
+  remember(key, twin, true);
+  return twin.element;
+}
+
+/** The element that a key names now. @param {number} key */
+export function elementOf(key) {
+  const entry = entries.get(key);
+  const element = entry?.node.deref();
+  if (entry && !element?.isConnected) return twinOf(key, entry);
+  const unchanged = entry?.time === changeCount() || !element?.checkVisibility();
+  if (entry && element && (unchanged || standsForTheSame(entry, sight(element, new Surroundings())))) {
+    return element;
+  }
+  throw new Refusal("stale_element", "it now shows another record");
+}
+
+/** The node alone, for looking at it after an action has changed what it shows. @param {number} key */
+export function nodeOf(key) {
+  const element = entries.get(key)?.node.deref();
+  return element?.isConnected ? element : elementOf(key);
+}
+
+/** @type {(key: number, element: Element) => boolean} */
+export const hasStayedPut = (key, element) => entries.get(key)?.place === placeOf(element);

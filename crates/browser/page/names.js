@@ -1,0 +1,145 @@
+// What a control is called: its accessible name, else what a sighted person would call it.
+
+import { attribute, parentOf, referenced, rootOf } from "./dom.js";
+import { labelsOf, takesText } from "./roles.js";
+import { clipped, textOf, tidy } from "./text.js";
+
+const MAX_NAME = 200;
+const FIELDS = "input:not([type=hidden]), select, textarea, [contenteditable]";
+const FIELD_ROLES = /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/;
+const ICON_CLASS = /(?:^|\s)(?:fa|bi|mdi|ti|ri|lucide|glyphicon|octicon|(?:\w+-)?icon)[-_]+([\w-]+)/g;
+const ICON_STYLE = /^(solid|regular|light|fw|lg|sm|xs|\dx|only|button|left|right|small|large)$/;
+
+/** @type {(role: string) => boolean} */
+export const isFieldRole = (role) => FIELD_ROLES.test(role);
+
+/** @param {string} identifier `cartIcon` and `cart-icon` both give "cart icon". */
+const spelledOut = (identifier) =>
+  tidy(identifier.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[^\p{L}]+/gu, " ")).toLowerCase();
+
+/** @type {(element: Element, named?: Element) => string} */
+function contentName(element, named) {
+  return textOf(element, MAX_NAME, (each) => {
+    if (each === named || attribute(each, "aria-hidden") === "true") return "";
+    const label = attribute(each, "aria-label");
+    return label ? ` ${label} ` : undefined;
+  });
+}
+
+/** @param {Element} element */
+function authoredName(element) {
+  const labels = referenced(element, "aria-labelledby");
+  const byReference = labels.map((each) => attribute(each, "aria-label") || contentName(each));
+  return tidy(byReference.join(" ")) || tidy(attribute(element, "aria-label"));
+}
+
+/** @param {Element} element */
+function buttonValue(element) {
+  if (!(element instanceof HTMLInputElement)) return "";
+  if (element.type === "image") return element.alt;
+  if (!/^(button|submit|reset)$/.test(element.type)) return "";
+  return element.value || { submit: "Submit", reset: "Reset" }[element.type] || "";
+}
+
+/** @param {Element} element Text that CSS draws, such as a close button's cross. */
+function generatedText(element) {
+  const parts = ["::before", "::after"].map((side) => getComputedStyle(element, side).content);
+  return tidy(parts.map((content) => content.match(/^"(.*)"$/)?.[1] ?? "").join(" "));
+}
+
+/** The text just before a field, or just after a checkbox. @type {(field: Element, after: boolean) => string} */
+export function adjacentText(field, after) {
+  /** @type {Element | null} */
+  let at = field;
+  for (let level = 0; at && level < 4; level++, at = parentOf(at)) {
+    if (level > 0 && at.querySelectorAll(FIELDS).length > 1) break;
+    /** @type {Node | null} */
+    let node = at;
+    for (let left = 6; left-- && (node = after ? node.nextSibling : node.previousSibling); ) {
+      let text = node instanceof Text ? tidy(node.data) : "";
+      if (node instanceof Element) {
+        const stops = `${FIELDS}, button, a[href], label[for]`;
+        const loose = node instanceof HTMLLabelElement && !node.control;
+        if (!loose && (node.matches(stops) || node.querySelector(stops))) return "";
+        if (node.checkVisibility()) text = textOf(node, 81);
+      }
+      if (/[\p{L}\p{N}]/u.test(text)) return text.length > 80 ? "" : text;
+    }
+  }
+  return "";
+}
+
+/** @param {Element} element What its icon's classes, sprite or file say it shows. */
+function iconWords(element) {
+  const parts = [element, ...element.querySelectorAll("i, span, svg, use, img")].slice(0, 6);
+  const words = parts.flatMap((part) => [
+    ...[...attribute(part, "class").matchAll(ICON_CLASS)].map((match) => match[1]),
+    attribute(part, "data-icon"),
+    part.localName === "use" ? (part.getAttribute("href") ?? attribute(part, "xlink:href")).split("#")[1] : "",
+    attribute(part, "src").match(/([\w-]+)\.\w+$/)?.[1],
+  ]);
+  const telling = words.filter((word) => word && !ICON_STYLE.test(word));
+  return spelledOut([...new Set(telling)].join(" "));
+}
+
+/** A web component's inner field is named by what names its host. @param {Element} element */
+function hostName(element) {
+  const root = rootOf(element);
+  if (!(root instanceof ShadowRoot) || root.querySelectorAll(`${FIELDS}, button`).length > 1) return "";
+  const labels = labelsOf(root.host).map((label) => contentName(label, root.host));
+  return authoredName(root.host) || labels.join(" ") || attribute(root.host, "label");
+}
+
+/** @type {(element: Element, role: string) => string} */
+export function nameOf(element, role) {
+  const isField = isFieldRole(role);
+  const isToggle = /^(checkbox|radio|switch)$/.test(role);
+  // A select-only combobox shows its value, which names it only as a last resort.
+  const showsChoice = role === "combobox" && !takesText(element) && element.localName !== "select";
+  const name =
+    authoredName(element) ||
+    labelsOf(element).map((label) => contentName(label, element)).join(" ") ||
+    buttonValue(element) ||
+    attribute(element, "alt") ||
+    (isField ? "" : contentName(element)) ||
+    hostName(element) ||
+    attribute(element, "title") ||
+    placeholderOf(element) ||
+    (isField || isToggle || element.localName === "input" ? adjacentText(element, isToggle) : "") ||
+    (isToggle ? adjacentText(element, false) : "") ||
+    (isField && !showsChoice ? "" : textOf(element, MAX_NAME) || generatedText(element)) ||
+    element.querySelector("[title]")?.getAttribute("title") ||
+    iconWords(element) ||
+    spelledOut(attribute(element, "name") || attribute(element, "id"));
+  return clipped(tidy(name), MAX_NAME);
+}
+
+/** @type {(element: Element) => string} */
+const placeholderOf = (element) =>
+  attribute(element, "placeholder") ||
+  attribute(element, "aria-placeholder") ||
+  attribute(element, "data-placeholder");
+
+/** Other words that tell what a control is for. @type {(element: Element, role: string) => string} */
+export function hintsOf(element, role) {
+  const type = attribute(element, "type");
+  const linkEnd = attribute(element, "href").match(/([\w-]+)(?:\.\w+)?\/?(?:\?.*)?$/)?.[1];
+  const identifiers = ["id", "name", "autocomplete"].map((name) => attribute(element, name));
+  const words = [
+    placeholderOf(element),
+    attribute(element, "title"),
+    isFieldRole(role) ? adjacentText(element, false) : "",
+    element.hasAttribute("aria-label") && !isFieldRole(role) ? textOf(element, 40) : "",
+    iconWords(element),
+    spelledOut([...identifiers, linkEnd, /^(text|button)$/.test(type) ? "" : type].join(" ")),
+  ];
+  return clipped(tidy([...new Set(words)].join(" ")), MAX_NAME);
+}
+
+/** For messages: `<div#banner> "We use cookies"`. @param {Element} element */
+export function sketch(element) {
+  const id = attribute(element, "id");
+  const mark = id ? `#${id}` : element.classList[0] ? `.${element.classList[0]}` : "";
+  const text = attribute(element, "aria-label") || textOf(element, 60);
+  return `<${element.localName}${clipped(mark, 40)}>${text ? ` "${text}"` : ""}`;
+}

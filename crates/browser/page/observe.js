@@ -1,0 +1,223 @@
+// Turns a walk into this frame's part of an observation.
+
+import { dresses, modalDialog, reaches, spotsIn, veilOver } from "./cover.js";
+import { attribute, encloses, focusedElement, nearest } from "./dom.js";
+import { valueOf } from "./fields.js";
+import { elementAt, frameMatrix, overlaps, transformed } from "./geometry.js";
+import { keyFor, keysFor, sight } from "./identity.js";
+import { hintsOf, isFieldRole } from "./names.js";
+import { checkedState, isDialog, isDisabled, isEditor, takesText } from "./roles.js";
+import { hasSuspects, suspectOverlays } from "./shadows.js";
+import { Surroundings } from "./surroundings.js";
+import { clipped, tidy } from "./text.js";
+import { Walk } from "./walk.js";
+
+/** @import {Clip, ControlPart, FramePart, Part, TextPart} from "./walk.js" */
+/** @import {Sighting} from "./identity.js" */
+
+const MAX_OPTIONS = 2000;
+const MAX_VALUE = 2000;
+
+/** @type {(part: Part) => part is ControlPart} */
+const isControl = (part) => "control" in part && !part.dropped;
+/** @type {(part: Part) => part is TextPart} */
+const isWords = (part) => "text" in part && !!part.text.trim();
+/** @param {string} text */
+const squeezed = (text) => tidy(text).replaceAll(" ", "");
+
+/** Drops elements without a role that only wrap, or only repeat, another control. @param {Part[]} parts */
+function dropWrappers(parts) {
+  for (let index = parts.length - 1; index >= 0; index--) {
+    const part = parts[index];
+    if (!isControl(part) || (part.role && part.role !== "combobox")) continue;
+    const content = parts.slice(index + 1, part.end);
+    const inner = content.filter(isControl);
+    if (part.role) {
+      part.dropped = !takesText(part.control) && inner.some((each) => takesText(each.control));
+      continue;
+    }
+    const hasOwnText = content.some(
+      (each, offset) => isWords(each) && !inner.some((other) => isInside(index + 1 + offset, other, parts)),
+    );
+    const holdsFields = inner.some((each) => isFieldRole(each.role));
+    part.dropped = inner.length > 0 && (!hasOwnText || holdsFields || inner.length > 6);
+  }
+}
+
+/** @type {(index: number, control: ControlPart, parts: Part[]) => boolean} */
+const isInside = (index, control, parts) => index < control.end && parts.lastIndexOf(control, index) >= 0;
+
+/**
+ * Drops the controls behind a modal dialog, and returns those that something else covers.
+ * @type {(controls: ControlPart[], walk: Walk) => {covered: Set<ControlPart>, modal: boolean}}
+ */
+function findCovered(controls, walk) {
+  const dialog = walk.layers.length ? modalDialog() : undefined;
+  const covered = new Set();
+  let modal = !!dialog;
+  let veiled = false;
+  for (const part of controls) {
+    const { control, surface, box, zone } = part;
+    if (dialog && !encloses(dialog, surface)) part.dropped = true;
+    if (part.dropped || zone) continue;
+    if (!walk.layers.some((each) => overlaps(each.box, box) && !encloses(each.layer, surface))) continue;
+    const spots = spotsIn(box).slice(0, 5);
+    const open = spots.some((spot) => {
+      const hit = elementAt(spot);
+      return !hit || encloses(surface, hit) || encloses(hit, surface) || reaches(hit, control) || dresses(hit, control);
+    });
+    if (open) continue;
+    if (veilOver(surface, spots[0])) part.dropped = modal = veiled = true;
+    else covered.add(part);
+  }
+  // What is out of view cannot be hit-tested, but is behind the same backdrop.
+  for (const part of veiled ? controls : []) {
+    if (part.zone && !walk.layers.some(({ layer }) => encloses(layer, part.surface))) part.dropped = true;
+  }
+  return { covered, modal };
+}
+
+/** @type {(element: Element, name: string) => boolean | undefined} */
+const ariaState = (element, name) => (element.hasAttribute(name) ? attribute(element, name) === "true" : undefined);
+
+/** What a person could see change in a control. @param {Element} element */
+export function stateOf(element) {
+  const value = valueOf(element);
+  const details = element.localName === "summary" ? element.closest("details") : null;
+  const isPassword = element instanceof HTMLInputElement && element.type === "password";
+  return {
+    value: value && (isPassword ? "•".repeat(8) : clipped(value, MAX_VALUE)),
+    checked: checkedState(element),
+    expanded: details?.open ?? ariaState(element, "aria-expanded"),
+    selected: ariaState(element, "aria-selected"),
+    disabled: isDisabled(element),
+  };
+}
+
+/** @param {HTMLSelectElement} select */
+const optionsOf = (select) =>
+  [...select.options].slice(0, MAX_OPTIONS).map((option) => ({
+    label: tidy(option.label),
+    value: option.value,
+    selected: option.selected,
+    disabled: option.matches(":disabled"),
+  }));
+
+/** @type {(seen: Sighting, part: ControlPart, surroundings: Surroundings) => object} */
+function described({ element, role, name, context, heading, row }, part, surroundings) {
+  const input = element instanceof HTMLInputElement ? element : null;
+  const select = element instanceof HTMLSelectElement ? element : null;
+  const isPicture = /^(img|figure|picture)$/.test(element.localName);
+  const adjustable = takesText(element) || /slider|spinbutton/.test(role);
+  return {
+    role: role || (isPicture ? "image" : "generic"),
+    name,
+    context,
+    tag: element.localName,
+    xpath: surroundings.xpath(element),
+    ...stateOf(element),
+    focused: element === focusedElement(),
+    options: select ? optionsOf(select) : undefined,
+    traits: {
+      hints: hintsOf(element, role),
+      heading,
+      landmark: surroundings.landmark(element),
+      input_type: input?.type ?? "",
+      editable: adjustable && !input?.readOnly,
+      multiline: element.localName === "textarea" || isEditor(element),
+      in_row: !!row,
+      in_dialog: !!nearest(element, isDialog),
+      zone: part.zone,
+    },
+  };
+}
+
+/**
+ * Blanks text that only repeats a control's name. Returns whether the name is still to be shown.
+ * @type {(parts: Part[], index: number, name: string, labelled: TextPart[]) => boolean}
+ */
+function absorbName(parts, index, name, labelled) {
+  const { end, control, surface } = /** @type {ControlPart} */ (parts[index]);
+  const content = parts.slice(index + 1, end);
+  const words = content.filter(isWords);
+  const [wanted, shown] = [squeezed(name), squeezed(words.map((part) => part.text).join(""))];
+  if (content.some(isControl) || !wanted.includes(shown)) {
+    return !shown.startsWith(wanted.slice(0, 20).replace("…", ""));
+  }
+  for (const part of content) if ("text" in part) part.text = "";
+  const beside = [parts.slice(Math.max(0, index - 8), index).findLast(isWords), parts.slice(end, end + 8).find(isWords)];
+  const repeats = (/** @type {TextPart | undefined} */ part) => part && squeezed(part.text) === wanted;
+  const label = !shown && control === surface && !labelled.length ? beside.find(repeats) : undefined;
+  for (const part of label ? [label] : labelled) if (wanted.includes(squeezed(part.text))) part.text = "";
+  return true;
+}
+
+/** @param {FramePart} part */
+function embedded({ frame, clip, zone }) {
+  const seen = transformed(clip.seen, frameMatrix(frame).inverse());
+  return { frame: keyFor(frame), clip: { seen, reach: seen }, zone };
+}
+
+/**
+ * `parts` holds text, indexes into `elements`, embedded frames and changes of zone.
+ * @param {Clip | null} clip
+ * @param {number} margin How far above and below the view to read.
+ */
+export function observe(clip, margin) {
+  const walk = new Walk(clip, margin);
+  const { parts } = walk;
+  suspectOverlays();
+  dropWrappers(parts);
+  const frames = parts.flatMap((part) => ("frame" in part ? [part] : []));
+  const panes = frames.map(({ frame, zone }) => {
+    const box = frame.getBoundingClientRect();
+    return { control: frame, surface: frame, role: "", box, zone, end: 0, dropped: false };
+  });
+  const { covered, modal } = findCovered([...parts.filter(isControl), ...panes], walk);
+  // A control with two labels is offered once.
+  const offered = new Set();
+  for (const part of parts.filter(isControl)) {
+    part.dropped = offered.has(part.control);
+    offered.add(part.control);
+  }
+
+  const controls = parts.filter(isControl);
+  const surroundings = new Surroundings();
+  const sightings = controls.map((part) => sight(part.control, surroundings, part.role));
+  const keys = keysFor(sightings);
+  const labelled = Map.groupBy(parts.filter(isWords), ({ label }) => (label instanceof HTMLLabelElement ? label.control : null));
+  /** @type {object[]} */
+  const elements = [];
+  const named = parts.map((part, index) => {
+    if (!isControl(part)) return undefined;
+    const at = elements.length;
+    const element = { ...described(sightings[at], part, surroundings), covered: covered.has(part) };
+    elements.push({ key: keys[at], element });
+    return { element: at, named: absorbName(parts, index, sightings[at].name, labelled.get(/** @type {HTMLElement} */ (part.control)) ?? []) };
+  });
+
+  /** @type {(string | object)[]} */
+  const pieces = [];
+  let zone = 0;
+  parts.forEach((part, index) => {
+    const framed = "frame" in part && !panes[frames.indexOf(part)].dropped ? embedded(part) : undefined;
+    const piece = "text" in part ? part.text : (named[index] ?? framed);
+    if (!piece) return;
+    if (part.zone !== zone && (!("text" in part) || isWords(part))) pieces.push({ zone: (zone = part.zone) });
+    if (typeof piece === "string" && typeof pieces.at(-1) === "string") pieces[pieces.length - 1] += piece;
+    else pieces.push(piece);
+  });
+
+  const page = document.scrollingElement ?? document.documentElement;
+  const size = { total_width: page?.scrollWidth ?? 0, total_height: page?.scrollHeight ?? 0 };
+  return {
+    url: location.href,
+    title: clipped(tidy(`${document.title}`), 300),
+    viewport: { width: innerWidth, height: innerHeight, scroll_x: scrollX, scroll_y: scrollY, ...size },
+    pieces,
+    elements,
+    modal,
+    more: walk.more,
+    suspects: hasSuspects(),
+  };
+}

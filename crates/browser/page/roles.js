@@ -1,0 +1,143 @@
+// Which elements are controls, and of what kind.
+
+import { knownRoots } from "./changes.js";
+import { askPage, attribute, isShown, nearest } from "./dom.js";
+
+const WIDGET_ROLES = new Set([
+  "button", "checkbox", "combobox", "link", "menuitem", "menuitemcheckbox", "menuitemradio",
+  "option", "radio", "searchbox", "slider", "spinbutton", "switch", "tab", "textbox", "treeitem",
+]);
+
+/** @type {Record<string, string>} */
+const INPUT_ROLES = {
+  button: "button", submit: "button", reset: "button", image: "button", file: "button",
+  checkbox: "checkbox", radio: "radio", range: "slider", number: "spinbutton",
+  search: "searchbox", hidden: "",
+};
+
+/** @type {(element: Element) => boolean} */
+export const isEditor = (element) =>
+  element instanceof HTMLElement &&
+  element.isContentEditable &&
+  (element === document.body || !element.parentElement?.isContentEditable);
+
+/** @type {(element: Element) => element is HTMLInputElement | HTMLTextAreaElement} */
+export const isTextField = (element) =>
+  element instanceof HTMLTextAreaElement ||
+  (element instanceof HTMLInputElement &&
+    !/^(button|submit|reset|image|file|checkbox|radio|hidden)$/.test(element.type));
+
+/** @type {(element: Element) => boolean} */
+export const takesText = (element) => isTextField(element) || isEditor(element);
+
+/** The role of a control that declares itself as one, else "". @param {Element} element */
+export function roleOf(element) {
+  const declared = attribute(element, "role").trim().split(" ")[0];
+  if (WIDGET_ROLES.has(declared)) return declared;
+  if (element instanceof HTMLInputElement) return INPUT_ROLES[element.type] ?? "textbox";
+  if (element instanceof HTMLSelectElement) {
+    return element.multiple || element.size > 1 ? "listbox" : "combobox";
+  }
+  const tag = element.localName;
+  if (tag === "a") return element.hasAttribute("href") ? "link" : "";
+  if (tag === "button" || tag === "summary") return "button";
+  return tag === "textarea" || isEditor(element) ? "textbox" : "";
+}
+
+/** @type {(element: Element) => boolean} */
+export const isDisabled = (element) =>
+  element.matches(":disabled") ||
+  !!nearest(element, (each) => attribute(each, "aria-disabled") === "true");
+
+/** @type {(element: Element) => boolean} */
+export const isDialog = (element) =>
+  element.localName === "dialog" || attribute(element, "role").endsWith("dialog");
+
+/** @param {Element} element @returns {boolean | undefined} */
+export function checkedState(element) {
+  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) {
+    return element.checked;
+  }
+  const state = attribute(element, "aria-checked") || attribute(element, "aria-pressed");
+  if (state) return state === "true";
+  return /checkbox|radio|switch/.test(attribute(element, "role")) ? false : undefined;
+}
+
+/** @type {(element: Element) => HTMLLabelElement[]} */
+export const labelsOf = (element) =>
+  "labels" in element && element.labels instanceof NodeList
+    ? /** @type {HTMLLabelElement[]} */ ([...element.labels])
+    : [];
+
+/** A restyled checkbox, radio or file input is worked through its label. @param {Element} control */
+export function labelStandsIn(control) {
+  if (!(control instanceof HTMLInputElement) || !/^(checkbox|radio|file)$/.test(control.type)) {
+    return false;
+  }
+  const { right, bottom } = control.getBoundingClientRect();
+  const { clip, clipPath, pointerEvents } = getComputedStyle(control);
+  const tuckedAway = right + scrollX <= 0 || bottom + scrollY <= 0 || pointerEvents === "none";
+  return !isShown(control) || tuckedAway || clip !== "auto" || clipPath !== "none";
+}
+
+/** @type {WeakMap<CSSStyleSheet, {rules: number, hosts: string[]}>} */
+const hoverHostsBySheet = new WeakMap();
+
+/** @param {CSSRuleList} rules @returns {string[]} */
+function hoverHostsIn(rules) {
+  return [...rules].flatMap((rule) => {
+    if (!(rule instanceof CSSStyleRule)) {
+      return rule instanceof CSSGroupingRule ? hoverHostsIn(rule.cssRules) : [];
+    }
+    if (!rule.selectorText.includes(":hover")) return [];
+    const { display, visibility, maxHeight, opacity } = rule.style;
+    if (!((display && display !== "none") || visibility || maxHeight || opacity === "1")) return [];
+    return rule.selectorText
+      .split(",")
+      .flatMap((selector) => selector.match(/^(.*[^\s>+~]):hover[\s>+~]+\S/)?.[1] ?? [])
+      .filter((host) => CSS.supports(`selector(${host})`));
+  });
+}
+
+/** A selector for the elements whose `:hover` reveals something, as a menu's does. */
+export function hoverHosts() {
+  const sheets = knownRoots().flatMap((root) => [...root.styleSheets, ...root.adoptedStyleSheets]);
+  const hosts = sheets.flatMap((sheet) => {
+    try {
+      const rules = sheet.cssRules.length;
+      let known = hoverHostsBySheet.get(sheet);
+      if (known?.rules !== rules) known = { rules, hosts: hoverHostsIn(sheet.cssRules) };
+      hoverHostsBySheet.set(sheet, known);
+      return known.hosts;
+    } catch {
+      // A sheet from another origin cannot be read.
+      return [];
+    }
+  });
+  return [...new Set(hosts)].join(",");
+}
+
+/**
+ * Why an element without a role seems to react to the pointer, if it does.
+ * @type {(element: Element, cursor: string, parentCursor: string, hovers: string) => "look" | "listener" | "hover" | ""}
+ */
+export function pointerEvidence(element, cursor, parentCursor, hovers) {
+  if (element instanceof HTMLLabelElement && element.control) return "";
+  if (cursor !== parentCursor && /^(pointer|grab|move)$/.test(cursor)) return "look";
+  if (attribute(element, "draggable") === "true") return "look";
+  if (askPage("pointer", element)) return "listener";
+  if (attribute(element, "tabindex") === "0" && !element.hasAttribute("role")) return "hover";
+  return hovers && element.matches(hovers) ? "hover" : "";
+}
+
+/** Whether a listener on this element more likely serves its items. @param {Element} element */
+export function isList(element) {
+  if (/^(ul|ol|table|tbody|menu)$/.test(element.localName)) return true;
+  if (element.localName === "tr") return false;
+  const first = element.firstElementChild;
+  const last = element.lastElementChild;
+  if (!first || !last || first === last || first.localName !== last.localName) return false;
+  const keyed = Object.keys(/** @type {HTMLElement} */ (first).dataset ?? {})[0];
+  if (keyed && keyed in /** @type {HTMLElement} */ (last).dataset) return true;
+  return !!first.classList[0] && first.classList[0] === last.classList[0];
+}

@@ -1,0 +1,86 @@
+// Finds what a person's wheel would move, and moves it.
+
+import { liftedElements } from "./changes.js";
+import { openDialog } from "./cover.js";
+import { descendants, encloses, lineage, nearest, nextFrame } from "./dom.js";
+import { areaOf, elementAt, intersection, pointIn, viewportBox } from "./geometry.js";
+import { elementOf, keyFor, nodeOf } from "./identity.js";
+
+const PAGE_SHARE = 0.7;
+const GRID = [0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97];
+
+const pageScroller = () => document.scrollingElement ?? document.documentElement;
+
+/** @type {(element: Element, direction: number) => boolean} */
+export function canScroll(element, direction) {
+  const range = element.scrollHeight - element.clientHeight;
+  if (range < 1) return false;
+  const style = getComputedStyle(element);
+  if (element === pageScroller()) {
+    const locked = [document.documentElement, document.body].some((each) => each && /hidden|clip/.test(getComputedStyle(each).overflowY));
+    if (locked) return false;
+  } else if (!/auto|scroll/.test(style.overflowY)) return false;
+  // A reversed column, as chat logs use, counts upwards from zero at its bottom.
+  const position = element.scrollTop + (style.flexDirection === "column-reverse" ? range : 0);
+  return direction > 0 ? position < range - 1 : position >= 1;
+}
+
+/** @param {Element} element */
+const shownArea = (element) =>
+  areaOf(element === pageScroller() ? viewportBox() : intersection(element.getBoundingClientRect(), viewportBox()));
+
+/** @type {(elements: Element[], direction: number) => Element | undefined} */
+const largest = (elements, direction) =>
+  elements.filter((each) => canScroll(each, direction) && shownArea(each)).sort((a, b) => shownArea(b) - shownArea(a))[0];
+
+/**
+ * The best area in this frame, and the frames in view that might hold a better one.
+ * `decisive` is set for a dialog or the page, which outrank any other area.
+ * @param {number} direction
+ */
+export function findScroller(direction) {
+  const dialog = openDialog(liftedElements());
+  if (!dialog && canScroll(pageScroller(), direction)) {
+    return { area: { key: null, size: shownArea(pageScroller()), decisive: true }, frames: [] };
+  }
+  const hits = GRID.flatMap((across) => GRID.map((down) => elementAt(pointIn(viewportBox(), across, down))));
+  const candidates = dialog ? [...lineage(dialog), ...descendants(dialog)] : [...new Set(hits.flatMap((hit) => [...lineage(hit)]))];
+  const frames = candidates.filter((each) => each.matches("iframe, frame") && shownArea(each));
+  const inner = largest(candidates.filter((each) => each !== pageScroller()), direction);
+  // A banner that holds nothing to scroll leaves the wheel to the page.
+  const holdsScroller = dialog && (frames.length || largest(descendants(dialog), -direction));
+  const found = inner ?? (!holdsScroller && canScroll(pageScroller(), direction) ? pageScroller() : undefined);
+  const area = found && { key: found === pageScroller() ? null : keyFor(found), size: shownArea(found), decisive: !!dialog };
+  return { area, frames: frames.map(keyFor) };
+}
+
+/** The area that an element is, holds or lies in. Null stands for the page. @type {(key: number, direction: number) => number | null} */
+export function scrollerFor(key, direction) {
+  const element = elementOf(key);
+  const scrolls = (/** @type {Element} */ each) => canScroll(each, 1) || canScroll(each, -1);
+  const area = (scrolls(element) ? element : largest(descendants(element), direction)) ?? nearest(element, scrolls);
+  return area && area !== pageScroller() && !encloses(area, document.documentElement) ? keyFor(area) : null;
+}
+
+/** Returns how far the area moved. @type {(key: number | null, direction: number, amount: number | null) => Promise<number>} */
+export async function scrollArea(key, direction, amount) {
+  const area = key === null ? pageScroller() : nodeOf(key);
+  const before = area.scrollTop;
+  const distance = amount ?? Math.min(area.clientHeight, innerHeight) * PAGE_SHARE;
+  area.scrollBy({ top: direction * distance, behavior: "instant" });
+  const moved = Math.abs(area.scrollTop - before);
+  // Scroll listeners run in the next frame, and intersection observers after it.
+  await nextFrame();
+  await nextFrame();
+  return Math.round(moved);
+}
+
+/** @param {number} key */
+export const isFrame = (key) => elementOf(key).matches("iframe, frame");
+
+/** Scrolls an element to the middle of the view. @param {number} key */
+export async function reveal(key) {
+  elementOf(key).scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+  await nextFrame();
+  await nextFrame();
+}

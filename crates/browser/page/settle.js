@@ -1,0 +1,62 @@
+// Waits for what an action started in this document.
+
+import { lowerGuard } from "./aim.js";
+import { changeCount, knownRoots } from "./changes.js";
+import { askPage, nextFrame } from "./dom.js";
+
+const LONGEST_ANIMATION_MS = 1500;
+// Images and fonts hold up `load` but seldom change what can be done, so they get only this long.
+const LOAD_GRACE_MS = 1000;
+// A ticker changes the document in every frame, so changes alone hold the wait only briefly.
+const MAX_CHANGED_FRAMES = 3;
+const PAINT_ONLY = /color|shadow|outline|background|fill|stroke|filter|decoration|^(offset|computedOffset|easing|composite)$/i;
+
+/** @type {WeakSet<Animation>} */
+let earlierAnimations = new WeakSet();
+let changesSeen = 0;
+let acted = false;
+
+const animations = () => knownRoots().flatMap((root) => root.getAnimations());
+
+/** Whatever the page starts from now on is the action's doing. */
+export function beginAction() {
+  askPage("begin");
+  acted = true;
+  earlierAnimations = new WeakSet(animations());
+  changesSeen = changeCount();
+}
+
+/** @param {Animation} animation */
+function isUnderway(animation) {
+  const { effect, playState, timeline } = animation;
+  if (earlierAnimations.has(animation) || playState !== "running" || timeline !== document.timeline) return false;
+  if (!(effect instanceof KeyframeEffect) || Number(effect.getComputedTiming().endTime) > LONGEST_ANIMATION_MS) return false;
+  return effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => !PAINT_ONLY.test(property)));
+}
+
+function isLoading() {
+  if (acted || document.readyState === "complete") return false;
+  const [timing] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  const parsed = timing?.domContentLoadedEventEnd;
+  return !parsed || performance.now() - parsed < LOAD_GRACE_MS;
+}
+
+/** Lets the tasks that are already queued run. */
+const nextTask = () => new Promise((resolve) => setTimeout(resolve));
+
+/** @param {number} milliseconds The longest wait. */
+export async function settle(milliseconds) {
+  lowerGuard();
+  const end = performance.now() + milliseconds;
+  let changedFrames = 0;
+  await nextTask();
+  while (performance.now() < end) {
+    const changed = changesSeen !== (changesSeen = changeCount());
+    if (isLoading()) await new Promise((resolve) => setTimeout(resolve, 4));
+    else if (askPage("busy") || animations().some(isUnderway)) await nextFrame();
+    // Resize and intersection observers react to a change only after the next frame.
+    else if (acted && changed && changedFrames++ < MAX_CHANGED_FRAMES) await nextFrame();
+    else return;
+    await nextTask();
+  }
+}

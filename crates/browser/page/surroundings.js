@@ -1,0 +1,136 @@
+// Where a control is: its row or card, the heading above it, its landmark and its path.
+
+import { attribute, lineage, nearest, parentOf } from "./dom.js";
+import { isDialog } from "./roles.js";
+import { clipped, linesOf, textOf } from "./text.js";
+
+const MAX_CONTEXT = 300;
+const MAX_LEVELS = 10;
+const ROWS = "tr, li, article, [role=row], [role=listitem], [role=article]";
+const CELLS = "td, th, [role=cell], [role=gridcell]";
+const GROUPS = "fieldset, [role=group], [role=radiogroup]";
+const HEADINGS = "h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]";
+const LANDMARKS = `nav, header, footer, aside, dialog, [role=navigation], [role=banner],
+  [role=contentinfo], [role=search], [role=dialog], [role=menu], [role=toolbar], [role=tablist]`;
+
+/** @template T @param {(element: Element) => T} compute @returns {(element: Element) => T} */
+function memoized(compute) {
+  /** @type {Map<Element, T>} */
+  const known = new Map();
+  return (element) => {
+    if (!known.has(element)) known.set(element, compute(element));
+    return /** @type {T} */ (known.get(element));
+  };
+}
+
+/** @type {(box: Element, control: Element) => Element | undefined} */
+function lookalikeOf(box, control) {
+  return /** @type {Element[]} */ ([box.nextElementSibling, box.previousElementSibling]).find(
+    (other) =>
+      other?.localName === box.localName &&
+      other.classList[0] === box.classList[0] &&
+      (box === control || other.querySelector(CSS.escape(control.localName))),
+  );
+}
+
+/** @param {Element} element @returns {Element | undefined} */
+function leadingHeading(element, depth = 2) {
+  if (element.matches(HEADINGS)) return element.checkVisibility() ? element : undefined;
+  // The heading of a section or card is that one's alone.
+  if (!depth || element.childElementCount > 4 || element.matches(`${ROWS}, section`)) return;
+  return element.firstElementChild ? leadingHeading(element.firstElementChild, depth - 1) : undefined;
+}
+
+/** Readings that neighbouring controls share. They hold only while the document is unchanged. */
+export class Surroundings {
+  #lines = memoized((box) => linesOf(box, MAX_CONTEXT));
+  #prose = memoized((box) =>
+    linesOf(box, MAX_CONTEXT, (each) => (each.matches("button, [role=button]") ? "" : undefined)).join(" "),
+  );
+  /** @type {Map<Element, number>} */
+  #positions = new Map();
+
+  /** @type {(control: Element) => string} */
+  heading = memoized((element) => {
+    /** @type {Element | null} */
+    let before = element;
+    for (let left = 30; left-- && (before = before.previousElementSibling); ) {
+      const heading = leadingHeading(before);
+      if (heading) return textOf(heading, 100);
+    }
+    const parent = parentOf(element);
+    return parent && !isDialog(element) ? this.heading(parent) : "";
+  });
+
+  /** @type {(control: Element) => string} */
+  landmark = memoized((element) => {
+    const parent = parentOf(element);
+    if (!element.matches(LANDMARKS)) return parent ? this.landmark(parent) : "";
+    const kind = attribute(element, "role") || element.localName;
+    return `${attribute(element, "aria-label")} ${kind}`.trim();
+  });
+
+  /** @type {(control: Element) => string} */
+  xpath = memoized((element) => {
+    const isHtml = element instanceof HTMLElement && /^[\w-]+$/.test(element.localName);
+    const test = isHtml ? element.localName : `*[name()="${element.nodeName}"]`;
+    const parent = element.parentElement;
+    return `${parent ? this.xpath(parent) : ""}/${test}[${this.#position(element)}]`;
+  });
+
+  /** @param {Element} element */
+  #position(element) {
+    let position = 1;
+    for (let at = element.previousElementSibling; at; at = at.previousElementSibling) {
+      if (at.localName !== element.localName) continue;
+      const known = this.#positions.get(at);
+      position += known ?? 1;
+      if (known) break;
+    }
+    this.#positions.set(element, position);
+    return position;
+  }
+
+  /**
+   * The text around a control. `row` has that text's lines if it is one of many rows or cards,
+   * and `neighbour` the lines of the next such.
+   * @param {Element} control
+   * @param {string} name
+   * @returns {{context: string, row?: string[], neighbour?: string[]}}
+   */
+  of(control, name) {
+    /** @type {Element | undefined} */
+    let closest;
+    /** @type {Element | undefined} */
+    let bareRow;
+    for (const box of lineage(control).take(MAX_LEVELS)) {
+      if (box === document.body || box === document.documentElement) break;
+      if (box.matches(CELLS)) continue;
+      const lookalike = lookalikeOf(box, control);
+      const isRow = box.matches(ROWS) || !!lookalike;
+      const prose = box === control ? "" : this.#prose(box);
+      if (!/[\p{L}\p{N}]/u.test(prose.replace(name, ""))) {
+        if (isRow && (box !== control || !control.matches("button, input"))) bareRow ??= box;
+        continue;
+      }
+      if (isRow && (!bareRow || prose.length <= MAX_CONTEXT)) return this.#inRow(box, lookalike);
+      if (box.matches(GROUPS)) closest = box;
+      closest ??= box;
+      if (prose.length > MAX_CONTEXT || box.matches(GROUPS) || isDialog(box)) break;
+    }
+    const context = closest ? this.#text(closest) : "";
+    return bareRow ? { ...this.#inRow(bareRow, lookalikeOf(bareRow, control)), context } : { context };
+  }
+
+  /** @type {(box: Element) => string} */
+  #text = (box) => clipped(this.#lines(box).join(" "), MAX_CONTEXT);
+
+  /** @param {Element} row @param {Element | undefined} lookalike */
+  #inRow(row, lookalike) {
+    const neighbour = lookalike && this.#lines(lookalike);
+    return { context: this.#text(row), row: this.#lines(row), neighbour };
+  }
+}
+
+/** @type {(element: Element) => boolean} */
+export const inDialog = (element) => !!nearest(element, isDialog);

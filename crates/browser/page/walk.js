@@ -1,0 +1,293 @@
+// Reads what is in view, in reading order, at a cost that follows the viewport.
+//
+// A box outside the view is skipped with all below it, unless its content overflows into view or
+// it holds a lifted element (see changes.js). Long lists of children are searched, not scanned.
+
+import { liftedElements, watchRoot } from "./changes.js";
+import { childrenOf, parentOf, shadowOf, UNDRAWN } from "./dom.js";
+import { areaOf, intersection, overlaps, viewportBox, within } from "./geometry.js";
+import { hoverHosts, isEditor, isList, labelStandsIn, pointerEvidence, roleOf } from "./roles.js";
+import { suspectHost } from "./shadows.js";
+
+/** @import {Box} from "./geometry.js" */
+
+const MAX_DEPTH = 600;
+const LONG_LIST = 48;
+const SAMPLES = 12;
+const LONG_TEXT = 1000;
+const OPAQUE = /^(input|select|textarea|img|canvas|video|audio)$/;
+
+/**
+ * @typedef {{seen: Box, reach: Box}} Clip `reach` adds what scrolling by the margin would show.
+ * @typedef {-1 | 0 | 1} Zone Above, in or below the view.
+ * @typedef {{text: string, zone: Zone, label?: Element}} TextPart
+ * @typedef {{frame: HTMLElement, clip: Clip, zone: Zone}} FramePart
+ * @typedef {object} ControlPart
+ * @property {Element} control
+ * @property {Element} surface What is drawn for it: itself, or its label.
+ * @property {string} role
+ * @property {Box} box
+ * @property {Zone} zone
+ * @property {number} end The index of the first part after its content.
+ * @property {boolean} dropped
+ * @typedef {TextPart | FramePart | ControlPart} Part
+ *
+ * @typedef {object} Scope What an element inherits from its ancestors.
+ * @property {Clip} clip
+ * @property {Clip} absoluteClip
+ * @property {string} cursor
+ * @property {boolean} faded Under `opacity: 0`.
+ * @property {boolean} inControl
+ * @property {boolean} delegated An item of a list that has the listener.
+ * @property {boolean} inert
+ * @property {Element} [label]
+ * @property {number} depth
+ */
+
+/** @type {(box: Box, clip: Clip) => Zone} */
+const zoneOf = (box, { seen }) => (overlaps(box, seen) ? 0 : box.top < seen.top ? -1 : 1);
+
+/** @type {(box: Box, margin: number) => Box} */
+const heightened = ({ left, top, right, bottom }, margin) => ({
+  left, right, top: top - margin, bottom: bottom + margin,
+});
+
+/** @type {(element: Element, box: DOMRect) => Box} */
+const withOverflow = (element, { left, top, right, bottom }) => ({
+  left,
+  top,
+  right: Math.max(right, left + element.scrollWidth),
+  bottom: Math.max(bottom, top + element.scrollHeight),
+});
+
+/**
+ * Narrows a long list to the children that can be in view, while samples show it runs downwards.
+ * @type {(children: HTMLCollection, reach: Box) => [number, number]}
+ */
+function stretchInView(children, reach) {
+  let [first, last] = [0, children.length - 1];
+  while (last - first > LONG_LIST) {
+    const samples = Array.from({ length: SAMPLES + 1 }, (_, step) => {
+      const index = first + Math.round(((last - first) * step) / SAMPLES);
+      return { index, box: children[index].getBoundingClientRect() };
+    }).filter(({ box }) => box.height > 0);
+    if (samples.some(({ box }, at) => at > 0 && box.top < samples[at - 1].box.top)) break;
+    // One sample more on each side allows for taller neighbours in a grid's row.
+    const from = samples[samples.findLastIndex(({ box }) => box.bottom < reach.top) - 1]?.index ?? first;
+    const below = samples.findIndex(({ box }) => box.top > reach.bottom);
+    const to = (below < 0 ? undefined : samples[below + 1]?.index) ?? last;
+    if (from >= to || (from === first && to === last)) break;
+    [first, last] = [from, to];
+  }
+  return [first, last];
+}
+
+export class Walk {
+  /** @type {Part[]} */
+  parts = [];
+  /** Positioned boxes in view: only these can cover a control. @type {{layer: Element, box: Box}[]} */
+  layers = [];
+  /** Whether a wider margin would have read more. */
+  more = { above: false, below: false };
+  #range = document.createRange();
+  #hovers;
+  #margin;
+  #frameClip;
+  /** The children that lead to a lifted element in view. @type {Map<Element, Set<Element>>} */
+  #leads = new Map();
+
+  /** @param {Clip | null} clip The part of this frame that its parent shows. @param {number} margin */
+  constructor(clip, margin) {
+    const view = viewportBox();
+    const seen = clip ? intersection(clip.seen, view) : view;
+    this.#margin = margin;
+    this.#frameClip = { seen, reach: heightened(margin ? view : seen, margin) };
+    for (const element of liftedElements()) this.#leadTo(element);
+    this.#hovers = hoverHosts();
+    const flags = { faded: false, inControl: false, delegated: false, inert: false };
+    const scope = { clip: this.#frameClip, absoluteClip: this.#frameClip, cursor: "auto", depth: 0, ...flags };
+    if (document.documentElement) this.#element(document.documentElement, scope, true);
+  }
+
+  /** @param {Element} element */
+  #leadTo(element) {
+    if (!overlaps(withOverflow(element, element.getBoundingClientRect()), this.#frameClip.reach)) return;
+    for (let child = element, parent; (parent = parentOf(child)); child = parent) {
+      const known = this.#leads.get(parent);
+      this.#leads.set(parent, (known ?? new Set()).add(child));
+      if (known) break;
+    }
+  }
+
+  /** @param {Element} element @param {Scope} outer @param {boolean} wanted Visited wherever it lies. */
+  #element(element, outer, wanted) {
+    const tag = element.localName;
+    if (UNDRAWN.has(tag) || outer.depth > MAX_DEPTH) return;
+    if (tag === "br") return this.#separate("\n");
+    const box = element.getBoundingClientRect();
+    const boxless = !box.width && !box.height;
+    if (!wanted && !boxless && !overlaps(box, outer.clip.reach) && tag !== "body") {
+      if (!overlaps(withOverflow(element, box), outer.clip.reach)) return this.#skip(box, outer.clip);
+    }
+    const style = getComputedStyle(element);
+    const { display, position } = style;
+    if (display === "none") return;
+    let clip = position === "absolute" ? outer.absoluteClip : outer.clip;
+    if (position === "fixed" || (position === "absolute" && element.matches(":modal, :popover-open"))) {
+      clip = this.#frameClip;
+    }
+    if (position === "absolute" && style.clip !== "auto" && !/[2-9]|1\d/.test(style.clip)) return;
+    const inner = this.#clipInside(element, style, box, clip);
+    const visible = style.visibility === "visible";
+    /** @type {Scope} */
+    const scope = {
+      ...outer,
+      clip: inner,
+      absoluteClip: position !== "static" || style.transform !== "none" ? inner : outer.absoluteClip,
+      cursor: style.cursor,
+      faded: outer.faded || style.opacity === "0",
+      inert: outer.inert || element.hasAttribute("inert"),
+      delegated: outer.delegated && /^t(body|head)$/.test(tag),
+      label: tag === "label" ? element : outer.label,
+      depth: outer.depth + 1,
+    };
+    const drawnBox = box.width > 1 && box.height > 1 ? box : withOverflow(element, box);
+    const drawn = visible && overlaps(drawnBox, clip.reach);
+    const zone = zoneOf(drawnBox, clip);
+    if (zone === 0) suspectHost(element, box);
+    if (drawn && zone === 0 && position !== "static" && position !== "relative") {
+      this.layers.push({ layer: element, box });
+    }
+
+    const gap = display === "table-cell" ? "\t" : /^(inline|contents|ruby)$/.test(display) ? "" : display.startsWith("inline") ? " " : "\n";
+    this.#separate(gap);
+    const shownBox = intersection(drawnBox, zone ? clip.reach : clip.seen);
+    const offer = drawn && !scope.inert ? this.#offer(element, style, shownBox, zone, outer, scope) : null;
+    if (/^(iframe|frame|object|embed)$/.test(tag)) {
+      const frame = /** @type {HTMLElement} */ (element);
+      if (drawn && !scope.inert) this.parts.push({ frame, clip, zone });
+    } else if (tag === "img") {
+      const alt = element.getAttribute("alt");
+      if (alt && drawn && !scope.faded) this.parts.push({ text: ` ${alt} `, zone, label: scope.label });
+    } else if (!OPAQUE.test(tag) && style.contentVisibility !== "hidden" && !(offer && isEditor(element))) {
+      const readable = visible && !scope.faded && style.fontSize !== "0px";
+      const whole = drawn && within(box, inner.seen) && !parseFloat(style.textIndent) && inner === clip;
+      const lines = style.whiteSpaceCollapse !== "collapse";
+      for (const node of this.#children(element, inner.reach)) {
+        if (node instanceof Element) this.#element(node, scope, !!this.#leads.get(element)?.has(node));
+        else if (readable && node instanceof Text) this.#text(node, scope, whole, lines);
+      }
+    }
+    if (offer) offer.end = this.parts.length;
+    this.#separate(gap);
+  }
+
+  /** @param {Box} box @param {Clip} clip */
+  #skip(box, { reach }) {
+    if (!areaOf(reach) || box.right < reach.left || box.left > reach.right) return;
+    if (box.top >= reach.bottom - 1) this.more.below = true;
+    else if (box.bottom <= reach.top + 1 && box.bottom + scrollY > -1e3) this.more.above = true;
+  }
+
+  /** @type {(element: Element, style: CSSStyleDeclaration, box: DOMRect, clip: Clip) => Clip} */
+  #clipInside(element, style, box, clip) {
+    if (style.overflow === "visible" || /^(inline|contents)$/.test(style.display)) return clip;
+    // The root's overflow belongs to the viewport, and so does the body's unless the root has one.
+    const root = document.documentElement;
+    if (element === root || (element === document.body && getComputedStyle(root).overflow === "visible")) {
+      return clip;
+    }
+    const [left, right] = style.overflowX === "visible" ? [-Infinity, Infinity] : [box.left, box.right];
+    const [top, bottom] = style.overflowY === "visible" ? [-Infinity, Infinity] : [box.top, box.bottom];
+    const edges = { left, top, right, bottom };
+    const reach = intersection(clip.reach, edges);
+    const scrolls = /auto|scroll/.test(style.overflowY) && areaOf(reach) > 1;
+    return { seen: intersection(clip.seen, edges), reach: scrolls ? heightened(reach, this.#margin) : reach };
+  }
+
+  /** @type {(element: Element, style: CSSStyleDeclaration, box: Box, zone: Zone, outer: Scope, scope: Scope) => ControlPart | null} */
+  #offer(element, style, box, zone, outer, scope) {
+    const labelled = element instanceof HTMLLabelElement ? element.control : null;
+    const control = labelled && labelStandsIn(labelled) ? labelled : element;
+    const role = roleOf(control);
+    if (scope.faded && style.pointerEvents === "none") return null;
+    if (control === element && element instanceof HTMLInputElement) {
+      if (labelStandsIn(element) && element.labels?.length) return null;
+    }
+    if (!role) {
+      if (outer.inControl || element === document.body || element === document.documentElement) return null;
+      const evidence = pointerEvidence(element, scope.cursor, outer.cursor, this.#hovers);
+      if (evidence === "listener" && isList(element)) scope.delegated = true;
+      if (scope.delegated || !(evidence || outer.delegated) || style.pointerEvents === "none") return null;
+      if (areaOf(box) > (innerWidth * innerHeight) / 2 && evidence !== "look" && !OPAQUE.test(element.localName)) {
+        return null;
+      }
+    }
+    // A tree's item holds its subtree, and a closed combobox may hold its list.
+    scope.inControl = !!role && role !== "treeitem" && role !== "combobox";
+    const part = { control, surface: element, role, box, zone, end: 0, dropped: false };
+    this.parts.push(part);
+    return part;
+  }
+
+  /** @type {(element: Element, reach: Box) => Iterable<Node>} */
+  #children(element, reach) {
+    const shadow = shadowOf(element);
+    if (shadow) watchRoot(shadow);
+    if (element instanceof HTMLDetailsElement && !element.open) return element.querySelectorAll(":scope > summary");
+    const parent = shadow ?? element;
+    if (!parent.firstElementChild || element instanceof HTMLSlotElement) return childrenOf(element);
+    const { children } = parent;
+    if (!(children instanceof HTMLCollection) || children.length <= LONG_LIST) return parent.childNodes;
+    const [first, last] = stretchInView(children, reach);
+    const from = first ? children[first] : parent.firstChild;
+    const stop = children[last + 1] ?? null;
+    /** @type {Node[]} */
+    const nodes = [];
+    for (let node = from; node && node !== stop; node = node.nextSibling) nodes.push(node);
+    const strays = [...(this.#leads.get(element)?.difference(new Set(nodes)) ?? [])];
+    const leading = strays.filter((stray) => stray.compareDocumentPosition(nodes[0]) & Node.DOCUMENT_POSITION_FOLLOWING);
+    return [...leading, ...nodes, ...strays.filter((stray) => !leading.includes(stray))];
+  }
+
+  /** @type {(node: Text, scope: Scope, whole: boolean, keepsLines: boolean) => void} */
+  #text(node, { clip, label }, whole, keepsLines) {
+    let text = node.data;
+    if (!text.trim()) return this.#separate(keepsLines && text.includes("\n") ? "\n" : " ");
+    /** @type {Zone} */
+    let zone = 0;
+    if (!whole) {
+      this.#range.selectNodeContents(node);
+      const box = this.#range.getBoundingClientRect();
+      if (!overlaps(box, clip.reach)) return this.#skip(box, clip);
+      zone = zoneOf(box, clip);
+      if (text.length > LONG_TEXT && !within(box, clip.reach)) {
+        const start = this.#offsetWhere(node, (line) => line.bottom > clip.reach.top);
+        const end = this.#offsetWhere(node, (line) => line.top >= clip.reach.bottom);
+        this.more.above ||= start > 0;
+        this.more.below ||= end < text.length;
+        text = text.slice(start, end);
+      }
+    }
+    this.parts.push({ text: text.replace(keepsLines ? /[^\S\n]+/g : /\s+/g, " "), zone, label });
+  }
+
+  /** The first offset whose line is `reached`. @type {(node: Text, reached: (line: Box) => boolean) => number} */
+  #offsetWhere(node, reached) {
+    let [low, high] = [0, node.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      this.#range.setStart(node, middle);
+      this.#range.setEnd(node, Math.min(middle + 40, node.length));
+      const line = this.#range.getClientRects()[0];
+      if (line && reached(line)) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+
+  /** @param {string} gap */
+  #separate(gap) {
+    if (gap) this.parts.push({ text: gap, zone: 0 });
+  }
+}
