@@ -152,13 +152,13 @@ export function lowerGuard() {
   return raised;
 }
 
-/** Whether a press at this point goes to this document and not to a frame in it. @param {Point} point */
-export const isOwnPoint = (point) => !elementAt(point)?.matches("iframe, frame");
+/** @type {(key: number) => boolean} */
+export const isInView = (key) => spotsOn(surfaceOf(nodeOf(key))).length > 0;
 
 /** The centre of an element, in view or not, as the end of a drag. @param {number} key */
 export function centreOf(key) {
   const surface = surfaceOf(nodeOf(key));
-  if (!spotsOn(surface).length) bringIntoView(surface);
+  if (!isInView(key)) bringIntoView(surface);
   const [centre] = spotsOn(surface);
   if (!centre) throw new NotYet("action_failed", "the place to drop it is hidden");
   return centre;

@@ -1,8 +1,8 @@
 // Finds an option by its label, in a `<select>` or in a list that a script draws.
 
 import { requireEnabled } from "./aim.js";
-import { attribute, descendants, isShown, lineage, nearest, NotYet, referenced, Refusal } from "./dom.js";
-import { announceChange, controlIn, requireUsable, valueOf } from "./fields.js";
+import { attribute, descendants, focusedElement, isShown, lineage, nearest, NotYet, referenced, Refusal } from "./dom.js";
+import { announceChange, controlIn, requireUsable, stage, valueOf } from "./fields.js";
 import { elementOf, keyFor, nodeOf } from "./identity.js";
 import { isTextField } from "./roles.js";
 import { canScroll } from "./scroll.js";
@@ -58,6 +58,7 @@ export function selectOption(key, wanted, byKey) {
   if (option.matches(":disabled")) throw new Refusal("element_disabled", `its option "${wanted}" is disabled`);
   const value = tidy(option.label);
   select.focus({ preventScroll: true });
+  stage(select);
   if (option.selected && select.selectedOptions.length === 1) return { value };
   const neighbour = options[option.index - 1] ?? options[option.index + 1];
   if (byKey && neighbour && !select.multiple && select.matches(":focus")) {
@@ -116,8 +117,15 @@ export function findOption(key, wanted, fromTop) {
     return { found: { key: keyFor(option), label: label(option) } };
   }
   if (list) list.scrollTo({ top: fromTop && hidesMore ? 0 : list.scrollTop + list.clientHeight * 0.8, behavior: "instant" });
-  const searchable = controlIn(control, (each) => isTextField(each) && !each.readOnly);
-  return { scrolled: hidesMore || (fromTop && !!list), searchable: !!searchable, seen: listing(options.map(label)) };
+  return { scrolled: hidesMore || (fromTop && !!list), searchable: !!searchFieldOf(key), seen: listing(options.map(label)) };
+}
+
+/** The key of the field that narrows an open list: its own, or one that opened with it. @param {number} key */
+export function searchFieldOf(key) {
+  const editable = (/** @type {Element} */ each) => isTextField(each) && !each.readOnly;
+  const focused = focusedElement();
+  const field = focused && editable(focused) && !drawnBefore.has(focused) ? focused : controlIn(nodeOf(key), editable);
+  return field && keyFor(field);
 }
 
 /** Whether the widget shows the choice. @type {(key: number, optionKey: number, label: string) => boolean} */

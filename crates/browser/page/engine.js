@@ -1,9 +1,10 @@
 // What the Rust side may call in each frame's isolated world.
 
-import { aim, aimThrough, centreOf, checkPress, isOwnPoint, lowerGuard } from "./aim.js";
-import { beforeOpening, findOption, selectOption, showsChoice } from "./choices.js";
+import { aim, aimThrough, centreOf, checkPress, isInView, lowerGuard } from "./aim.js";
+import { beforeOpening, findOption, searchFieldOf, selectOption, showsChoice } from "./choices.js";
 import { focusedElement, nextFrame, NotYet, Refusal } from "./dom.js";
-import { beginTyping, currentValue, focusBox, focusedField, focusSlider, inspectField, inspectToggle, inspectUpload, setPicked, typedValue } from "./fields.js";
+import { beginTyping, focusBox, focusedField, focusSlider, heardChange, inspectField, inspectToggle, setPicked, stagedValue, typedValue } from "./fields.js";
+import { acceptsDrop, inspectUpload, watchDrag } from "./files.js";
 import { formFields } from "./forms.js";
 import { elementOf, nodeOf } from "./identity.js";
 import { drawMarks, eraseMarks } from "./marks.js";
@@ -29,11 +30,20 @@ function focus(key) {
   if (element instanceof HTMLElement && focusedElement() === document.body) element.focus();
 }
 
+/** Adds the items to local storage, and returns all of it. @param {{name: string, value: string}[]} items */
+function exchangeStorage(items) {
+  for (const { name, value } of items) localStorage.setItem(name, value);
+  return Array.from({ length: localStorage.length }, (_, index) => {
+    const name = localStorage.key(index) ?? "";
+    return { name, value: localStorage.getItem(name) };
+  });
+}
+
 /** @type {Record<string, (...values: any[]) => unknown>} */
 const CALLS = {
-  aim, aimThrough, beforeOpening, beginAction, beginTyping, centreOf, checkPress, currentValue,
+  aim, aimThrough, beforeOpening, beginAction, beginTyping, centreOf, checkPress, acceptsDrop, exchangeStorage, heardChange, isInView, searchFieldOf, stagedValue, watchDrag,
   drawMarks, eraseMarks, findOption, findScroller, focus, focusBox, focusedField, focusSlider,
-  formFields, frameKeys, glance, inspectField, inspectToggle, inspectUpload, isFrame, isOwnPoint,
+  formFields, frameKeys, glance, inspectField, inspectToggle, inspectUpload, isFrame,
   locate, nextFrame, observe, reveal, scrape, scrollArea, scrollerFor, selectOption, setPicked,
   settle, showsChoice, suspectAll, typedValue,
   lowerGuard: () => void lowerGuard(),

@@ -74,7 +74,13 @@ export function inspectField(key) {
   const fillable = (/** @type {Element} */ each) =>
     takesText(each) || each instanceof HTMLSelectElement || /slider|spinbutton/.test(attribute(each, "role"));
   const field = controlIn(element, fillable);
-  if (!field) return { key, kind: roleOf(element) === "combobox" ? "list" : "other" };
+  if (!field) {
+    const role = roleOf(element);
+    if (role === "combobox") return { key, kind: "list" };
+    // A plain element may turn into a field when clicked. A control would do something else.
+    if (!role) return { key, kind: "opener" };
+    throw new Refusal("action_failed", `it is a ${role}, not a field; fill an element whose id starts with I`);
+  }
   const found = { key: field === element ? key : keyFor(field) };
   if (field instanceof HTMLSelectElement) return { ...found, kind: "list" };
   if (!takesText(field)) return { ...found, kind: "slider" };
@@ -176,6 +182,7 @@ export function setPicked(key, value, byKey) {
     throw new Refusal("action_failed", `this ${field.type} field does not take that value${bounds.length ? ` (${bounds.join(", ")})` : ""}`);
   }
   field.focus();
+  stage(field);
   if (field.value === taken) return { value: taken };
   if (byKey && field.type === "range" && field.step !== "any") {
     trial.stepDown();
@@ -189,8 +196,17 @@ export function setPicked(key, value, byKey) {
   return { value: taken };
 }
 
-/** @type {(key: number) => string | undefined} */
-export const currentValue = (key) => valueOf(nodeOf(key));
+/** @type {{field: Element, heard: boolean} | undefined} */
+let staged;
+
+/** Notes the field whose value is about to be set. @param {Element} field */
+export function stage(field) {
+  const current = (staged = { field, heard: false });
+  field.addEventListener("change", () => (current.heard = true), { once: true });
+}
+
+export const stagedValue = () => (staged?.field.isConnected ? valueOf(staged.field) : null);
+export const heardChange = () => !!staged?.heard;
 
 /** Focuses a slider that is made of plain elements, and returns where it stands. @param {number} key */
 export function focusSlider(key) {
@@ -207,13 +223,4 @@ export function inspectToggle(key, acted) {
   if (!toggle) throw new Refusal("action_failed", "it has no checked state; click it instead");
   const clicked = toggle !== element && isShown(toggle) ? keyFor(toggle) : key;
   return { key: clicked, checked: checkedState(toggle), radio: roleOf(toggle) === "radio" };
-}
-
-/** The file input that a key names or wraps, if any. @param {number} key */
-export function inspectUpload(key) {
-  const isFileInput = (/** @type {Element} */ each) => each.matches("input[type=file]");
-  const input = controlIn(elementOf(key), isFileInput);
-  if (!(input instanceof HTMLInputElement)) return null;
-  requireEnabled(input);
-  return { key: keyFor(input), multiple: input.multiple };
 }

@@ -218,6 +218,7 @@ export function observe(clip, margin) {
     elements,
     modal,
     more: walk.more,
+    scrolls: walk.scrolls,
     suspects: hasSuspects(),
   };
 }

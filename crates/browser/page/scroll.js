@@ -9,10 +9,11 @@ import { elementOf, keyFor, nodeOf } from "./identity.js";
 const PAGE_SHARE = 0.7;
 const GRID = [0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97];
 
-const pageScroller = () => document.scrollingElement ?? document.documentElement;
+export const pageScroller = () => document.scrollingElement ?? document.documentElement;
 
-/** @type {(element: Element, direction: number) => boolean} */
+/** @type {(element: Element | null, direction: number) => boolean} */
 export function canScroll(element, direction) {
+  if (!element) return false;
   const range = element.scrollHeight - element.clientHeight;
   if (range < 1) return false;
   const style = getComputedStyle(element);

@@ -15,6 +15,10 @@ const PAINT_ONLY = /color|shadow|outline|background|fill|stroke|filter|decoratio
 let earlierAnimations = new WeakSet();
 let changesSeen = 0;
 let acted = false;
+let downloadAsked = false;
+
+// A link with `download` starts no navigation that the protocol would report.
+globalThis.navigation?.addEventListener("navigate", (event) => (downloadAsked ||= event.downloadRequest !== null));
 
 const animations = () => knownRoots().flatMap((root) => root.getAnimations());
 
@@ -22,6 +26,7 @@ const animations = () => knownRoots().flatMap((root) => root.getAnimations());
 export function beginAction() {
   askPage("begin");
   acted = true;
+  downloadAsked = false;
   earlierAnimations = new WeakSet(animations());
   changesSeen = changeCount();
 }
@@ -44,7 +49,7 @@ function isLoading() {
 /** Lets the tasks that are already queued run. */
 const nextTask = () => new Promise((resolve) => setTimeout(resolve));
 
-/** @param {number} milliseconds The longest wait. */
+/** Returns whether the page asked for a download. @param {number} milliseconds The longest wait. */
 export async function settle(milliseconds) {
   lowerGuard();
   const end = performance.now() + milliseconds;
@@ -56,7 +61,8 @@ export async function settle(milliseconds) {
     else if (askPage("busy") || animations().some(isUnderway)) await nextFrame();
     // Resize and intersection observers react to a change only after the next frame.
     else if (acted && changed && changedFrames++ < MAX_CHANGED_FRAMES) await nextFrame();
-    else return;
+    else break;
     await nextTask();
   }
+  return downloadAsked;
 }

@@ -7,6 +7,7 @@ import { liftedElements, watchRoot } from "./changes.js";
 import { childrenOf, parentOf, shadowOf, UNDRAWN } from "./dom.js";
 import { areaOf, intersection, overlaps, viewportBox, within } from "./geometry.js";
 import { hoverHosts, isEditor, isList, labelStandsIn, pointerEvidence, roleOf } from "./roles.js";
+import { canScroll, pageScroller } from "./scroll.js";
 import { suspectHost } from "./shadows.js";
 
 /** @import {Box} from "./geometry.js" */
@@ -88,7 +89,9 @@ export class Walk {
   /** Positioned boxes in view: only these can cover a control. @type {{layer: Element, box: Box}[]} */
   layers = [];
   /** Whether a wider margin would have read more. */
-  more = { above: false, below: false };
+  more = false;
+  /** Whether the page, or an area in view, can scroll. */
+  scrolls = { up: canScroll(pageScroller(), -1), down: canScroll(pageScroller(), 1) };
   #range = document.createRange();
   #hovers;
   #margin;
@@ -184,9 +187,7 @@ export class Walk {
 
   /** @param {Box} box @param {Clip} clip */
   #skip(box, { reach }) {
-    if (!areaOf(reach) || box.right < reach.left || box.left > reach.right) return;
-    if (box.top >= reach.bottom - 1) this.more.below = true;
-    else if (box.bottom <= reach.top + 1 && box.bottom + scrollY > -1e3) this.more.above = true;
+    this.more ||= areaOf(reach) > 0 && (box.top >= reach.bottom - 1 || box.bottom <= reach.top + 1);
   }
 
   /** @type {(element: Element, style: CSSStyleDeclaration, box: DOMRect, clip: Clip) => Clip} */
@@ -202,6 +203,10 @@ export class Walk {
     const edges = { left, top, right, bottom };
     const reach = intersection(clip.reach, edges);
     const scrolls = /auto|scroll/.test(style.overflowY) && areaOf(reach) > 1;
+    if (scrolls && overlaps(edges, clip.seen)) {
+      this.scrolls.up ||= canScroll(element, -1);
+      this.scrolls.down ||= canScroll(element, 1);
+    }
     return { seen: intersection(clip.seen, edges), reach: scrolls ? heightened(reach, this.#margin) : reach };
   }
 
@@ -264,8 +269,7 @@ export class Walk {
       if (text.length > LONG_TEXT && !within(box, clip.reach)) {
         const start = this.#offsetWhere(node, (line) => line.bottom > clip.reach.top);
         const end = this.#offsetWhere(node, (line) => line.top >= clip.reach.bottom);
-        this.more.above ||= start > 0;
-        this.more.below ||= end < text.length;
+        this.more = true;
         text = text.slice(start, end);
       }
     }

@@ -1,0 +1,48 @@
+//! Prepares a new tab or out-of-process frame, which waits for that before it runs.
+
+use serde_json::{Value, json};
+
+use crate::Options;
+use crate::protocol::Channel;
+
+const HOOK: &str = include_str!("../../page/hook.js");
+
+pub(super) fn auto_attach(filter: Value) -> Value {
+    json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter})
+}
+
+pub(super) fn prepare(channel: &Channel, options: &Options, is_tab: bool) {
+    channel.tell("Page.enable", json!({}));
+    let hook = json!({"source": HOOK, "includeCommandLineAPI": true, "runImmediately": true});
+    channel.tell("Page.addScriptToEvaluateOnNewDocument", hook);
+    // No response is ever read back, so none is kept.
+    channel.tell("Network.enable", json!({"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1}));
+    if is_tab {
+        channel.tell("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
+        if let Some((width, height)) = options.viewport() {
+            let metrics = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+            channel.tell("Emulation.setDeviceMetricsOverride", metrics);
+        }
+    }
+    if let Some(agent) = &options.user_agent {
+        channel.tell("Emulation.setUserAgentOverride", json!({"userAgent": agent}));
+    }
+    if !options.headers.is_empty() {
+        channel.tell("Network.setExtraHTTPHeaders", json!({"headers": options.headers}));
+    }
+    intercept(channel, options);
+    channel.tell("Target.setAutoAttach", auto_attach(json!([{"type": "iframe"}])));
+    channel.tell("Runtime.runIfWaitingForDebugger", json!({}));
+}
+
+fn intercept(channel: &Channel, options: &Options) {
+    if options.domains.restricts() {
+        // A service worker could answer a navigation before the policy sees it.
+        channel.tell("Network.setBypassServiceWorker", json!({"bypass": true}));
+    }
+    if options.proxy.as_ref().is_some_and(|proxy| proxy.username.is_some()) {
+        channel.tell("Fetch.enable", json!({"handleAuthRequests": true}));
+    } else if options.domains.restricts() {
+        channel.tell("Fetch.enable", json!({"patterns": [{"resourceType": "Document"}]}));
+    }
+}

@@ -1,0 +1,139 @@
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Error;
+use crate::protocol::Channel;
+use crate::world::World;
+
+/// A JavaScript dialog that the session answered.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Dialog {
+    /// `alert`, `confirm`, `prompt` or `beforeunload`.
+    pub kind: String,
+    pub message: String,
+    pub accepted: bool,
+}
+
+/// What has happened beside the page since it was last reported.
+#[derive(Clone, Debug, Default)]
+pub struct Effects {
+    pub dialogs: Vec<Dialog>,
+    pub downloads: Vec<PathBuf>,
+    pub opened_tab: bool,
+    /// The action led to a page that had not answered when the wait for it ended.
+    pub still_loading: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct State {
+    pub tabs: Vec<TabState>,
+    pub current: String,
+    /// Why no more can be done: the browser is gone, or the session was stopped.
+    pub ended: Option<Error>,
+    pub activity: Activity,
+    pub effects: Effects,
+    /// The suggested name of each download under way, by its id.
+    pub downloads: HashMap<String, String>,
+    /// Where local storage may have been written.
+    pub origins: BTreeSet<String>,
+}
+
+/// What the latest action has started.
+#[derive(Default)]
+pub(crate) struct Activity {
+    /// Its input has been delivered, and only the wait for the page is left.
+    pub settling: bool,
+    /// Frames, of any tab, that are on their way to another document.
+    pub navigating: HashSet<String>,
+    /// Embedded frames that have reached one.
+    pub arrived: HashMap<String, Channel>,
+    /// Scripts and style sheets, which the page's hook does not see.
+    pub resources: HashSet<String>,
+    /// The URL of each request for a tab's document.
+    pub documents: HashMap<String, String>,
+    pub downloads: HashSet<String>,
+    /// A navigation ended with neither a page nor an error, as one that becomes a download does.
+    pub download_likely: bool,
+    pub announced_tabs: usize,
+    pub opened_tabs: Vec<String>,
+    pub failure: Option<Error>,
+    pub http_status: Option<u64>,
+    pub file_chooser: Option<(Channel, Value)>,
+    pub dragged: Option<Value>,
+}
+
+pub(crate) struct TabState {
+    /// Also the id of its main frame.
+    pub id: String,
+    pub channel: Channel,
+    pub opener: Option<String>,
+    pub url: String,
+    pub crashed: bool,
+    /// While this holds, the browser keeps back calls to the page.
+    pub navigating: bool,
+    /// It has shown a page of its own, which a blocked pop-up has not.
+    pub has_navigated: bool,
+    /// Its requests get an empty page, so that an origin's storage can be reached offline.
+    pub blank: bool,
+    /// The lifecycle events of its present document.
+    pub stages: HashSet<String>,
+    /// How many documents each frame has shown.
+    pub frames: HashMap<String, u64>,
+    /// Frames that run in another process, by id.
+    pub remote_frames: HashMap<String, Channel>,
+    pub worlds: HashMap<String, Arc<World>>,
+    /// Frames that did not answer in time when last observed.
+    pub silent_frames: HashSet<String>,
+}
+
+impl TabState {
+    pub fn new(id: &str, channel: Channel, opener: Option<&str>, url: &str) -> Self {
+        Self {
+            id: id.to_owned(),
+            channel,
+            opener: opener.map(str::to_owned),
+            url: url.to_owned(),
+            crashed: false,
+            navigating: false,
+            has_navigated: false,
+            blank: false,
+            stages: HashSet::new(),
+            frames: HashMap::from([(id.to_owned(), 0)]),
+            remote_frames: HashMap::new(),
+            worlds: HashMap::new(),
+            silent_frames: HashSet::new(),
+        }
+    }
+
+    pub fn channels(&self) -> impl Iterator<Item = &Channel> {
+        self.remote_frames.values().chain([&self.channel])
+    }
+
+    pub fn documents_of(&self, frame: &str) -> u64 {
+        self.frames.get(frame).copied().unwrap_or_default()
+    }
+
+    /// Whether this is still the world of its frame's document.
+    pub fn shows(&self, world: &Arc<World>) -> bool {
+        self.worlds.get(&world.frame).is_some_and(|current| Arc::ptr_eq(current, world))
+    }
+}
+
+impl State {
+    pub fn tab(&self, id: &str) -> Option<&TabState> {
+        self.tabs.iter().find(|tab| tab.id == id)
+    }
+
+    pub fn current_tab(&self) -> Option<&TabState> {
+        self.tab(&self.current)
+    }
+
+    pub fn current_tab_mut(&mut self) -> Option<&mut TabState> {
+        self.tabs.iter_mut().find(|tab| tab.id == self.current)
+    }
+}

@@ -1,0 +1,98 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use reqwest::header::{HeaderName, HeaderValue};
+use serde::Deserialize;
+
+use crate::{DomainPolicy, Error, Result};
+
+const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
+const MAX_VIEWPORT_SIDE: u32 = 10_000;
+
+/// How JavaScript's `alert`, `confirm` and `prompt` are answered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Dialogs {
+    #[default]
+    Accept,
+    Dismiss,
+}
+
+/// An HTTP or SOCKS proxy.
+#[derive(Clone, Default, Deserialize)]
+#[non_exhaustive]
+pub struct Proxy {
+    /// Such as `http://proxy.example.com:3128`.
+    pub server: String,
+    pub username: Option<String>,
+    pub password: Option<String>,
+    /// Hosts that are reached directly, separated by commas.
+    pub bypass: Option<String>,
+}
+
+impl Proxy {
+    /// Credentials in the URL, as in `http://user:password@host:3128`, are taken out of it.
+    pub fn new(server: &str) -> Self {
+        let Some(mut url) = url::Url::parse(server).ok().filter(|url| !url.username().is_empty()) else {
+            return Self { server: server.to_owned(), ..Self::default() };
+        };
+        let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let (username, password) = (Some(decoded(url.username())), url.password().map(decoded));
+        let _ = (url.set_username(""), url.set_password(None));
+        Self { server: url.as_str().trim_end_matches('/').to_owned(), username, password, bypass: None }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub headed: bool,
+    pub executable: Option<PathBuf>,
+    pub arguments: Vec<String>,
+    pub cdp_url: Option<String>,
+    pub profile: Option<PathBuf>,
+    pub viewport_width: Option<u32>,
+    pub viewport_height: Option<u32>,
+    pub user_agent: Option<String>,
+    pub headers: BTreeMap<String, String>,
+    pub proxy: Option<Proxy>,
+    pub domains: DomainPolicy,
+    pub downloads: PathBuf,
+    pub dialogs: Dialogs,
+}
+
+impl Options {
+    pub fn validate(&self) -> Result<()> {
+        let sides = [self.viewport_width, self.viewport_height];
+        if sides.into_iter().flatten().any(|side| !(1..=MAX_VIEWPORT_SIDE).contains(&side)) {
+            return Err(Error::invalid(format!("give a viewport of 1 to {MAX_VIEWPORT_SIDE} pixels a side")));
+        }
+        let headers = self.headers.iter().map(|(name, value)| (name.as_str(), value));
+        for (name, value) in headers.chain(self.user_agent.iter().map(|agent| ("User-Agent", agent))) {
+            if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {
+                return Err(Error::invalid(format!(
+                    "the header {name:?} is not valid HTTP; remove line breaks, and spaces from its name"
+                )));
+            }
+        }
+        let launches = self.profile.is_some() || self.proxy.is_some() || !self.arguments.is_empty();
+        if self.cdp_url.is_some() && launches {
+            return Err(Error::invalid(
+                "a browser reached by cdp_url already has its profile, proxy and arguments; set them where it is launched",
+            ));
+        }
+        Ok(())
+    }
+
+    /// An attached browser keeps its own window size unless one is asked for.
+    pub(crate) fn viewport(&self) -> Option<(u32, u32)> {
+        let (width, height) = (self.viewport_width, self.viewport_height);
+        (self.cdp_url.is_none() || width.or(height).is_some())
+            .then(|| (width.unwrap_or(DEFAULT_VIEWPORT.0), height.unwrap_or(DEFAULT_VIEWPORT.1)))
+    }
+
+    /// Whether the session uses the browser's own profile, and so cannot share the browser.
+    pub(crate) fn owns_profile(&self) -> bool {
+        self.cdp_url.is_some() || self.profile.is_some()
+    }
+}

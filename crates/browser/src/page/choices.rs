@@ -1,0 +1,104 @@
+//! Checkboxes and lists.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Page, Target, Typing};
+use crate::error::UnlessGone;
+use crate::world::Node;
+use crate::{Error, ErrorKind, Result};
+
+const MAX_LIST_PAGES: usize = 500;
+
+#[derive(Deserialize)]
+struct Toggle {
+    key: u64,
+    checked: bool,
+    radio: bool,
+}
+
+#[derive(Deserialize)]
+struct Found {
+    key: u64,
+    label: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Search {
+    found: Option<Found>,
+    scrolled: bool,
+    searchable: bool,
+    seen: String,
+}
+
+impl Page<'_> {
+    pub async fn set_checked(&self, target: &Target, wanted: bool) -> Result<()> {
+        let node = self.resolve(target).await?;
+        let toggle: Toggle = node.world.call("inspectToggle", json!([node.key, false])).await?;
+        if toggle.checked == wanted {
+            return Ok(());
+        }
+        if toggle.radio && !wanted {
+            return Err(Error::failed("a radio button cannot be unchecked; check another of its group"));
+        }
+        self.click_node(&node.sibling(toggle.key)).await?;
+        if self.is_navigating() {
+            return Ok(());
+        }
+        match node.world.call::<Toggle>("inspectToggle", json!([node.key, true])).await {
+            Ok(now) if now.checked != wanted => Err(Error::failed("it was clicked, but the page kept its state")),
+            // A ticked item may leave its list.
+            Err(error) if !matches!(error.kind, ErrorKind::StaleElement | ErrorKind::DocumentGone) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn select(&self, target: &Target, value: &str) -> Result<()> {
+        self.select_in(&self.resolve(target).await?, value).await
+    }
+
+    pub(super) async fn select_in(&self, list: &Node, value: &str) -> Result<()> {
+        if self.stage(list, "selectOption", value).await?.is_some() {
+            return Ok(());
+        }
+        if !list.world.call::<bool>("beforeOpening", json!([list.key])).await? {
+            self.click_node(list).await?;
+        }
+        let mut search = self.search_list(list, value).await?;
+        if search.found.is_none() && search.searchable {
+            let field = list.sibling(list.world.call("searchFieldOf", json!([list.key])).await?);
+            self.type_into(&field, value, Typing { clear: true, slowly: false }).await?;
+            search.found = self.search_list(list, value).await?.found;
+            if search.found.is_none() {
+                self.type_into(&field, "", Typing { clear: true, slowly: false }).await?;
+            }
+        }
+        let Some(Found { key, label }) = search.found else {
+            return Err(Error::failed(format!("it has no option \"{value}\"; {}", search.seen)));
+        };
+        self.click_node(&list.sibling(key)).await?;
+        if self.is_navigating() {
+            return Ok(());
+        }
+        match list.world.call::<bool>("showsChoice", json!([list.key, key, label])).await {
+            Ok(false) => Err(Error::failed("the option was clicked, but the list did not take it")),
+            Err(error) if error.kind == ErrorKind::StaleElement => Ok(()),
+            other => other.unless_gone().map(drop),
+        }
+    }
+
+    async fn search_list(&self, list: &Node, value: &str) -> Result<Search> {
+        let find = |from_top: bool| list.world.call::<Search>("findOption", json!([list.key, value, from_top]));
+        let mut search = find(true).await?;
+        for _ in 0..MAX_LIST_PAGES {
+            if !search.scrolled {
+                break;
+            }
+            list.world.call::<Value>("nextFrame", json!([])).await?;
+            list.world.call::<bool>("settle", json!([500])).await?;
+            search = find(false).await?;
+        }
+        Ok(search)
+    }
+}

@@ -1,0 +1,84 @@
+//! Turns dates and times as people write them into the one form that an input takes.
+
+use crate::{Error, Result};
+
+#[rustfmt::skip]
+const MONTHS: [&str; 12] = [
+    "january", "february", "march", "april", "may", "june", "july", "august", "september",
+    "october", "november", "december",
+];
+
+/// What is not understood is left as it is, for the input to refuse.
+pub(super) fn for_input(kind: &str, text: &str) -> Result<String> {
+    let text = text.trim();
+    let parsed = match kind {
+        "date" => date(text)?,
+        "time" => time(text),
+        "month" => date(&format!("1 {text}")).ok().flatten().filter(|_| text.contains(char::is_alphabetic)).map(|date| date[..7].to_owned()),
+        "datetime-local" => {
+            let start = text.find(':').and_then(|colon| text[..colon].rfind([' ', 'T']));
+            let (day, clock) = start.map_or((text, ""), |start| (&text[..start], &text[start + 1..]));
+            date(day)?.zip(time(clock)).map(|(day, clock)| format!("{day}T{clock}"))
+        }
+        _ => None,
+    };
+    Ok(parsed.unwrap_or_else(|| text.to_owned()))
+}
+
+fn date(text: &str) -> Result<Option<String>> {
+    let text = text.to_lowercase();
+    let words = text.split(|each: char| !each.is_alphanumeric());
+    let named = words.clone().find_map(|word| MONTHS.iter().position(|month| word.len() >= 3 && month.starts_with(word)));
+    let numbers: Vec<usize> = words.filter_map(|word| word.trim_end_matches(char::is_alphabetic).parse().ok()).collect();
+    let (year, month, day) = match (named, numbers.as_slice()) {
+        (Some(month), &[day, year @ 1000..=9999] | &[year @ 1000..=9999, day]) => (year, month + 1, day),
+        (None, &[year @ 1000..=9999, month, day]) => (year, month, day),
+        (None, &[month, day @ 13..=31, year @ 1000..=9999]) => (year, month, day),
+        // No country writes the month first with dots.
+        (None, &[day, month, year @ 1000..=9999]) if day > 12 || day == month || text.contains('.') => (year, month, day),
+        (None, &[_, _, 1000..=9999]) => {
+            return Err(Error::failed("the date could be day-first or month-first; write it as YYYY-MM-DD, or name the month"));
+        }
+        _ => return Ok(None),
+    };
+    Ok(Some(format!("{year}-{month:02}-{day:02}")))
+}
+
+fn time(text: &str) -> Option<String> {
+    let text = text.to_lowercase().replace([' ', '.'], "");
+    let half = ["am", "pm"].iter().position(|half| text.ends_with(half));
+    let parts: Vec<usize> = text.trim_end_matches(['a', 'p', 'm']).split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let hour = half.map_or(parts[0], |half| parts[0] % 12 + half * 12);
+    let seconds = parts.get(2).map(|seconds| format!(":{seconds:02}")).unwrap_or_default();
+    Some(format!("{hour:02}:{:02}{seconds}", parts.get(1).unwrap_or(&0)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::for_input;
+
+    #[test]
+    fn usual_spellings_are_understood() {
+        for (kind, text, expected) in [
+            ("date", "2031-03-09", "2031-03-09"),
+            ("date", "9 March 2031", "2031-03-09"),
+            ("date", "Sunday, Mar 9th, 2031", "2031-03-09"),
+            ("date", "9.3.2031", "2031-03-09"),
+            ("date", "3/19/2031", "2031-03-19"),
+            ("date", "19/3/2031", "2031-03-19"),
+            ("month", "March 2031", "2031-03"),
+            ("month", "2031-03", "2031-03"),
+            ("time", "2:30 p.m.", "14:30"),
+            ("time", "12am", "00:00"),
+            ("datetime-local", "2031-03-09T14:30", "2031-03-09T14:30"),
+            ("datetime-local", "9 March 2031 at 2:30 PM", "2031-03-09T14:30"),
+        ] {
+            assert_eq!(for_input(kind, text).expect(text), expected);
+        }
+    }
+
+    #[test]
+    fn an_ambiguous_date_is_refused() {
+        assert!(for_input("date", "03/09/2031").is_err());
+    }
+}

@@ -1,0 +1,189 @@
+//! Key events, on a US layout and with Playwright's names.
+
+use futures_util::future::try_join_all;
+use serde_json::{Value, json};
+
+use super::{Page, Target};
+use crate::error::UnlessGone;
+use crate::protocol::{Channel, Reply};
+use crate::{Error, Result};
+
+const ALT: u8 = 1;
+const CONTROL: u8 = 2;
+const META: u8 = 4;
+const SHIFT: u8 = 8;
+
+/// Name and key code.
+#[rustfmt::skip]
+const NAMED: &[(&str, u32)] = &[
+    ("Backspace", 8), ("Tab", 9), ("Enter", 13), ("Shift", 16), ("Control", 17), ("Alt", 18),
+    ("Pause", 19), ("CapsLock", 20), ("Escape", 27), ("PageUp", 33), ("PageDown", 34), ("End", 35),
+    ("Home", 36), ("ArrowLeft", 37), ("ArrowUp", 38), ("ArrowRight", 39), ("ArrowDown", 40),
+    ("Insert", 45), ("Delete", 46), ("Meta", 91), ("ContextMenu", 93), ("F1", 112), ("F2", 113),
+    ("F3", 114), ("F4", 115), ("F5", 116), ("F6", 117), ("F7", 118), ("F8", 119), ("F9", 120),
+    ("F10", 121), ("F11", 122), ("F12", 123),
+];
+
+#[rustfmt::skip]
+const ALIASES: &[(&str, &str)] = &[
+    ("Ctrl", "Control"), ("Cmd", "Meta"), ("Command", "Meta"), ("Option", "Alt"), ("Esc", "Escape"),
+    ("Return", "Enter"), ("NumpadEnter", "Enter"), ("Del", "Delete"), ("Up", "ArrowUp"),
+    ("Down", "ArrowDown"), ("Left", "ArrowLeft"), ("Right", "ArrowRight"),
+    ("ControlOrMeta", if cfg!(target_os = "macos") { "Meta" } else { "Control" }),
+];
+
+/// Physical key, key code, and its character without and with Shift.
+#[rustfmt::skip]
+const PUNCTUATION: &[(&str, u32, char, char)] = &[
+    ("Space", 32, ' ', ' '), ("Semicolon", 186, ';', ':'), ("Equal", 187, '=', '+'),
+    ("Comma", 188, ',', '<'), ("Minus", 189, '-', '_'), ("Period", 190, '.', '>'),
+    ("Slash", 191, '/', '?'), ("Backquote", 192, '`', '~'), ("BracketLeft", 219, '[', '{'),
+    ("Backslash", 220, '\\', '|'), ("BracketRight", 221, ']', '}'), ("Quote", 222, '\'', '"'),
+];
+const SHIFTED_DIGITS: &str = ")!@#$%^&*(";
+
+#[derive(Debug, PartialEq)]
+struct Key {
+    name: String,
+    code: String,
+    number: u32,
+    text: Option<char>,
+    shifted: bool,
+}
+
+impl Key {
+    fn of(character: char) -> Self {
+        let upper = character.to_ascii_uppercase();
+        let digit = SHIFTED_DIGITS.find(character).map(|digit| digit as u32).or(character.to_digit(10));
+        let mark = PUNCTUATION.iter().find(|(.., plain, shifted)| character == *plain || character == *shifted);
+        let (code, number, shifted) = match (digit, mark) {
+            _ if upper.is_ascii_uppercase() => (format!("Key{upper}"), upper.into(), upper == character),
+            (Some(digit), _) => (format!("Digit{digit}"), 48 + digit, !character.is_ascii_digit()),
+            (_, Some((code, number, plain, _))) => ((*code).to_owned(), *number, character != *plain),
+            _ => (String::new(), 0, false),
+        };
+        Self { name: character.into(), code, number, text: Some(character), shifted }
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        let single = |text: &str| text.parse::<char>().ok();
+        let physical = || name.strip_prefix("Key").or(name.strip_prefix("Digit")).and_then(single).map(|each| each.to_ascii_lowercase());
+        let mark = || PUNCTUATION.iter().find(|(code, ..)| code.eq_ignore_ascii_case(name)).map(|(_, _, plain, _)| *plain);
+        if let Some(character) = single(name).or_else(physical).or_else(mark) {
+            return Some(Self::of(character));
+        }
+        let name = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name)).map_or(name, |(_, name)| name);
+        let (name, number) = NAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+        let mut key = Self { name: (*name).to_owned(), code: (*name).to_owned(), number: *number, text: (*name == "Enter").then_some('\r'), shifted: false };
+        if key.modifier() != 0 {
+            key.code += "Left";
+        }
+        Some(key)
+    }
+
+    fn modifier(&self) -> u8 {
+        [("Alt", ALT), ("Control", CONTROL), ("Meta", META), ("Shift", SHIFT)].iter().find(|(name, _)| *name == self.name).map_or(0, |(_, bit)| *bit)
+    }
+
+    fn event(&self, down: bool, held: u8) -> Value {
+        let is_shortcut = held & !SHIFT != 0;
+        let name = match self.text {
+            Some(letter) if letter.is_ascii_alphabetic() && held & SHIFT != 0 => self.name.to_ascii_uppercase(),
+            Some(letter) if letter.is_ascii_alphabetic() && is_shortcut => self.name.to_ascii_lowercase(),
+            _ => self.name.clone(),
+        };
+        let text = self.text.filter(|_| down && !is_shortcut).map(|text| if text == '\r' { "\r" } else { &name });
+        let kind = if !down { "keyUp" } else if text.is_some() { "keyDown" } else { "rawKeyDown" };
+        let modifiers = held | if self.shifted && !is_shortcut { SHIFT } else { 0 };
+        json!({"type": kind, "key": name, "code": self.code, "windowsVirtualKeyCode": self.number, "modifiers": modifiers, "text": text.unwrap_or_default()})
+    }
+}
+
+/// `Control+Shift+A` gives its keys in the order that they go down.
+fn parse_chord(chord: &str) -> Result<Vec<Key>> {
+    let (held, last) = match chord.strip_suffix('+') {
+        Some(held) if held.is_empty() || held.ends_with('+') => (held.trim_end_matches('+'), "+"),
+        _ => chord.rsplit_once('+').unwrap_or(("", chord)),
+    };
+    let names = held.split_terminator('+').chain([last]).map(|name| if name == " " { name } else { name.trim() });
+    let keys: Option<Vec<_>> = names.take(8).map(Key::named).collect();
+    keys.ok_or_else(|| Error::invalid("that is not a key; use a name such as Enter, ArrowDown or Control+A, and fill to type text"))
+}
+
+fn strike(tab: &Channel, keys: &[Key]) -> Vec<Reply> {
+    let mut held = 0;
+    let strokes = keys.iter().map(|key| (key, true)).chain(keys.iter().rev().map(|key| (key, false)));
+    strokes
+        .map(|(key, down)| {
+            held = if down { held | key.modifier() } else { held & !key.modifier() };
+            tab.call("Input.dispatchKeyEvent", key.event(down, held))
+        })
+        .collect()
+}
+
+impl Page<'_> {
+    pub async fn press_key(&self, chord: &str) -> Result<()> {
+        parse_chord(chord)?;
+        self.main_world().await?;
+        let watch = self.begin();
+        self.strike(chord).await?;
+        self.settle(watch).await
+    }
+
+    /// Presses Enter after an action on the element, unless that action has left the page.
+    pub async fn press_enter_on(&self, target: &Target) -> Result<()> {
+        let Ok(node) = self.find(target).await else { return Ok(()) };
+        let _ = node.world.call::<()>("focus", json!([node.key])).await;
+        self.press_key("Enter").await
+    }
+
+    pub(super) async fn strike(&self, chord: &str) -> Result<()> {
+        try_join_all(strike(&self.channel()?, &parse_chord(chord)?)).await.unless_gone().map(drop)
+    }
+
+    /// Text as an input method commits it: one trusted `input` event and no key events.
+    pub(super) async fn insert(&self, text: &str) -> Result<()> {
+        self.channel()?.call("Input.insertText", json!({"text": text})).await.unless_gone().map(drop)
+    }
+
+    /// Types with real keys. What has no key of its own, as a line break has not, is inserted.
+    pub(super) async fn type_keys(&self, text: &str) -> Result<()> {
+        let has_key = |each: &char| !each.is_control() && each.len_utf16() == 1;
+        let characters: Vec<char> = text.chars().collect();
+        for run in characters.chunk_by(|a, b| has_key(a) == has_key(b)) {
+            if has_key(&run[0]) {
+                let tab = self.channel()?;
+                let events: Vec<_> = run.iter().flat_map(|each| strike(&tab, &[Key::of(*each)])).collect();
+                try_join_all(events).await.unless_gone()?;
+            } else {
+                self.insert(&String::from_iter(run)).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(chord: &str) -> Vec<String> {
+        parse_chord(chord).expect("a chord").into_iter().map(|key| key.name).collect()
+    }
+
+    #[test]
+    fn chords_are_read_as_people_write_them() {
+        assert_eq!(names("ctrl + shift + KeyA"), ["Control", "Shift", "a"]);
+        assert_eq!(names("Control++"), ["Control", "+"]);
+        assert_eq!(names("+"), ["+"]);
+        assert_eq!(names("space"), [" "]);
+        assert_eq!(names("esc"), ["Escape"]);
+    }
+
+    #[test]
+    fn text_is_no_chord() {
+        for chord in ["", "hello", "Control+", "Control+Nope"] {
+            assert!(parse_chord(chord).is_err(), "{chord:?}");
+        }
+    }
+}

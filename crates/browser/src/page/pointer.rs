@@ -1,0 +1,208 @@
+//! Clicking, hovering and dragging.
+//!
+//! A click is earned in three moves. `aim` finds a point where the element is enabled, still and on
+//! top, and raises a guard in each document on the way to it. The press is sent as trusted input.
+//! The guard swallows it if it lands on anything else, and the attempt is then repeated.
+
+use futures_util::future::try_join_all;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::settle::Watch;
+use super::{Page, Target};
+use crate::error::UnlessGone;
+use crate::protocol::{Channel, Reply};
+use crate::world::Node;
+use crate::{Error, ErrorKind, Result};
+
+const DRAG_STEPS: u32 = 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Button {
+    Left,
+    /// The left button, twice.
+    Double,
+    Right,
+}
+
+/// Where a drag ends: at the centre of `target`, else where it began, plus the offset.
+pub struct Drop<'a> {
+    pub target: Option<&'a Target>,
+    pub offset: (f64, f64),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Point {
+    pub x: f64,
+    pub y: f64,
+}
+
+fn mouse(tab: &Channel, kind: &str, Point { x, y }: Point, button: &str, count: u32) -> Reply {
+    let held = match (kind, button) {
+        ("mouseReleased", _) | (_, "none") => 0,
+        (_, "left") => 1,
+        _ => 2,
+    };
+    let event = json!({"type": kind, "x": x, "y": y, "button": button, "buttons": held, "clickCount": count});
+    tab.call("Input.dispatchMouseEvent", event)
+}
+
+pub(super) fn drag_event(tab: &Channel, kind: &str, Point { x, y }: Point, data: &Value) -> Reply {
+    tab.call("Input.dispatchDragEvent", json!({"type": kind, "x": x, "y": y, "data": data}))
+}
+
+impl Page<'_> {
+    pub async fn click(&self, target: &Target, button: Button) -> Result<()> {
+        let attempt = |number| async move {
+            self.try_click(&self.find(target).await?, button, number).await.map_err(|error| {
+                // A selector can find the element that replaces a stale one.
+                let replaceable = matches!((target, error.kind), (Target::Selector(_), ErrorKind::StaleElement));
+                Error { passing: error.passing || replaceable, ..error }
+            })
+        };
+        self.settle(self.retry(attempt).await?).await
+    }
+
+    pub(super) async fn click_node(&self, node: &Node) -> Result<()> {
+        self.settle(self.retry(|number| self.try_click(node, Button::Left, number)).await?).await
+    }
+
+    async fn try_click(&self, node: &Node, button: Button, attempt: usize) -> Result<Watch> {
+        let watch = self.begin();
+        let point = self.aim(node, attempt, true).await?;
+        self.press(point, button).await?;
+        self.confirm_press(node).await?;
+        Ok(watch)
+    }
+
+    pub async fn click_at(&self, x: f64, y: f64) -> Result<()> {
+        self.main_world().await?;
+        let metrics = self.channel()?.call("Page.getLayoutMetrics", json!({})).await?;
+        let [width, height] = ["clientWidth", "clientHeight"].map(|side| metrics["cssLayoutViewport"][side].as_f64().unwrap_or_default());
+        if !(0.0..width).contains(&x) || !(0.0..height).contains(&y) {
+            return Err(Error::failed(format!("the point is outside the viewport of {width} × {height}; scroll to it first")));
+        }
+        let watch = self.begin();
+        self.press(Point { x, y }, Button::Left).await?;
+        self.settle(watch).await
+    }
+
+    pub async fn hover(&self, target: &Target) -> Result<()> {
+        let attempt = |number| async move {
+            let node = self.find(target).await?;
+            let watch = self.begin();
+            let point = self.aim(&node, number, false).await?;
+            // Menus that tell a passing pointer from a resting one need to see it move.
+            let tab = self.channel()?;
+            mouse(&tab, "mouseMoved", Point { x: point.x + 0.5, ..point }, "none", 0).await?;
+            mouse(&tab, "mouseMoved", point, "none", 0).await?;
+            Ok(watch)
+        };
+        self.settle(self.retry(attempt).await?).await
+    }
+
+    pub async fn drag(&self, source: &Target, Drop { target, offset }: Drop<'_>) -> Result<()> {
+        let node = &self.resolve(source).await?;
+        let target = match target {
+            Some(target) => Some(self.resolve(target).await?),
+            None => None,
+        };
+        let tab = &self.channel()?;
+        let grab = |number| async move {
+            let watch = self.begin();
+            let start = self.aim(node, number, true).await?;
+            try_join_all([mouse(tab, "mouseMoved", start, "none", 0), mouse(tab, "mousePressed", start, "left", 1)]).await?;
+            if let Err(missed) = self.confirm_press(node).await {
+                mouse(tab, "mouseReleased", start, "left", 0).await?;
+                return Err(missed);
+            }
+            Ok((watch, start))
+        };
+        let (watch, start) = self.retry(grab).await?;
+        tab.tell("Input.setInterceptDrags", json!({"enabled": true}));
+        let carried = self.carry(node, start, target.as_ref(), offset).await;
+        tab.tell("Input.setInterceptDrags", json!({"enabled": false}));
+        let end = *carried.as_ref().unwrap_or(&start);
+        match self.update(|state| state.activity.dragged.take()) {
+            Some(data) => drag_event(tab, if carried.is_ok() { "drop" } else { "dragCancel" }, end, &data).await?,
+            None => mouse(tab, "mouseReleased", end, "left", 1).await?,
+        };
+        carried?;
+        self.settle(watch).await
+    }
+
+    /// Moves the held pointer to the end of a drag, and returns that point.
+    async fn carry(&self, node: &Node, start: Point, target: Option<&Node>, offset: (f64, f64)) -> Result<Point> {
+        let tab = self.channel()?;
+        let mut end = start;
+        if let Some(target) = target {
+            // The drag has to begin before the page scrolls to a distant target.
+            if !target.world.call::<bool>("isInView", json!([target.key])).await? {
+                mouse(&tab, "mouseMoved", Point { x: start.x + 8.0, y: start.y + 8.0 }, "left", 0).await?;
+            }
+            end = self.to_top(target, target.world.call("centreOf", json!([target.key])).await?, false).await?;
+        }
+        let end = Point { x: end.x + offset.0, y: end.y + offset.1 };
+        let mut entered = false;
+        // The last point is visited twice: many drop zones need one move to enter and one to hover.
+        for step in (1..=DRAG_STEPS).chain([DRAG_STEPS]) {
+            let share = f64::from(step) / f64::from(DRAG_STEPS);
+            let point = Point { x: start.x + (end.x - start.x) * share, y: start.y + (end.y - start.y) * share };
+            let dragged = self.state().activity.dragged.clone();
+            match dragged {
+                Some(data) => drag_event(&tab, if std::mem::replace(&mut entered, true) { "dragOver" } else { "dragEnter" }, point, &data).await?,
+                None => mouse(&tab, "mouseMoved", point, "left", 0).await?,
+            };
+            node.world.call::<Value>("nextFrame", json!([])).await?;
+        }
+        Ok(end)
+    }
+
+    /// A point of the top viewport at which the pointer reaches the element.
+    pub(super) async fn aim(&self, node: &Node, attempt: usize, press: bool) -> Result<Point> {
+        let owners = node.world.owners();
+        // An element can be in its frame's view and still be out of the page's.
+        let scroll = attempt > 0 && !owners.is_empty();
+        let point = node.world.call("aim", json!([node.key, {"attempt": attempt, "press": press, "scroll": scroll}])).await?;
+        self.to_top(node, point, press).await.inspect_err(|_| lower_guards(node))
+    }
+
+    async fn to_top(&self, node: &Node, mut point: Point, press: bool) -> Result<Point> {
+        for owner in node.world.owners() {
+            point = owner.world.call("aimThrough", json!([owner.key, point, press])).await?;
+        }
+        Ok(point)
+    }
+
+    async fn press(&self, point: Point, button: Button) -> Result<()> {
+        let tab = self.channel()?;
+        let name = if button == Button::Right { "right" } else { "left" };
+        // A lone move waits for the next frame, but a press right behind it flushes it.
+        let mut events = vec![mouse(&tab, "mouseMoved", point, "none", 0)];
+        for count in 1..=if button == Button::Double { 2 } else { 1 } {
+            events.extend(["mousePressed", "mouseReleased"].map(|kind| mouse(&tab, kind, point, name, count)));
+        }
+        try_join_all(events).await.unless_gone().map(drop)
+    }
+
+    async fn confirm_press(&self, node: &Node) -> Result<()> {
+        let worlds = [node.world.clone()].into_iter().chain(node.world.owners().into_iter().map(|owner| owner.world));
+        let checks = try_join_all(worlds.map(|world| world.call::<bool>("checkPress", json!([]))).collect::<Vec<_>>());
+        // A swallowed press starts no navigation, and one that has started would hold up the answer.
+        let left = self.tabs().until(|state| state.current_tab().is_none_or(|tab| tab.navigating || !tab.shows(&node.world)));
+        let heard = tokio::select! {
+            biased;
+            heard = checks => heard.unless_gone()?,
+            left = left => left.map(|()| None)?,
+        };
+        match heard {
+            Some(heard) if !heard[0] => Err(Error::passing(ErrorKind::ActionFailed, "the click did not reach it")),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(super) fn lower_guards(node: &Node) {
+    node.world.tell("lowerGuard", json!([]));
+    node.world.owners().iter().for_each(|owner| owner.world.tell("lowerGuard", json!([])));
+}

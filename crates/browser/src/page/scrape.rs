@@ -1,0 +1,72 @@
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use htmd::options::{BulletListMarker, Options};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::target::MAX_FRAME_DEPTH;
+use super::{Page, passing_if_gone};
+use crate::world::World;
+use crate::{Error, ErrorKind, Result};
+
+/// What part of the page `scrape` turns into Markdown.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct ScrapeOptions {
+    /// Only the elements that match.
+    pub selector: Option<String>,
+    pub links: bool,
+    pub images: bool,
+    /// Leave out navigation, sidebars, the header and the footer.
+    pub only_main_content: bool,
+    pub ignored_tags: Vec<String>,
+}
+
+impl Default for ScrapeOptions {
+    fn default() -> Self {
+        Self { selector: None, links: true, images: false, only_main_content: false, ignored_tags: Vec::new() }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Piece {
+    Html(String),
+    Frame(u64),
+}
+
+impl Page<'_> {
+    pub async fn scrape(&self, options: &ScrapeOptions) -> Result<String> {
+        let read = |_| async { self.html_of(self.main_world().await?, options.clone(), 0).await.map_err(passing_if_gone) };
+        let html = self.retry(read).await?;
+        let convert = move || {
+            let style = Options { bullet_list_marker: BulletListMarker::Dash, ul_bullet_spacing: 1, ol_number_spacing: 1, ..Options::default() };
+            htmd::HtmlToMarkdown::builder().options(style).build().convert(&html)
+        };
+        let markdown = tokio::task::spawn_blocking(convert).await.map_err(std::io::Error::other).flatten();
+        markdown.map_err(|error| Error::new(ErrorKind::Protocol, format!("the page cannot be converted ({error}); scrape a part of it")))
+    }
+
+    fn html_of(&self, world: Arc<World>, options: ScrapeOptions, depth: usize) -> BoxFuture<'_, Result<String>> {
+        async move {
+            world.open_all_closed_roots().await?;
+            let mut html = String::new();
+            for piece in world.call::<Vec<Piece>>("scrape", json!([options])).await? {
+                match piece {
+                    Piece::Html(text) => html += &text,
+                    Piece::Frame(key) if depth < MAX_FRAME_DEPTH => {
+                        let Some(inner) = self.answering_world_in(&world.node(key)).await else { continue };
+                        let whole = ScrapeOptions { selector: None, ..options.clone() };
+                        html += &self.html_of(inner, whole, depth + 1).await.unwrap_or_default();
+                    }
+                    Piece::Frame(_) => {}
+                }
+            }
+            Ok(html)
+        }
+        .boxed()
+    }
+}

@@ -1,0 +1,68 @@
+//! The caller's own JavaScript, in the page's world.
+
+use serde_json::{Value, json};
+
+use super::Page;
+use crate::protocol::{Channel, Text};
+use crate::{Error, ErrorKind, Result};
+
+const MAX_RESULT_BYTES: usize = 16 << 20;
+const GROUP: &str = "webtiller-script";
+/// Calls a function, as Playwright does, and lets the protocol await a promise.
+const UNWRAP: &str = "function () { return typeof this === 'function' ? this() : this }";
+
+impl Page<'_> {
+    /// The JSON value of an expression, or of a function's or a body's result.
+    pub async fn evaluate(&self, code: &str) -> Result<Value> {
+        self.main_world().await?;
+        let tab = self.channel()?;
+        let value = evaluate(&tab, code).await;
+        tab.tell("Runtime.releaseObjectGroup", json!({"objectGroup": GROUP}));
+        match value {
+            Ok(value) if value.to_string().len() > MAX_RESULT_BYTES => Err(Error::new(ErrorKind::Script, "its result is over 16 MiB; return less")),
+            Err(error) if error.kind == ErrorKind::Protocol => {
+                Err(Error::new(ErrorKind::Script, format!("its result is not JSON, or nests over 120 levels; return plain data ({error})")))
+            }
+            Err(error) if error.kind == ErrorKind::DocumentGone => {
+                Err(Error::new(ErrorKind::Script, "the page navigated before it had a result; do not wait in a script that navigates"))
+            }
+            other => other,
+        }
+    }
+
+    pub async fn evaluate_and_settle(&self, code: &str) -> Result<Value> {
+        self.main_world().await?;
+        let watch = self.begin();
+        let value = self.evaluate(code).await?;
+        self.settle(watch).await?;
+        Ok(value)
+    }
+}
+
+async fn evaluate(tab: &Channel, code: &str) -> Result<Value> {
+    // The console's mode allows `await` at the top level, and declaring a name again.
+    let run = |expression: &str| {
+        tab.call("Runtime.evaluate", json!({"expression": expression, "replMode": true, "awaitPromise": true, "userGesture": true, "objectGroup": GROUP}))
+    };
+    let mut reply = run(code).await?;
+    if thrown(&reply).is_some_and(|error| error.starts_with("SyntaxError: Illegal return")) {
+        reply = run(&format!("(async () => {{\n{code}\n}})()")).await?;
+    }
+    if thrown(&reply).is_none() && reply["result"].get("objectId").is_some() {
+        let function = if reply["result"]["subtype"] == "date" { "function () { return this.toJSON() }" } else { UNWRAP };
+        let call = json!({"objectId": reply["result"]["objectId"], "functionDeclaration": function, "awaitPromise": true, "returnByValue": true, "userGesture": true});
+        reply = tab.call("Runtime.callFunctionOn", call).await?;
+    }
+    if let Some(error) = thrown(&reply) {
+        return Err(Error::new(ErrorKind::Script, format!("it threw {error}; correct the script")));
+    }
+    // `-0` and big integers have a spelling in JSON; NaN and the infinities become null.
+    let unusual = reply["result"].text("unserializableValue").trim_end_matches('n').parse().ok();
+    Ok(unusual.unwrap_or_else(|| reply["result"]["value"].take()))
+}
+
+fn thrown(reply: &Value) -> Option<String> {
+    let exception = &reply.get("exceptionDetails")?["exception"];
+    let text = exception["description"].as_str().map_or_else(|| exception["value"].to_string(), str::to_owned);
+    Some(text.split("\n    at ").next().unwrap_or_default().chars().take(1000).collect())
+}

@@ -1,0 +1,113 @@
+//! Waits for what an action started: in each document (`settle.js`) and in the browser.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, join_all};
+use serde_json::json;
+use tokio::time::{Instant, timeout_at};
+
+use super::Page;
+use crate::Result;
+use crate::context::{Activity, State};
+use crate::error::UnlessGone;
+use crate::world::World;
+
+pub(super) const LIMIT: Duration = Duration::from_secs(3);
+/// How long the browser gets to open a tab or begin a download that a page has asked for.
+const ANNOUNCEMENT: Duration = Duration::from_millis(1500);
+
+/// The documents that were told of an action before its input was sent.
+pub(super) struct Watch(Vec<(Arc<World>, BoxFuture<'static, Result<()>>)>);
+
+fn is_quiet(state: &State) -> bool {
+    let Activity { navigating, resources, downloads, .. } = &state.activity;
+    navigating.is_empty() && resources.is_empty() && !downloads.iter().any(|id| state.downloads.contains_key(id))
+}
+
+impl Page<'_> {
+    /// Whatever starts from now on is the next input's doing.
+    pub(super) fn begin(&self) -> Watch {
+        self.update(|state| state.activity = Activity::default());
+        let worlds = self.with_tab(|tab| tab.worlds.values().cloned().collect::<Vec<_>>()).unwrap_or_default();
+        Watch(worlds.into_iter().map(|world| (world.clone(), world.call("beginAction", json!([])).boxed())).collect())
+    }
+
+    /// Fails if the action led to a page that cannot or may not be loaded.
+    pub(super) async fn settle(&self, watch: Watch) -> Result<()> {
+        self.update(|state| state.activity.settling = true);
+        let end = Instant::now() + LIMIT;
+        let settled = timeout_at(end, self.until_quiet(watch, end)).await;
+        let failure = self.update(|state| {
+            state.effects.still_loading = state.current_tab().is_some_and(|tab| tab.navigating);
+            state.activity.failure.take()
+        });
+        failure.map_or(settled.unwrap_or(Ok(())), Err)
+    }
+
+    async fn until_quiet(&self, Watch(begun): Watch, end: Instant) -> Result<()> {
+        let mut begun = Some(begun);
+        let left = || json!([end.saturating_duration_since(Instant::now()).as_millis()]);
+        loop {
+            self.tabs().until(|state| state.activity.failure.is_some() || !state.activity.navigating.contains(&state.current)).await?;
+            if self.state().activity.failure.is_some() || self.state().tabs.is_empty() {
+                return Ok(());
+            }
+            let main = self.main_world().await?;
+            let Some(mut download_asked) = main.call::<bool>("settle", left()).await.unless_gone()? else { continue };
+
+            // A frame that has not even heard of the action by now is stuck, and not waited for.
+            let heard = begun.take().into_iter().flatten().filter_map(|(world, told)| told.now_or_never().map(|_| world));
+            let mut frames: Vec<_> = heard.filter(|world| world.frame != main.frame).collect();
+            for (frame, channel) in self.update(|state| std::mem::take(&mut state.activity.arrived)) {
+                frames.extend(self.world(&frame, channel).await);
+            }
+            let settled = join_all(frames.iter().map(|world| world.call::<bool>("settle", left()))).await;
+            download_asked |= settled.into_iter().any(|asked| asked.unwrap_or_default());
+
+            let switched = self.follow_announcements(download_asked).await?;
+            let quiet = is_quiet(&self.state()) && self.state().activity.arrived.is_empty();
+            let same_page = self.with_tab(|tab| tab.shows(&main)).unless_gone()? == Some(true);
+            if quiet && same_page && !switched && frames.is_empty() {
+                return Ok(());
+            }
+            self.tabs().until(|state| state.activity.failure.is_some() || is_quiet(state)).await?;
+        }
+    }
+
+    /// Waits for announced tabs and downloads to appear. Says whether a new tab became current.
+    async fn follow_announcements(&self, download_asked: bool) -> Result<bool> {
+        let appeared = |state: &State| {
+            let activity = &state.activity;
+            let download = !(download_asked || activity.download_likely) || !activity.downloads.is_empty();
+            let tab = activity.announced_tabs == 0 || !activity.opened_tabs.is_empty();
+            activity.failure.is_some() || (download && tab)
+        };
+        if tokio::time::timeout(ANNOUNCEMENT, self.tabs().until(appeared)).await.is_err() {
+            self.update(|state| (state.activity.announced_tabs, state.activity.download_likely) = (0, false));
+        }
+        let newest = {
+            let state = self.state();
+            let open = state.activity.opened_tabs.iter().rev().find(|id| state.tab(id).is_some());
+            open.filter(|id| **id != state.current).cloned()
+        };
+        let Some(id) = newest else { return Ok(false) };
+        self.update(|state| (state.current, state.effects.opened_tab) = (id, true));
+        Ok(true)
+    }
+
+    /// Returns when the page has changed and settled, or after the settling limit.
+    pub async fn wait_for_change(&self) -> Result<()> {
+        let end = Instant::now() + LIMIT;
+        let before = self.observe().await?.fingerprint;
+        let watch = self.begin();
+        while Instant::now() < end {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+            if self.observe().await?.fingerprint != before {
+                return self.settle(watch).await;
+            }
+        }
+        Ok(())
+    }
+}
