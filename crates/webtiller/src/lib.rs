@@ -1,0 +1,39 @@
+//! A browser agent: plain-language steps in real Chromium, with no API key.
+//!
+//! ```no_run
+//! use webtiller::{Action, Session};
+//!
+//! # async fn example() -> webtiller::Result<()> {
+//! let session = Session::builder().start().await?;
+//! session.execute(Action::goto("https://example.com")).await?;
+//! let step = session.act("type {{name}} in the search box").variable("name", "Ada").await?;
+//! println!("{} ({:?})", step.message, step.confidence);
+//! session.stop().await
+//! # }
+//! ```
+
+mod act;
+mod action;
+mod doctor;
+#[cfg(feature = "embedded")]
+mod embedded;
+mod error;
+mod secrets;
+mod session;
+mod settings;
+mod trajectory;
+
+pub use act::{Act, ActResult, Ask, Choice, Decider, Operation, State, Status, Timings, WriteContext};
+pub use action::{Action, Locator, Text};
+pub use async_trait::async_trait;
+pub use doctor::{Finding, doctor};
+#[cfg(feature = "embedded")]
+pub use embedded::EmbeddedDecider;
+pub use error::{Error, ErrorKind, Result};
+pub use session::{Data, ExecutionResult, Session, SessionBuilder};
+pub use trajectory::Step;
+pub use webtiller_browser::{
+    Cookie, Dialog, Dialogs, Element, ImageFormat, Observation, PdfOptions, Proxy, ScrapeOptions,
+    ScreenshotOptions, SelectOption, Tab, Viewport, WaitUntil,
+};
+pub use webtiller_models::{Answer, Answers, Question, Questions};

@@ -25,6 +25,7 @@ pub(crate) async fn connect(address: &str, listener: Arc<dyn Listener>) -> Resul
         let advice = "start one with --remote-debugging-port, and check cdp_url";
         Error::new(ErrorKind::CdpConnection, format!("no browser answers at {origin} ({cause}); {advice}"))
     };
+    #[allow(deprecated, reason = "the other provider adds minutes of C to every build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let handshake = async {
         let endpoint = socket_url(url).await.map_err(|error| unreachable(&error.without_url()))?;

@@ -1,0 +1,148 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+use webtiller::{Error, ErrorKind, Proxy, Result, Session, SessionBuilder};
+
+/// Carries out plain-language steps in a real browser, with no API key.
+///
+/// Exit status: 0 success, 1 the task failed, 2 bad usage or set-up.
+#[derive(Parser)]
+#[command(name = "webtiller", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Carry out instructions, one after another
+    #[command(after_help = "Example:\n  webtiller act example.com/login \"type ada in the user field\" \\\n    \"type {{PASSWORD}} in the password field\" \"click Log in\" --secret PASSWORD")]
+    Act(Act),
+    /// Print what is in view, with each control's id
+    Observe {
+        #[command(flatten)]
+        page: Page,
+    },
+    /// Print the probability that the answer to a question is yes
+    Check {
+        #[command(flatten)]
+        page: Page,
+        /// Such as 'Is there a Save button?'
+        question: String,
+    },
+    /// Print the option that answers a question
+    Choose {
+        #[command(flatten)]
+        page: Page,
+        question: String,
+        #[arg(required = true, value_name = "OPTION")]
+        options: Vec<String>,
+    },
+    /// Print the page as Markdown
+    Scrape {
+        #[command(flatten)]
+        page: Page,
+        /// Only the elements that match
+        #[arg(long)]
+        selector: Option<String>,
+        /// Leave out navigation, sidebars, the header and the footer
+        #[arg(long)]
+        only_main_content: bool,
+    },
+    /// Check the browser, the decider and the data folder
+    Doctor,
+}
+
+#[derive(Args)]
+pub struct Act {
+    #[command(flatten)]
+    pub page: Page,
+    /// Such as 'click Save'
+    #[arg(required = true, value_name = "STEP", value_parser = instruction)]
+    pub steps: Vec<String>,
+    /// Fill {{NAME}} with VALUE, which no remote model sees
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
+    pub variables: Vec<(String, String)>,
+    /// Show what each step would do on the first page, and do nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Stop at a decision that is less sure than this, from 0 to 1
+    #[arg(long, value_name = "P")]
+    pub min_confidence: Option<f64>,
+    /// The most actions that one instruction may take
+    #[arg(long, default_value_t = 20, value_name = "N")]
+    pub max_steps: usize,
+}
+
+/// The page to open, and the session to open it in.
+#[derive(Args)]
+pub struct Page {
+    /// An address, or the path of a local file
+    pub url: String,
+    /// Fill {{NAME}} from the environment variable NAME, and mask its value everywhere
+    #[arg(long = "secret", value_name = "NAME")]
+    secrets: Vec<String>,
+    /// Save a picture of the page at the end, as PNG or JPEG by the file's name
+    #[arg(long, value_name = "FILE", help_heading = "Browser")]
+    pub screenshot: Option<PathBuf>,
+    /// Show the browser's window
+    #[arg(long, help_heading = "Browser")]
+    headed: bool,
+    /// Attach to a running browser
+    #[arg(long, value_name = "URL", help_heading = "Browser")]
+    cdp_url: Option<String>,
+    /// Keep the profile, and so logins, in this folder
+    #[arg(long, value_name = "FOLDER", help_heading = "Browser")]
+    user_data_dir: Option<PathBuf>,
+    /// Read cookies from this file, and write them back at the end
+    #[arg(long, value_name = "FILE", help_heading = "Browser")]
+    cookie_file: Option<PathBuf>,
+    /// Such as http://proxy.example.com:3128
+    #[arg(long, value_name = "URL", help_heading = "Browser")]
+    proxy: Option<String>,
+    /// Go only to sites that match, such as *.example.com
+    #[arg(long = "allow-domain", value_name = "PATTERN", help_heading = "Browser")]
+    allowed_domains: Vec<String>,
+    /// One time limit for every operation
+    #[arg(long, value_name = "MS", help_heading = "Browser")]
+    timeout_ms: Option<u64>,
+}
+
+impl Page {
+    pub fn session(&self) -> Result<SessionBuilder> {
+        let mut builder = Session::builder().headless(!self.headed);
+        for name in &self.secrets {
+            // A name with `=` has the value in it, which must not be echoed.
+            let missing = || match name.split_once('=') {
+                Some((name, _)) => format!("--secret takes a name alone; export {name}, and pass --secret {name}"),
+                None => format!("--secret {name} has no value; set the environment variable {name}"),
+            };
+            let value = std::env::var(name).ok().filter(|value| !value.is_empty());
+            builder = builder.secret(name, value.ok_or_else(|| Error::new(ErrorKind::InvalidArgument, missing()))?);
+        }
+        builder = self.cdp_url.iter().fold(builder, SessionBuilder::cdp_url);
+        builder = self.user_data_dir.iter().fold(builder, SessionBuilder::user_data_dir);
+        builder = self.cookie_file.iter().fold(builder, SessionBuilder::cookie_file);
+        builder = self.proxy.as_deref().map(Proxy::new).into_iter().fold(builder, SessionBuilder::proxy);
+        builder = self.timeout_ms.map(Duration::from_millis).into_iter().fold(builder, SessionBuilder::timeout);
+        Ok(if self.allowed_domains.is_empty() { builder } else { builder.allowed_domains(&self.allowed_domains) })
+    }
+
+    pub fn address(&self) -> String {
+        let file = std::fs::canonicalize(&self.url).ok().filter(|path| path.is_file());
+        file.and_then(|path| url::Url::from_file_path(path).ok()).map_or_else(|| self.url.clone(), String::from)
+    }
+}
+
+fn instruction(text: &str) -> Result<String, &'static str> {
+    if text.trim().is_empty() { Err("the instruction is empty; say what to do, as in \"click Save\"") } else { Ok(text.to_owned()) }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("write it as NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}

@@ -1,0 +1,96 @@
+use std::path::Path;
+
+use serde_json::json;
+use webtiller::{Action, Error, ErrorKind, ImageFormat, Result, ScrapeOptions, ScreenshotOptions, Session, Status};
+
+use crate::arguments::{Act, Command, Page};
+use crate::output::Output;
+use crate::{BAD_USAGE, INTERRUPTED};
+
+/// Returns the exit status.
+pub async fn run(command: Command, output: Output) -> Result<u8> {
+    match &command {
+        Command::Act(arguments) => on_page(&arguments.page, async |session| act(session, arguments, output).await).await,
+        Command::Observe { page } => {
+            on_page(page, async |session| session.observe().await.map(|seen| output.result(&seen, &seen.text))).await
+        }
+        Command::Check { page, question } => {
+            on_page(page, async |session| {
+                let probability = session.check(question).await?;
+                output.result(&json!({"probability": probability}), &format!("{} {probability:.2}", if probability >= 0.5 { "yes" } else { "no" }));
+                Ok(())
+            })
+            .await
+        }
+        Command::Choose { page, question, options } => {
+            on_page(page, async |session| session.choose(question, options).await.map(|choice| output.result(&choice, &choice.choice))).await
+        }
+        Command::Scrape { page, selector, only_main_content } => {
+            let mut options = ScrapeOptions::default();
+            (options.selector, options.only_main_content) = (selector.clone(), *only_main_content);
+            on_page(page, async |session| session.scrape(&options).await.map(|text| output.result(&json!({"markdown": text}), &text))).await
+        }
+        Command::Doctor => {
+            let findings = webtiller::doctor().await;
+            for finding in &findings {
+                output.result(finding, &format!("{:<4} {:<8} {}", if finding.ok { "ok" } else { "FAIL" }, finding.subject, finding.detail));
+            }
+            Ok(if findings.iter().all(|finding| finding.ok) { 0 } else { BAD_USAGE })
+        }
+    }
+}
+
+/// Opens the page, does the work, and closes the browser whatever happens.
+async fn on_page(page: &Page, work: impl AsyncFnOnce(&Session) -> Result<()>) -> Result<u8> {
+    let session = page.session()?.start().await?;
+    let opened_and_worked = async {
+        session.execute(Action::goto(page.address())).await?;
+        let outcome = work(&session).await;
+        match &page.screenshot {
+            Some(path) => outcome.and(save_screenshot(&session, path).await),
+            None => outcome,
+        }
+    };
+    let outcome = tokio::select! {
+        outcome = opened_and_worked => outcome.map(|()| 0),
+        _ = tokio::signal::ctrl_c() => Ok(INTERRUPTED),
+    };
+    let stopped = session.stop().await;
+    outcome.and_then(|code| stopped.map(|()| code))
+}
+
+async fn act(session: &Session, arguments: &Act, output: Output) -> Result<()> {
+    let prepare = |step: &String| {
+        let act = session.act(step).variables(arguments.variables.clone());
+        arguments.min_confidence.into_iter().fold(act, webtiller::Act::min_confidence)
+    };
+    // A mistake in the last step must not come to light after the first has changed something.
+    arguments.steps.iter().try_for_each(|step| prepare(step).validate())?;
+    for step in &arguments.steps {
+        let last = if arguments.dry_run {
+            Some(prepare(step).dry_run(true).attempt().await.inspect(|result| output.step(result))?)
+        } else {
+            let mut acted = false;
+            // `done` is news only when there was nothing to do.
+            let show = |result: &webtiller::ActResult| {
+                if !std::mem::replace(&mut acted, true) || result.status != Status::Done {
+                    output.step(result);
+                }
+            };
+            prepare(step).until_done_with(arguments.max_steps, show).await?.pop()
+        };
+        if let Some(error) = last.and_then(|result| result.error) {
+            return Err(error);
+        }
+    }
+    Ok(())
+}
+
+async fn save_screenshot(session: &Session, path: &Path) -> Result<()> {
+    let mut options = ScreenshotOptions::default();
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        options.format = ImageFormat::Png;
+    }
+    std::fs::write(path, session.screenshot(options).await?)
+        .map_err(|error| Error::new(ErrorKind::File, format!("{} cannot be written ({error}); check its folder", path.display())))
+}

@@ -1,0 +1,102 @@
+//! Views of the trajectory: what a decider is told of earlier steps, and whether they lead anywhere.
+
+use serde::Serialize;
+
+use crate::secrets::Mask;
+use crate::{ActResult, Element, ErrorKind, Operation, Status, Step};
+
+const MAX_RECENT: usize = 10;
+/// How many actions in a row may leave the page as it was.
+const MAX_IDLE_ACTIONS: usize = 3;
+
+/// An earlier step, as a decider is told of it.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Recent {
+    pub operation: Operation,
+    /// The name of its element.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<String>,
+    /// Unknown if something else was executed before the next look at the page.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page_changed: Option<bool>,
+    /// The class alone: a message could carry the page's words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<ErrorKind>,
+    /// The field was left alone, because nothing gave a value for it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub skipped: bool,
+    /// The text of the page that this action left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page_text: Option<String>,
+}
+
+impl Recent {
+    fn skipped(field: &Element) -> Self {
+        let target = Some(field.name.clone());
+        Self { operation: Operation::TypeText, target, value: None, page_changed: Some(false), error: None, skipped: true, page_text: None }
+    }
+}
+
+/// The last actions, oldest first. `fingerprint` and `skipped` are the present step's.
+pub(super) fn recent(trajectory: &[Step], fingerprint: &str, skipped: &[Element], mask: &Mask) -> Vec<Recent> {
+    let mut recent: Vec<Recent> = skipped.iter().rev().map(Recent::skipped).collect();
+    let mut afterwards = Some(fingerprint);
+    for step in trajectory.iter().rev() {
+        if recent.len() >= MAX_RECENT {
+            break;
+        }
+        let Step::Act(result) = step else {
+            afterwards = None;
+            continue;
+        };
+        if let (Some(operation), Some(execution)) = (result.operation, &result.execution) {
+            recent.push(Recent {
+                operation,
+                target: result.element.as_ref().map(|element| element.name.clone()),
+                value: result.value.clone(),
+                page_changed: afterwards.map(|next| Some(next) != result.fingerprint.as_deref()),
+                error: execution.error.as_ref().map(crate::Error::kind),
+                skipped: false,
+                page_text: result.left_page.clone(),
+            });
+        }
+        recent.extend(result.skipped.iter().rev().map(Recent::skipped));
+        afterwards = result.fingerprint.as_deref();
+    }
+    recent.truncate(MAX_RECENT);
+    recent.reverse();
+    for Recent { target, value, page_text, .. } in &mut recent {
+        [target, value, page_text].into_iter().flatten().for_each(|text| mask.apply(text));
+    }
+    recent
+}
+
+/// The unbroken run of steps that were taken for this instruction, at most `limit` of them.
+pub(super) fn taken_for(trajectory: &[Step], instruction: &str, limit: Option<usize>) -> Vec<ActResult> {
+    let own = trajectory.iter().rev().map_while(|step| match step {
+        Step::Act(result) if result.instruction == instruction && result.status != Status::Done => Some(result),
+        _ => None,
+    });
+    let mut taken: Vec<_> = own.take(limit.unwrap_or(super::MAX_STEPS)).map(|result| (**result).clone()).collect();
+    taken.reverse();
+    taken
+}
+
+/// Whether the last actions all met one page, or went back and forth between two on one element.
+pub(super) fn is_going_nowhere(earlier: &[ActResult], last: &ActResult) -> bool {
+    let active = earlier.iter().chain([last]).rev().filter(|result| result.operation.is_some_and(|operation| !operation.is_passive()));
+    let window: Vec<_> = active.take(MAX_IDLE_ACTIONS + 1).collect();
+    let repeats_every = |period: usize| window.iter().zip(&window[period..]).all(|(a, b)| a.fingerprint == b.fingerprint);
+    window.len() > MAX_IDLE_ACTIONS && (repeats_every(1) || (repeats_every(2) && window.iter().all(|each| each.target == last.target)))
+}
+
+/// Whether another decision might get round a failed action.
+pub(super) fn may_recover(earlier: &[ActResult], failed: &ActResult) -> bool {
+    use ErrorKind::*;
+    let is_the_pages = |error: &crate::Error| matches!(error.kind(), ActionFailed | ElementCovered | ElementDisabled | StaleElement | ScrollFailed);
+    let repeated = earlier.iter().any(|result| result.error.is_some() && result.target == failed.target);
+    failed.decider != "embedded" && failed.error.as_ref().is_some_and(is_the_pages) && !repeated
+}

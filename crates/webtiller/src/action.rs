@@ -1,0 +1,274 @@
+//! The one definition of page actions. `docs/actions.md` describes each.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use webtiller_browser::Target;
+
+use crate::{Error, Result, WaitUntil};
+
+pub(crate) type Variables = BTreeMap<String, String>;
+
+/// A page action. Build one with a constructor, or from its JSON form with [`Action::from_json`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Action {
+    Goto { url: String, wait_until: Option<WaitUntil> },
+    GotoNewTab { url: String },
+    SwitchTab { tab_index: i64 },
+    CloseTab,
+    GoBack,
+    GoForward,
+    Reload,
+    Wait { time_ms: u64 },
+    PressKey { key: String },
+    ClickAt { x: f64, y: f64 },
+    ScrollUp(Scroll),
+    ScrollDown(Scroll),
+    EvaluateJs { code: String },
+    FormFill { value: IndexMap<String, Text> },
+    Click(Locator),
+    DoubleClick(Locator),
+    RightClick(Locator),
+    Hover(Locator),
+    Fill(Fill),
+    FallbackFill(Fill),
+    MultiFactorFill(Fill),
+    Check {
+        #[serde(flatten)]
+        element: Locator,
+        value: bool,
+    },
+    SelectDropdownOption {
+        #[serde(flatten)]
+        element: Locator,
+        value: Text,
+    },
+    UploadFile {
+        #[serde(flatten)]
+        element: Locator,
+        file_path: Paths,
+    },
+    DownloadFile(Locator),
+    Drag(Drag),
+}
+
+/// The element that an action is for. A bare string converts to an id.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Locator {
+    pub id: Option<String>,
+    /// Outranks `id`.
+    pub selector: Option<String>,
+    /// In milliseconds.
+    pub timeout: Option<u64>,
+    pub press_enter: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fill {
+    #[serde(flatten)]
+    pub element: Locator,
+    pub value: Text,
+    #[serde(default = "yes")]
+    pub clear_before_fill: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Scroll {
+    pub amount: Option<u32>,
+    pub id: Option<String>,
+    pub selector: Option<String>,
+    /// Bring the named element into view, however far that is.
+    #[serde(default)]
+    pub into_view: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Drag {
+    #[serde(flatten)]
+    pub element: Locator,
+    pub target_id: Option<String>,
+    pub target_selector: Option<String>,
+    pub offset_x: Option<f64>,
+    pub offset_y: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a path or a list of paths")]
+pub enum Paths {
+    One(PathBuf),
+    Many(Vec<PathBuf>),
+}
+
+/// Text to type. It shows and serializes with its `{{placeholders}}` unfilled.
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Text {
+    template: String,
+    #[serde(skip)]
+    pub(crate) variables: Variables,
+}
+
+fn yes() -> bool {
+    true
+}
+
+impl Action {
+    pub fn goto(url: impl Into<String>) -> Self {
+        Self::Goto { url: url.into(), wait_until: None }
+    }
+
+    pub fn click(element: impl Into<Locator>) -> Self {
+        Self::Click(element.into())
+    }
+
+    pub fn fill(element: impl Into<Locator>, value: impl Into<Text>) -> Self {
+        Self::Fill(Fill { element: element.into(), value: value.into(), clear_before_fill: true })
+    }
+
+    pub fn select(element: impl Into<Locator>, value: impl Into<Text>) -> Self {
+        Self::SelectDropdownOption { element: element.into(), value: value.into() }
+    }
+
+    pub fn press_key(key: impl Into<String>) -> Self {
+        Self::PressKey { key: key.into() }
+    }
+
+    pub fn scroll_down() -> Self {
+        Self::ScrollDown(Scroll::default())
+    }
+
+    pub fn scroll_up() -> Self {
+        Self::ScrollUp(Scroll::default())
+    }
+
+    /// Reads `{"type": "click", "id": "B1"}`, and refuses a field that the action does not have.
+    pub fn from_json(mut json: Value) -> Result<Self> {
+        if let Some(fields) = json.as_object_mut() {
+            fields.retain(|_, value| !value.is_null());
+        }
+        let action = Self::deserialize(&json).map_err(|error| Error::invalid(format!("the action is malformed: {error}; see docs/actions.md")))?;
+        let known = action.to_json();
+        let names = |json: &Value| json.as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect::<Vec<_>>();
+        match names(&json).iter().find(|name| known.get(name).is_none()) {
+            Some(name) => Err(Error::invalid(format!("{} has no field `{name}`; it takes {}", action.name(), names(&known).join(", ")))),
+            None => Ok(action),
+        }
+    }
+
+    /// Gives the values of `{{placeholders}}` in the text that it types.
+    pub fn with_variables<K: Into<String>, V: Into<String>>(mut self, variables: impl IntoIterator<Item = (K, V)>) -> Self {
+        let variables: Variables = variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+        self.texts_mut().into_iter().for_each(|text| text.variables.extend(variables.clone()));
+        self
+    }
+
+    /// Its `type`.
+    pub fn name(&self) -> String {
+        self.to_json()["type"].as_str().unwrap_or_default().to_owned()
+    }
+
+    fn to_json(&self) -> Value {
+        serde_json::to_value(self).unwrap_or_default()
+    }
+
+    pub(crate) fn locator(&self) -> Option<&Locator> {
+        match self {
+            Self::Click(element)
+            | Self::DoubleClick(element)
+            | Self::RightClick(element)
+            | Self::Hover(element)
+            | Self::DownloadFile(element)
+            | Self::Fill(Fill { element, .. })
+            | Self::FallbackFill(Fill { element, .. })
+            | Self::MultiFactorFill(Fill { element, .. })
+            | Self::Drag(Drag { element, .. })
+            | Self::Check { element, .. }
+            | Self::SelectDropdownOption { element, .. }
+            | Self::UploadFile { element, .. } => Some(element),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn texts_mut(&mut self) -> Vec<&mut Text> {
+        match self {
+            Self::Fill(fill) | Self::FallbackFill(fill) | Self::MultiFactorFill(fill) => vec![&mut fill.value],
+            Self::SelectDropdownOption { value, .. } => vec![value],
+            Self::FormFill { value } => value.values_mut().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// A selector outranks an id. An empty one counts as absent.
+pub(crate) fn target_of(id: &Option<String>, selector: &Option<String>) -> Option<Target> {
+    let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+    given(selector).map(Target::Selector).or_else(|| given(id).map(Target::Id))
+}
+
+impl Locator {
+    pub fn selector(selector: impl Into<String>) -> Self {
+        Self { selector: Some(selector.into()), ..Self::default() }
+    }
+
+    pub(crate) fn target(&self) -> Result<Target> {
+        target_of(&self.id, &self.selector).ok_or_else(|| Error::invalid("the action names no element; give it an id or a selector"))
+    }
+}
+
+impl<T: AsRef<str>> From<T> for Locator {
+    fn from(id: T) -> Self {
+        Self { id: Some(id.as_ref().to_owned()), ..Self::default() }
+    }
+}
+
+impl Paths {
+    pub(crate) fn as_slice(&self) -> &[PathBuf] {
+        match self {
+            Self::One(path) => std::slice::from_ref(path),
+            Self::Many(paths) => paths,
+        }
+    }
+}
+
+impl Text {
+    /// With its placeholders unfilled.
+    pub fn as_str(&self) -> &str {
+        &self.template
+    }
+
+    pub(crate) fn rewrite(&mut self, template: String) {
+        self.template = template;
+    }
+}
+
+impl<T: Into<String>> From<T> for Text {
+    fn from(template: T) -> Self {
+        Self { template: template.into(), variables: Variables::new() }
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.template.fmt(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        match Value::deserialize(input)? {
+            Value::String(text) => Ok(text.into()),
+            Value::Number(number) => Ok(number.to_string().into()),
+            _ => Err(serde::de::Error::custom("`value` must be text or a number")),
+        }
+    }
+}

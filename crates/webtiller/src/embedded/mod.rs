@@ -1,0 +1,95 @@
+//! The decider that runs in this process, on the CPU, with no key.
+//!
+//! `clauses` splits an instruction into steps and `grammar` reads each, often in several ways.
+//! `rank` scores every element by its words (`words`), its meaning (`meaning`) and its place, against
+//! one more option, that nothing fits. `plan` turns the winner into an operation. `facts` answers
+//! `choose` and `check`.
+
+mod clauses;
+mod facts;
+mod grammar;
+mod meaning;
+mod plan;
+mod rank;
+mod words;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use meaning::Meaning;
+use webtiller_models::embedded::{self, MODEL_NAME};
+
+use crate::{Answers, Decider, Error, ErrorKind, Questions, Result, State, WriteContext, settings};
+
+/// Matches an instruction to the page's elements with a small sentence encoder.
+///
+/// Its model is downloaded on the first decision, and shared by all sessions of the process.
+#[derive(Clone, Debug)]
+pub struct EmbeddedDecider {
+    folder: PathBuf,
+    downloads: bool,
+}
+
+impl Default for EmbeddedDecider {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl EmbeddedDecider {
+    /// Uses the folder in `WEBTILLER_EMBEDDED_MODEL`, else downloads to `WEBTILLER_HOME`.
+    pub fn new() -> Self {
+        match settings::plain_variable("WEBTILLER_EMBEDDED_MODEL") {
+            Some(folder) => Self::from_folder(folder),
+            None => Self { folder: settings::home().join("models").join(MODEL_NAME), downloads: true },
+        }
+    }
+
+    /// Reads the model from a folder, and never downloads.
+    pub fn from_folder(folder: impl Into<PathBuf>) -> Self {
+        Self { folder: folder.into(), downloads: false }
+    }
+
+    pub(crate) fn describe(&self) -> Result<String> {
+        if self.downloads && !embedded::is_complete(&self.folder) {
+            return Ok(format!("embedded; {MODEL_NAME} (90 MB) will be downloaded on the first decision"));
+        }
+        embedded::Encoder::load(&self.folder)?;
+        Ok(format!("embedded, with its model in {}", self.folder.display()))
+    }
+
+    /// Inference would hold up the async runtime.
+    async fn think<T: Send + 'static>(&self, work: impl FnOnce(&Meaning) -> Result<T> + Send + 'static) -> Result<T> {
+        let meaning = Meaning::shared(&self.folder, self.downloads).await?;
+        let outcome = tokio::task::spawn_blocking(move || work(&meaning)).await;
+        outcome.map_err(|error| Error::new(ErrorKind::DeciderNotAvailable, format!("the embedded decider failed ({error}); please report it")))?
+    }
+}
+
+#[async_trait]
+impl Decider for EmbeddedDecider {
+    async fn choose(&self, state: &State, questions: &Questions) -> Result<Answers> {
+        let (situation, questions) = (Arc::clone(&state.situation), questions.clone());
+        if state.instruction.is_some() {
+            return self.think(move |meaning| Ok(plan::next_step(&situation, meaning)?.answers(&situation.page, &questions))).await;
+        }
+        let answer_all = move |meaning: &Meaning| {
+            questions.iter().map(|(name, question)| Ok((name.clone(), facts::answer(question, &situation.page, meaning)?))).collect()
+        };
+        self.think(answer_all).await
+    }
+
+    async fn write(&self, context: &WriteContext) -> Result<Option<String>> {
+        let (situation, field) = (Arc::clone(&context.situation), context.field.id.clone());
+        self.think(move |meaning| Ok(plan::next_step(&situation, meaning)?.text_for(&situation.page, &field))).await
+    }
+
+    fn name(&self) -> &str {
+        "embedded"
+    }
+
+    fn is_free(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,125 @@
+use std::fmt::Display;
+use std::path::Path;
+
+use serde::Serialize;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong. Match on this, never on the message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An option, action or instruction is malformed.
+    InvalidArgument,
+    /// A file could not be read or written.
+    File,
+    /// No observation of this session gave out that id.
+    UnknownElement,
+    /// The element is gone, or now shows another record.
+    StaleElement,
+    /// The page did not take the input.
+    ActionFailed,
+    /// A selector matches no element, or several.
+    ElementNotFound,
+    ElementCovered,
+    ElementDisabled,
+    /// The caller's JavaScript threw.
+    Script,
+    /// The browser refused a command, or its reply could not be read.
+    Protocol,
+    BrowserLaunch,
+    CdpConnection,
+    SessionClosed,
+    BrowserGone,
+    TabCrashed,
+    InvalidUrl,
+    PageLoading,
+    DomainNotAllowed,
+    ScrollFailed,
+    Timeout,
+    /// A script kept the page busy past the deadline, and was stopped.
+    PageUnresponsive,
+    /// Nothing on the page fits the instruction.
+    NoActionFound,
+    /// The decider twice gave an answer that was not on offer.
+    InvalidDecision,
+    /// The decider lacks its key, or its model cannot be loaded.
+    DeciderNotAvailable,
+    /// The embedded decider cannot answer this kind of question.
+    ModelNeeded,
+    /// The caller's own decider or model failed.
+    Callback,
+}
+
+/// Its message names the cause and the next move, and holds no secret.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Whether the call or the machine is at fault, rather than the task or the page.
+    pub fn is_usage(&self) -> bool {
+        use ErrorKind::*;
+        matches!(self.kind, InvalidArgument | InvalidUrl | File | BrowserLaunch | CdpConnection | DeciderNotAvailable | ModelNeeded)
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidArgument, message)
+    }
+
+    pub(crate) fn file(path: &Path, trouble: &str, cause: impl Display) -> Self {
+        Self::new(ErrorKind::File, format!("{} cannot be {trouble} ({cause}); check the path and the file", path.display()))
+    }
+}
+
+impl From<webtiller_browser::Error> for Error {
+    fn from(error: webtiller_browser::Error) -> Self {
+        use webtiller_browser::ErrorKind as Cause;
+        let kind = match error.kind {
+            Cause::InvalidArgument => ErrorKind::InvalidArgument,
+            Cause::File => ErrorKind::File,
+            Cause::UnknownElement => ErrorKind::UnknownElement,
+            Cause::StaleElement | Cause::DocumentGone => ErrorKind::StaleElement,
+            Cause::ActionFailed => ErrorKind::ActionFailed,
+            Cause::ElementNotFound => ErrorKind::ElementNotFound,
+            Cause::ElementCovered => ErrorKind::ElementCovered,
+            Cause::ElementDisabled => ErrorKind::ElementDisabled,
+            Cause::Script => ErrorKind::Script,
+            Cause::Protocol => ErrorKind::Protocol,
+            Cause::BrowserLaunch => ErrorKind::BrowserLaunch,
+            Cause::CdpConnection => ErrorKind::CdpConnection,
+            Cause::SessionClosed => ErrorKind::SessionClosed,
+            Cause::BrowserGone => ErrorKind::BrowserGone,
+            Cause::TabCrashed => ErrorKind::TabCrashed,
+            Cause::InvalidUrl => ErrorKind::InvalidUrl,
+            Cause::PageLoading => ErrorKind::PageLoading,
+            Cause::DomainNotAllowed => ErrorKind::DomainNotAllowed,
+            Cause::ScrollFailed => ErrorKind::ScrollFailed,
+            Cause::Timeout => ErrorKind::Timeout,
+            Cause::PageUnresponsive => ErrorKind::PageUnresponsive,
+        };
+        Self::new(kind, error.message)
+    }
+}
+
+impl From<webtiller_models::Error> for Error {
+    fn from(error: webtiller_models::Error) -> Self {
+        use webtiller_models::ErrorKind as Cause;
+        let kind = match error.kind {
+            Cause::Unavailable => ErrorKind::DeciderNotAvailable,
+        };
+        Self::new(kind, error.message)
+    }
+}

@@ -1,0 +1,177 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use webtiller_browser::{Context, DomainPolicy, Options};
+
+use super::{Inner, Session, login_state};
+use crate::action::Variables;
+use crate::secrets::Boundary;
+use crate::{Decider, Dialogs, Error, Proxy, Result, settings};
+
+pub(super) const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
+
+/// The settings of a [`Session`]. `docs/session.md` describes each.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct SessionBuilder {
+    browser: Options,
+    allowed_domains: Option<Vec<String>>,
+    prohibited_domains: Vec<String>,
+    downloads: Option<PathBuf>,
+    storage_state: Option<PathBuf>,
+    cookie_file: Option<PathBuf>,
+    timeout: Option<Duration>,
+    secrets: Variables,
+    decider: Option<Arc<dyn Decider>>,
+}
+
+fn strings(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    items.into_iter().map(Into::into).collect()
+}
+
+impl SessionBuilder {
+    /// On by default.
+    pub fn headless(mut self, headless: bool) -> Self {
+        self.browser.headed = !headless;
+        self
+    }
+
+    pub fn viewport_width(mut self, pixels: u32) -> Self {
+        self.browser.viewport_width = Some(pixels);
+        self
+    }
+
+    pub fn viewport_height(mut self, pixels: u32) -> Self {
+        self.browser.viewport_height = Some(pixels);
+        self
+    }
+
+    pub fn executable_path(mut self, path: impl Into<PathBuf>) -> Self {
+        self.browser.executable = Some(path.into());
+        self
+    }
+
+    pub fn chrome_args(mut self, arguments: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.browser.arguments = strings(arguments);
+        self
+    }
+
+    /// Attaches to a running browser instead of launching one.
+    pub fn cdp_url(mut self, url: impl Into<String>) -> Self {
+        self.browser.cdp_url = Some(url.into());
+        self
+    }
+
+    /// A profile that lasts from one session to the next.
+    pub fn user_data_dir(mut self, path: impl Into<PathBuf>) -> Self {
+        self.browser.profile = Some(path.into());
+        self
+    }
+
+    /// Starts with the cookies and local storage that [`Session::save_storage_state`] wrote.
+    pub fn storage_state(mut self, path: impl Into<PathBuf>) -> Self {
+        self.storage_state = Some(path.into());
+        self
+    }
+
+    /// Read at the start if it exists, and written by [`Session::stop`].
+    pub fn cookie_file(mut self, path: impl Into<PathBuf>) -> Self {
+        self.cookie_file = Some(path.into());
+        self
+    }
+
+    pub fn user_agent(mut self, agent: impl Into<String>) -> Self {
+        self.browser.user_agent = Some(agent.into());
+        self
+    }
+
+    /// Sent with every request, to every site.
+    pub fn extra_http_header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.browser.headers.insert(name.into(), value.into());
+        self
+    }
+
+    pub fn proxy(mut self, proxy: Proxy) -> Self {
+        self.browser.proxy = Some(proxy);
+        self
+    }
+
+    pub fn allowed_domains(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.allowed_domains = Some(strings(patterns));
+        self
+    }
+
+    pub fn prohibited_domains(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.prohibited_domains = strings(patterns);
+        self
+    }
+
+    pub fn downloads_path(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.downloads = Some(folder.into());
+        self
+    }
+
+    pub fn dialogs(mut self, answer: Dialogs) -> Self {
+        self.browser.dialogs = answer;
+        self
+    }
+
+    /// One time limit for every operation, in place of their usual ones.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.timeout = Some(limit);
+        self
+    }
+
+    /// Fills `{{name}}` in typed text. The value is masked in all that leaves the session.
+    pub fn secret(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.secrets.insert(name.into(), value.into());
+        self
+    }
+
+    /// Decides for `act`, `choose` and `check`, in place of the one that the environment selects.
+    pub fn decider(mut self, decider: Arc<dyn Decider>) -> Self {
+        self.decider = Some(decider);
+        self
+    }
+
+    /// Checks the settings, without starting anything.
+    pub fn validate(&self) -> Result<()> {
+        self.browser_options().map(drop)
+    }
+
+    fn browser_options(&self) -> Result<Options> {
+        if self.timeout.is_some_and(|limit| limit.is_zero() || limit > MAX_TIMEOUT) {
+            return Err(Error::invalid("the timeout is out of range; give from a millisecond to a day"));
+        }
+        let downloads = self.downloads.clone().unwrap_or_else(|| settings::home().join("downloads"));
+        let options = Options {
+            executable: self.browser.executable.clone().or_else(|| settings::plain_variable("WEBTILLER_BROWSER").map(PathBuf::from)),
+            domains: DomainPolicy::new(self.allowed_domains.as_deref(), &self.prohibited_domains)?,
+            downloads: std::path::absolute(&downloads).map_err(|error| Error::file(&downloads, "used for downloads", error))?,
+            ..self.browser.clone()
+        };
+        options.validate()?;
+        Ok(options)
+    }
+
+    pub async fn start(self) -> Result<Session> {
+        let options = self.browser_options()?;
+        let boundary = Boundary::new(self.secrets)?;
+        let files = self.storage_state.iter().chain(self.cookie_file.iter().filter(|path| path.exists()));
+        let stored = files.map(|path| login_state::read(path)).collect::<Result<Vec<_>>>()?;
+        let session = Session(Arc::new(Inner {
+            context: Context::open(options).await?,
+            timeout: self.timeout,
+            cookie_file: Mutex::new(self.cookie_file),
+            boundary,
+            trajectory: Mutex::default(),
+            decider: Mutex::new(self.decider),
+        }));
+        for state in stored {
+            session.restore(state).await?;
+        }
+        Ok(session)
+    }
+}

@@ -1,0 +1,116 @@
+//! One isolated browser context, and the record of what was done in it.
+
+mod builder;
+mod execute;
+mod login_state;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use builder::SessionBuilder;
+pub use execute::{Data, ExecutionResult};
+use parking_lot::Mutex;
+use serde_json::Value;
+use webtiller_browser::{Context, Page};
+
+use crate::secrets::Boundary;
+use crate::{Decider, Observation, PdfOptions, Result, ScrapeOptions, ScreenshotOptions, Step};
+
+const NAVIGATION_TIMEOUT: Duration = Duration::from_secs(10);
+const ELEMENT_TIMEOUT: Duration = Duration::from_secs(15);
+const SCRIPT_TIMEOUT: Duration = Duration::from_secs(45);
+
+/// Tabs, cookies and a record of steps. Clones are handles to the same session.
+///
+/// Sessions with the same launch options share one browser process, which ends with the last.
+#[derive(Clone)]
+pub struct Session(pub(crate) Arc<Inner>);
+
+pub(crate) struct Inner {
+    context: Context,
+    timeout: Option<Duration>,
+    cookie_file: Mutex<Option<PathBuf>>,
+    pub boundary: Boundary,
+    pub trajectory: Mutex<Vec<Step>>,
+    /// Chosen on the first decision, unless the builder gave one.
+    pub decider: Mutex<Option<Arc<dyn Decider>>>,
+}
+
+/// Runs one operation of the browser's `Page` under a deadline, and masks its error.
+macro_rules! on_page {
+    ($session:expr, $what:expr, $limit:expr, |$page:ident| $operation:expr) => {{
+        let $page = $session.page($what, $limit).await;
+        $page.run($operation).await.map_err(|error| $session.0.boundary.secrets().error(error))
+    }};
+}
+pub(crate) use on_page;
+
+impl Session {
+    pub fn builder() -> SessionBuilder {
+        SessionBuilder::default()
+    }
+
+    /// Reads the viewport: its text and the controls in it.
+    pub async fn observe(&self) -> Result<Observation> {
+        let mut observation = on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.observe())?;
+        self.0.boundary.secrets().observation(&mut observation);
+        Ok(observation)
+    }
+
+    /// The JSON value of an expression, run in the page's own world. Promises are awaited.
+    pub async fn evaluate_js(&self, code: &str) -> Result<Value> {
+        let mut value = on_page!(self, "evaluate_js", SCRIPT_TIMEOUT, |page| page.evaluate(code))?;
+        self.0.boundary.secrets().json(&mut value);
+        Ok(value)
+    }
+
+    /// The page, or a part of it, as Markdown.
+    pub async fn scrape(&self, options: &ScrapeOptions) -> Result<String> {
+        let markdown = on_page!(self, "scrape", SCRIPT_TIMEOUT, |page| page.scrape(options))?;
+        Ok(self.0.boundary.secrets().text(&markdown))
+    }
+
+    pub async fn screenshot(&self, options: ScreenshotOptions) -> Result<Vec<u8>> {
+        on_page!(self, "screenshot", ELEMENT_TIMEOUT, |page| page.screenshot(options))
+    }
+
+    /// The page as it would print.
+    pub async fn pdf(&self, options: &PdfOptions) -> Result<Vec<u8>> {
+        on_page!(self, "pdf", SCRIPT_TIMEOUT, |page| page.pdf(options))
+    }
+
+    /// Every `execute` and `act` so far, oldest first.
+    pub fn trajectory(&self) -> Vec<Step> {
+        self.0.trajectory.lock().clone()
+    }
+
+    /// Forgets the trajectory, and with it the history that deciders see.
+    pub fn reset(&self) {
+        self.0.trajectory.lock().clear();
+    }
+
+    /// Writes the cookie file and closes the session. Dropping its last handle only closes it.
+    pub async fn stop(&self) -> Result<()> {
+        let saved = self.write_cookie_file().await;
+        self.0.context.close().await;
+        saved
+    }
+
+    pub(crate) fn browser_version(&self) -> &str {
+        self.0.context.browser_version()
+    }
+
+    /// `usual` is the operation's time limit unless the session has one for all.
+    pub(crate) async fn page(&self, what: impl Into<String>, usual: Duration) -> Page<'_> {
+        self.0.context.page(what, self.0.timeout.unwrap_or(usual)).await
+    }
+
+    /// The view as the page shows it, secrets included.
+    pub(crate) async fn observe_unmasked(&self, whole_page: Option<usize>) -> Result<Observation> {
+        match whole_page {
+            Some(limit) => on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.observe_whole_page(limit)),
+            None => on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.observe()),
+        }
+    }
+}

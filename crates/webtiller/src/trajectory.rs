@@ -1,0 +1,12 @@
+use serde::Serialize;
+
+use crate::{ActResult, ExecutionResult};
+
+/// One entry of a session's record. Failed steps are recorded too.
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "step", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Step {
+    Execute(Box<ExecutionResult>),
+    Act(Box<ActResult>),
+}

@@ -1,0 +1,163 @@
+//! Translates each request of `session.py` into a call of the library.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+use webtiller::{Act, Action, Cookie, Decider, Error, ErrorKind, Observation, Result, ScreenshotOptions, Session, SessionBuilder, Text};
+
+use crate::callbacks::{Caller, PythonDecider};
+use crate::options::Options;
+
+/// A session's settings, and the session once it has been started.
+#[derive(Default)]
+pub struct Slot {
+    builder: Mutex<SessionBuilder>,
+    /// Kept after `stop`, for its trajectory.
+    session: Mutex<Option<Session>>,
+    running: tokio::sync::Mutex<bool>,
+}
+
+#[derive(Deserialize)]
+struct Request {
+    method: String,
+    arguments: Arguments,
+}
+
+#[derive(Deserialize)]
+struct Arguments(Value);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a list of options, or a dict of options and their descriptions")]
+enum Choices {
+    Labels(Vec<String>),
+    Described(IndexMap<String, Option<String>>),
+}
+
+#[derive(Serialize)]
+struct Observed {
+    #[serde(flatten)]
+    page: Observation,
+    screenshot: Option<String>,
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(ErrorKind::InvalidArgument, message)
+}
+
+fn wire(value: impl Serialize) -> Result<Box<RawValue>> {
+    serde_json::value::to_raw_value(&value).map_err(|error| invalid(format!("the result is not JSON: {error}")))
+}
+
+impl Arguments {
+    fn get<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+        T::deserialize(&self.0[name]).map_err(|error| invalid(format!("`{name}` is not valid: {error}")))
+    }
+
+    fn all<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_path_to_error::deserialize(&self.0).map_err(|error| invalid(format!("an argument is not valid: {error}")))
+    }
+
+    fn variables(&self) -> Result<impl Iterator<Item = (String, String)>> {
+        Ok(self.get::<BTreeMap<String, Text>>("variables")?.into_iter().map(|(name, value)| (name, value.as_str().to_owned())))
+    }
+
+    fn decider(&self, caller: Caller) -> Result<Option<Arc<dyn Decider>>> {
+        let name: Option<String> = self.0["decider"]["name"].as_str().map(str::to_owned);
+        Ok(name.map(|name| Arc::new(PythonDecider { name, caller }) as _))
+    }
+
+    fn act<'a>(&self, session: &'a Session, caller: Caller) -> Result<Act<'a>> {
+        let mut act = session.act(self.get::<String>("instruction")?).variables(self.variables()?);
+        act = self.get::<Option<bool>>("dry_run")?.into_iter().fold(act, Act::dry_run);
+        act = self.get::<Option<f64>>("min_confidence")?.into_iter().fold(act, Act::min_confidence);
+        act = self.get::<Option<Observation>>("observation")?.into_iter().fold(act, Act::observation);
+        Ok(self.decider(caller)?.into_iter().fold(act, Act::decider))
+    }
+}
+
+impl Slot {
+    pub async fn call(&self, request: &str, caller: Caller) -> Result<Box<RawValue>> {
+        let Request { method, arguments } = serde_json::from_str(request)
+            .map_err(|error| invalid(format!("an argument nests too deeply, or holds half of a surrogate pair ({error})")))?;
+        let session = self.session.lock().clone();
+        match (method.as_str(), session) {
+            ("configure", _) => wire(*self.builder.lock() = arguments.all::<Options>()?.builder()?),
+            ("start", _) => wire(self.start().await?),
+            ("stop", session) => wire(self.stop(session).await?),
+            ("trajectory", session) => wire(session.map(|session| session.trajectory()).unwrap_or_default()),
+            ("reset", session) => wire(session.inspect(Session::reset).map(drop)),
+            (method, Some(session)) => call_session(&session, method, &arguments, caller).await,
+            (_, None) => Err(Error::new(ErrorKind::SessionClosed, "the session has not been started; use it in `with`, or call start()")),
+        }
+    }
+
+    async fn start(&self) -> Result<()> {
+        let mut running = self.running.lock().await;
+        if !*running {
+            let builder = self.builder.lock().clone();
+            let session = builder.start().await?;
+            (*self.session.lock(), *running) = (Some(session), true);
+        }
+        Ok(())
+    }
+
+    async fn stop(&self, session: Option<Session>) -> Result<()> {
+        *self.running.lock().await = false;
+        match session {
+            Some(session) => session.stop().await,
+            None => Ok(()),
+        }
+    }
+}
+
+async fn call_session(session: &Session, method: &str, arguments: &Arguments, caller: Caller) -> Result<Box<RawValue>> {
+    match method {
+        "observe" => {
+            let page = session.observe().await?;
+            let picture = if arguments.get("screenshot")? { Some(session.screenshot(ScreenshotOptions::default()).await?) } else { None };
+            wire(Observed { page, screenshot: picture.map(|bytes| BASE64_STANDARD.encode(bytes)) })
+        }
+        "execute" => {
+            let action = Action::from_json(arguments.get("action")?)?.with_variables(arguments.variables()?);
+            wire(session.try_execute(action).await)
+        }
+        "act" => wire(arguments.act(session, caller)?.attempt().await?),
+        "act_until_done" => wire(arguments.act(session, caller)?.until_done(arguments.get("max_steps")?).await?),
+        "choose" => {
+            let options = match arguments.get("options")? {
+                Choices::Labels(labels) => labels.into_iter().map(|label| (label, None)).collect(),
+                Choices::Described(described) => described,
+            };
+            let mut ask = session.choose(arguments.get::<String>("question")?, options.keys());
+            for (option, description) in options {
+                ask = description.into_iter().fold(ask, |ask, description| ask.describe(&option, description));
+            }
+            wire(arguments.decider(caller)?.into_iter().fold(ask, |ask, decider| ask.decider(decider)).await?)
+        }
+        "check" => {
+            let ask = session.check(arguments.get::<String>("question")?);
+            wire(arguments.decider(caller)?.into_iter().fold(ask, |ask, decider| ask.decider(decider)).await?)
+        }
+        "evaluate_js" => wire(session.evaluate_js(&arguments.get::<String>("code")?).await?),
+        "scrape" => wire(session.scrape(&arguments.all()?).await?),
+        "screenshot" => wire(BASE64_STANDARD.encode(session.screenshot(arguments.all()?).await?)),
+        "pdf" => wire(BASE64_STANDARD.encode(session.pdf(&arguments.all()?).await?)),
+        "get_cookies" => wire(session.cookies().await?),
+        "set_cookies" => match (arguments.get::<Option<Vec<Cookie>>>("cookies")?, arguments.get::<Option<PathBuf>>("cookie_file")?) {
+            (Some(cookies), None) => wire(session.set_cookies(&cookies).await?),
+            (None, Some(path)) => wire(session.load_storage_state(path).await?),
+            _ => Err(invalid("give either cookies or cookie_file".to_owned())),
+        },
+        "save_storage_state" => wire(session.save_storage_state(arguments.get::<PathBuf>("path")?).await?),
+        _ => Err(invalid(format!("{method} is not a method of this build; reinstall webtiller"))),
+    }
+}
