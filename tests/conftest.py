@@ -1,4 +1,5 @@
 import os
+import socket
 
 import pytest
 
@@ -42,3 +43,11 @@ def session(warm_browser, tmp_path):
 @pytest.fixture
 def page(session, site):
     return Driver(session, site)
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback port that is ours, and refuses connections."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield reserved.getsockname()[1]

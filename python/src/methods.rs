@@ -90,7 +90,9 @@ impl Slot {
             .map_err(|error| invalid(format!("an argument nests too deeply, or holds half of a surrogate pair ({error})")))?;
         let session = self.session.lock().clone();
         match (method.as_str(), session) {
-            ("configure", _) => wire(*self.builder.lock() = arguments.all::<Options>()?.builder()?),
+            ("configure", _) => {
+*self.builder.lock() = arguments.all::<Options>()?.builder()?;
+wire(())}
             ("start", _) => wire(self.start().await?),
             ("stop", session) => wire(self.stop(session).await?),
             ("trajectory", session) => wire(session.map(|session| session.trajectory()).unwrap_or_default()),

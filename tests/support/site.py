@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import threading
-import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
@@ -70,13 +69,17 @@ class Site:
     def requests_to(self, path):
         return [request for request in self.requests if request.path == path]
 
+    def pause(self, milliseconds):
+        """Makes the route that calls it slow."""
+        self._stopped.wait(milliseconds / 1000)
+
     def stop(self):
         self._stopped.set()
         self._server.shutdown()
         self._server.server_close()
 
     def _delay(self, request):
-        time.sleep(int(request.query["ms"][0]) / 1000)
+        self.pause(int(request.query["ms"][0]))
         return Reply("{}")
 
     def _hang(self, _):

@@ -201,7 +201,8 @@ let staged;
 
 /** Notes the field whose value is about to be set. @param {Element} field */
 export function stage(field) {
-  const current = (staged = { field, heard: false });
+  const current = { field, heard: false };
+  staged = current;
   field.addEventListener("change", () => (current.heard = true), { once: true });
 }
 

@@ -18,9 +18,9 @@ import { Walk } from "./walk.js";
 const MAX_OPTIONS = 2000;
 const MAX_VALUE = 2000;
 
-/** @type {(part: Part) => part is ControlPart} */
+/** @param {Part} part @returns {part is ControlPart} */
 const isControl = (part) => "control" in part && !part.dropped;
-/** @type {(part: Part) => part is TextPart} */
+/** @param {Part} part @returns {part is TextPart} */
 const isWords = (part) => "text" in part && !!part.text.trim();
 /** @param {string} text */
 const squeezed = (text) => tidy(text).replaceAll(" ", "");

@@ -21,7 +21,7 @@ export const isEditor = (element) =>
   element.isContentEditable &&
   (element === document.body || !element.parentElement?.isContentEditable);
 
-/** @type {(element: Element) => element is HTMLInputElement | HTMLTextAreaElement} */
+/** @param {Element} element @returns {element is HTMLInputElement | HTMLTextAreaElement} */
 export const isTextField = (element) =>
   element instanceof HTMLTextAreaElement ||
   (element instanceof HTMLInputElement &&

@@ -65,7 +65,7 @@ function narrow(scopes, part) {
   const [, engine, rest = part] = part.match(/^(css=|xpath=|text=|role=|nth=|~)(.*)$/s) ?? [];
   if (engine === "nth=") return [scopes.at(Number(rest)) ?? []].flat();
   const engines = { "css=": byCss, "xpath=": byXpath, "text=": byText, "~": byText, "role=": byRole };
-  const find = engine ? engines[/** @type {keyof engines} */ (engine)] : /^\(*\.?\//.test(part) ? byXpath : byCss;
+  const find = engine ? engines[/** @type {keyof typeof engines} */ (engine)] : /^\(*\.?\//.test(part) ? byXpath : byCss;
   return [...new Set(scopes.flatMap((scope) => find(scope, rest)))];
 }
 

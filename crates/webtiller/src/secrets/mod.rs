@@ -24,8 +24,14 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{\s*([\w.
 pub(crate) struct Boundary {
     values: Variables,
     secrets: Arc<Mask>,
-    /// The variables used so far, and the mask that was last built for them.
-    used: Mutex<(IndexSet<(String, String)>, Option<Arc<Mask>>)>,
+    used: Mutex<Used>,
+}
+
+/// The variables used so far, and the mask that was last built for them.
+#[derive(Default)]
+struct Used {
+    variables: IndexSet<(String, String)>,
+    mask: Option<Arc<Mask>>,
 }
 
 impl Boundary {
@@ -39,7 +45,7 @@ impl Boundary {
     }
 
     pub fn for_models(&self) -> Result<Arc<Mask>> {
-        let (variables, mask) = &mut *self.used.lock();
+        let Used { variables, mask } = &mut *self.used.lock();
         if let Some(mask) = mask {
             return Ok(mask.clone());
         }
@@ -48,7 +54,7 @@ impl Boundary {
     }
 
     pub fn remember(&self, variables: &Variables) {
-        let (known, mask) = &mut *self.used.lock();
+        let Used { variables: known, mask } = &mut *self.used.lock();
         for (name, value) in variables {
             if known.insert((name.clone(), value.clone())) {
                 *mask = None;

@@ -1,0 +1,65 @@
+# `make demo` and `make test` install what they lack. CONTRIBUTING.md describes each target.
+
+PROFILE ?= dev
+BUILT = target/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
+BIN = .venv/bin
+# One download of the model serves every test, each of which has a home of its own.
+MODEL = target/home/models/sentence-transformers/all-MiniLM-L6-v2
+
+.NOTPARALLEL:
+.PHONY: demo test lint format bench build
+
+demo: build
+	$(BIN)/python examples/demo.py
+
+test: lint build
+	WEBTILLER_HOME=target/home $(BIN)/webtiller act examples/site/index.html "click Reserve" --dry-run
+	WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL)) cargo test --workspace
+	WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL)) $(BIN)/pytest
+
+lint: .venv/tools node_modules/.package-lock.json
+	@scripts/need rust
+	cargo fmt --check
+	cargo clippy --workspace --all-targets -- --deny warnings
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	npx prettier --check crates/browser/page
+	npx oxlint --deny-warnings crates/browser/page
+	npx tsc
+
+format: .venv/tools node_modules/.package-lock.json
+	cargo fmt
+	$(BIN)/ruff check --fix-only --quiet
+	$(BIN)/ruff format
+	npx prettier --write --log-level warn crates/browser/page
+
+bench:
+	$(MAKE) build PROFILE=release
+	$(BIN)/python bench/run.py
+
+# Links the build into the virtual environment, so that the package and the command share one.
+build: .venv/pyvenv.cfg
+	@scripts/need rust browser
+	cargo build --workspace --profile $(PROFILE)
+	@ln -sf ../../$$(ls $(BUILT)/lib_native.so $(BUILT)/lib_native.dylib 2>/dev/null) python/webtiller/_native.abi3.so
+	@ln -sf ../../$(BUILT)/webtiller $(BIN)/webtiller
+	@pwd | sed 's|$$|/python|' > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/webtiller.pth"
+
+.venv/pyvenv.cfg:
+	@scripts/need python
+	@echo "==> Creating a virtual environment in .venv"
+	python3 -m venv .venv
+
+# MiniWoB++ is wanted for its pages alone, so its dependencies are left out.
+.venv/tools: pyproject.toml .venv/pyvenv.cfg
+	@echo "==> Installing the test tools in .venv"
+	$(BIN)/pip install --quiet --upgrade pip
+	$(BIN)/pip install --quiet --group dev
+	$(BIN)/pip install --quiet --no-deps miniwob==1.1.0
+	@touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	@scripts/need node
+	@echo "==> Installing the script linters and test widgets in node_modules"
+	npm ci --no-audit --no-fund

@@ -1,0 +1,243 @@
+import pytest
+
+from webtiller import ActionExecutionError, ElementCoveredError, ElementDisabledError
+
+
+def field(script="", attributes=""):
+    return f"<input aria-label=Field {attributes}><script>const field = $('input'); {script}</script>"
+
+
+def held(page):
+    return page.find("Field").value
+
+
+@pytest.mark.parametrize("listener", ["", "on(field, 'keydown', () => {})"], ids=["quiet", "keys"])
+@pytest.mark.parametrize("value", ["Ada O'Neil <a@b.c>", "𠮷川 👩‍🍳 شكرا é", "", "x" * 1500])
+def test_text_replaces_what_was_there(page, listener, value):
+    page.open(field(f"on(field, 'input', () => window.last = field.value); {listener}", "value=old"))
+    page.do("fill", "Field", value=value)
+    assert page.js("last") == value
+
+
+@pytest.mark.parametrize("kind", ["text", "email", "number"])
+def test_text_is_appended(page, kind):
+    page.open(field(attributes=f"type={kind} value=12"))
+    page.do("fill", "Field", value="34", clear_before_fill=False)
+    assert held(page) == "1234"
+
+
+def test_line_breaks_do_not_submit(page):
+    page.open("""<textarea aria-label=Field></textarea>
+      <script>on('textarea', 'keydown', event => event.key === 'Enter' && hear('sent'))</script>""")
+    page.do("fill", "Field", value="one\r\ntwo")
+    assert (held(page), page.heard) == ("one\ntwo", [])
+
+
+def test_press_enter_submits(page):
+    page.open(f"<form onsubmit=\"hear('sent'); return false\">{field()}</form>")
+    page.do("fill", "Field", value="x", press_enter=True)
+    assert page.heard == ["sent"]
+
+
+MASKS = {
+    "keypress": """on(field, 'keypress', event => { event.preventDefault();
+      field.value = (field.value.replace(/\\D/g, '') + event.key).replace(/(\\d{3})(?=\\d)/g, '$1-') })""",
+    "input": """on(field, 'input', () =>
+      field.value = field.value.replace(/\\D/g, '').replace(/(\\d{3})(?=\\d)/g, '$1-'))""",
+    "late-caret": """on(field, 'keydown', () => {}); on(field, 'input', () => {
+      field.value = field.value.replace(/\\D/g, '').replace(/(\\d{3})(?=\\d)/g, '$1-');
+      field.setSelectionRange(0, 0); setTimeout(() => field.setSelectionRange(99, 99), 20) })""",
+}
+
+
+@pytest.mark.parametrize("mask", MASKS)
+def test_a_mask_formats_the_text(page, mask):
+    page.open(field(MASKS[mask]))
+    page.do("fill", "Field", value="123456789")
+    assert held(page) == "123-456-789"
+
+
+@pytest.mark.parametrize(
+    ("script", "attributes", "cause"),
+    [
+        ("", "maxlength=3", "at most 3"),
+        ("", "type=number", "empty"),
+        ("on(field, 'input', () => setTimeout(() => field.value = 'other', 50))", "", "changed"),
+        ("on(field, 'beforeinput', event => event.preventDefault())", "", "empty"),
+        ("on(field, 'focus', () => field.blur())", "", "focus"),
+    ],
+)
+def test_text_that_does_not_stay_is_a_failure(page, script, attributes, cause):
+    page.open(field(script, attributes))
+    with pytest.raises(ActionExecutionError, match=cause) as failure:
+        page.do("fill", "Field", value="abcdfg", timeout=2000)
+    assert "abcdfg" not in str(failure.value)
+
+
+@pytest.mark.parametrize("attribute", ["disabled", "readonly"])
+def test_a_locked_field_is_refused(page, attribute):
+    page.open(field(attributes=attribute))
+    with pytest.raises(ElementDisabledError):
+        page.do("fill", "Field", value="x", timeout=300)
+
+
+def test_a_field_behind_a_modal_is_refused(page, session):
+    page.open(field() + "<dialog>Wait</dialog>")
+    target = page.find("Field")
+    page.js("$('dialog').showModal()")
+    with pytest.raises(ElementCoveredError, match="Wait"):
+        session.execute(type="fill", id=target.id, value="x", timeout=300)
+
+
+def test_filling_a_button_does_not_click_it(page):
+    page.open("<button onclick=\"hear('clicked')\">Delete</button>")
+    with pytest.raises(ActionExecutionError, match="not a field"):
+        page.do("fill", "Delete", value="x")
+    assert page.heard == []
+
+
+@pytest.mark.parametrize(
+    ("boxes", "size", "advance"),
+    [
+        (6, 1, "box.nextElementSibling.focus()"),
+        (6, 1, "setTimeout(() => box.nextElementSibling.focus(), 30)"),
+        (6, 1, ""),
+        (2, 3, ""),
+    ],
+)
+def test_a_code_is_spread_over_its_boxes(page, boxes, size, advance):
+    inputs = "".join(f"<input aria-label='Box {n}' maxlength={size} size=1>" for n in range(boxes))
+    page.open(f"""<div>{inputs}<button>Go</button></div><script>const all = [...document.querySelectorAll('input')];
+      for (const box of all) on(box, 'input', () => {{ {advance} }})</script>""")
+    page.do("fill", "Box 0", value="493817")
+    assert page.js("all.map(box => box.value).join('')") == "493817"
+
+
+@pytest.mark.parametrize(
+    ("attributes", "typed", "value"),
+    [
+        ("type=date", "9 March 2031", "2031-03-09"),
+        ("type=time", "2:30 pm", "14:30"),
+        ("type=color", "#FF8800", "#ff8800"),
+        ("type=range max=200 step=10", "140", "140"),
+        ("type=range", "0", "0"),
+        ("type=range step=any", "33.3", "33.3"),
+    ],
+)
+def test_a_picker_takes_its_value(page, attributes, typed, value):
+    page.open(field("field.onchange = () => hear(field.value)", attributes))
+    page.do("fill", "Field", value=typed)
+    assert page.heard == [value]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "typed"),
+    [("type=date", "soon"), ("type=date max=2030-01-01", "2031-03-09"), ("type=range", "140")],
+)
+def test_a_picker_refuses_what_it_cannot_hold(page, attributes, typed):
+    page.open(field(attributes=attributes))
+    before = held(page)
+    with pytest.raises(ActionExecutionError, match="does not take"):
+        page.do("fill", "Field", value=typed)
+    assert held(page) == before
+
+
+def test_a_slider_of_plain_elements_is_moved(page):
+    page.open("""<div role=slider tabindex=0 aria-label=Field aria-valuenow=2>=</div><script>
+      on('div', 'keydown', ({key, target}) => target.ariaValueNow -= key === 'ArrowUp' ? -1 : 1)</script>""")
+    page.do("fill", "Field", value=5)
+    assert held(page) == "5"
+
+
+def test_an_editor_in_a_frame_is_filled(page):
+    page.open("<iframe srcdoc='<body contenteditable aria-label=Field>Draft'></iframe>")
+    page.do("fill", "Field", value="Final")
+    assert held(page) == "Final"
+
+
+def test_a_cell_that_turns_into_a_field_is_filled(page):
+    page.open("""<span>Untitled</span><script>on('span', 'click', () => {
+      $('span').outerHTML = '<input aria-label=Field>'; $('input').focus() })</script>""")
+    page.do("fill", "Untitled", value="Plan")
+    assert held(page) == "Plan"
+
+
+SELECT = """<select aria-label=Field {}><option value=no>Norway<option value=se>Sweden
+  <option disabled>Mars<option>Papua New Guinea</select>
+  <script>$('select').onchange = event => hear([event.target.value, event.isTrusted])</script>"""
+
+
+@pytest.mark.parametrize(
+    ("asked", "value"), [("Sweden", "se"), ("se", "se"), (" sweden", "se"), ("Papua", "Papua New Guinea")]
+)
+def test_a_select_hears_one_trusted_change(page, asked, value):
+    page.open(SELECT.format(""))
+    page.do("select_dropdown_option", "Field", value=asked)
+    assert page.heard == [[value, True]]
+
+
+def test_a_multiple_select_replaces_its_choice(page):
+    page.open(SELECT.format("multiple"))
+    page.do("select_dropdown_option", "Field", value="Norway")
+    page.do("select_dropdown_option", "Field", value="Sweden")
+    assert held(page) == "Sweden"
+
+
+@pytest.mark.parametrize(("asked", "cause"), [("Finland", '"Norway", "Sweden"'), ("Mars", "disabled")])
+def test_a_select_refuses_what_it_does_not_offer(page, asked, cause):
+    page.open(SELECT.format(""))
+    with pytest.raises(ActionExecutionError, match=cause):
+        page.do("select_dropdown_option", "Field", value=asked)
+    assert page.heard == []
+
+
+def test_a_select_that_undoes_the_choice_is_a_failure(page):
+    page.open(SELECT.format("") + "<script>on('select', 'change', e => e.target.value = 'no')</script>")
+    with pytest.raises(ActionExecutionError, match="another value"):
+        page.do("select_dropdown_option", "Field", value="Sweden")
+
+
+def test_a_list_without_roles_is_opened_and_chosen_from(page):
+    page.open("""<p>Plum</p><button>Fruit</button><div hidden><p>Pear</p><p>Plum</p></div><script>
+      on('button', 'click', () => $('div').hidden = false);
+      on('div', 'click', event => { hear(event.target.textContent); $('div').hidden = true })</script>""")
+    page.do("select_dropdown_option", "Fruit", value="Plum")
+    assert page.heard == ["Plum"]
+
+
+@pytest.mark.parametrize(
+    "style",
+    ["", "display: none", "opacity: 0; position: absolute", "position: absolute; left: -999px"],
+)
+def test_a_restyled_checkbox_is_set_without_following_its_link(page, style):
+    page.open(f"""<input type=checkbox id=a style="{style}">
+      <label for=a>I accept <a href=/terms>all of the long terms of hire</a> now</label>""")
+    name = "I accept all of the long terms of hire now"
+    for wanted in [True, True, False]:
+        page.do("check", name, value=wanted)
+        assert page.find(name).checked is wanted
+
+
+def test_a_checkbox_that_keeps_its_state_is_a_failure(page):
+    page.open("<label><input type=checkbox onclick='return false'>Locked</label>")
+    with pytest.raises(ActionExecutionError, match="kept its state"):
+        page.do("check", "Locked", value=True)
+
+
+def test_form_fill_finds_fields_by_purpose(page, session):
+    page.open("""<input autocomplete=given-name><label>Surname <input></label><input name=zip_code>
+      <label>Country <select><option>Chad<option>Peru</select></label><input type=password>""")
+    values = {"first_name": "A", "last_name": "L", "postal_code": "1", "country": "Peru", "password": "p"}
+    result = session.execute(type="form_fill", value={**values, "phone": "5"})
+    assert page.js("[...document.querySelectorAll('input, select')].map(e => e.value)") == [*values.values()]
+    assert "not phone" in result.message
+    with pytest.raises(ActionExecutionError, match="filled nothing"):
+        session.execute(type="form_fill", value={"phone": "5"})
+
+
+def test_chords_reach_the_page(page, session):
+    page.open(field("on(field, 'keydown', e => hear(e.key + (e.ctrlKey ? '^' : '')))", "value=old"))
+    page.do("click", "Field")
+    for key in ["Control+A", "Shift+b"]:
+        session.execute(type="press_key", key=key)
+    assert (held(page), page.heard) == ("B", ["Control^", "a^", "Shift", "B"])

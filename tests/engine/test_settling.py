@@ -1,0 +1,91 @@
+import pytest
+
+from support.site import HEAD, Reply
+from webtiller import PageLoadingError
+
+SHOW = "const show = () => $('p').textContent = 'Ready';"
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "setTimeout(show, 600)",
+        "later(300).then(reply => reply.json()).then(() => later(300)).then(show)",
+        "setTimeout(() => later(300).then(() => setTimeout(show, 300)), 250)",
+        "const request = new XMLHttpRequest(); request.open('GET', '/delay?ms=400'); request.onload = show; request.send()",
+        "let left = 15; (function tick() { left-- ? requestAnimationFrame(tick) : show() })()",
+        "let left = 15; const id = setInterval(() => left-- || (clearInterval(id), show()), 13)",
+        "$('p').animate({opacity: 0}, 400).onfinish = show",
+        "import('/slow.js').then(show)",
+    ],
+    ids=["timer", "fetches", "debounce", "xhr", "frames", "interval", "animation", "import"],
+)
+def test_an_action_waits_for_what_it_started(page, site, work):
+    script = Reply("", headers={"Content-Type": "text/javascript"})
+    site.route("/slow.js", lambda _: site.pause(400) or script)
+    page.open(f"<button>Go</button><p></p><script>{SHOW} on('button', 'click', () => {{ {work} }})</script>")
+    page.do("click", "Go")
+    assert "Ready" in page.text
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "fetch('/hang')",
+        "new EventSource('/hang')",
+        "setInterval(() => later(400), 100)",
+        "(async function poll() { await (await later(200)).json(); poll() })()",
+        "(function tick() { $('p').title = Math.random(); requestAnimationFrame(tick) })()",
+        "(function tick() { setTimeout(tick, 50) })()",
+        "$('p').animate({rotate: '1turn'}, {duration: 500, iterations: Infinity})",
+    ],
+    ids=["request", "stream", "interval", "long-poll", "frames", "timer", "spinner"],
+)
+def test_an_action_does_not_wait_for_what_ran_before(page, noise):
+    # The timer is too long to be waited for, and too short to outlast the limit on settling.
+    page.open(f"""<button>Go</button><p>…</p><script>{SHOW}
+      on('button', 'click', () => setTimeout(show, 2500))</script>""")
+    page.js(f"void {noise}")
+    page.do("click", "Go")
+    assert "Ready" not in page.text
+
+
+def test_a_request_that_never_ends_does_not_fail_the_action(page):
+    page.open("<button onclick=\"fetch('/hang'); hear('go')\">Go</button>")
+    page.do("click", "Go")
+    assert page.heard == ["go"]
+
+
+@pytest.mark.parametrize(
+    "opener",
+    [
+        "<a href=/next>Go</a>",
+        "<form action=/next><button>Go</button></form>",
+        "<button onclick=\"later(100).then(() => location = '/next')\">Go</button>",
+    ],
+)
+def test_a_click_waits_for_the_next_page_and_its_data(page, site, opener):
+    next_page = Reply(f"{HEAD}<p></p><script>{SHOW} later(200).then(show)</script>")
+    site.route("/next", lambda _: site.pause(200) or next_page)
+    page.open(opener)
+    page.do("click", "Go")
+    assert page.text == "Ready"
+
+
+def test_a_click_that_leads_nowhere_is_a_failure(page, closed_port):
+    page.open(f"<a href='http://127.0.0.1:{closed_port}/'>Go</a>")
+    with pytest.raises(PageLoadingError, match="nothing listens"):
+        page.do("click", "Go")
+
+
+def test_a_click_on_a_slow_link_says_that_it_is_loading(page):
+    page.open("<a href=/hang>Go</a>")
+    assert "still loading" in page.do("click", "Go").message
+
+
+@pytest.mark.parametrize("unfinished", [True, False], ids=["document", "image"])
+def test_a_page_that_never_finishes_loading_is_usable(page, session, site, unfinished):
+    html = f"{HEAD}<img src=/hang><button onclick=\"hear('go')\">Go</button>"
+    session.execute(type="goto", url=site.route("/endless", Reply(html, unfinished=unfinished)))
+    page.do("click", "Go")
+    assert page.heard == ["go"]
