@@ -10,7 +10,9 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::OwnedWriteHalf;
 use tokio::sync::{Mutex, mpsc};
-use webtiller::{Answers, Decider, Error, ErrorKind, Questions, Result, State, WriteContext, async_trait};
+use webtiller::{
+    Answers, Decider, Error, ErrorKind, Questions, Result, State, WriteContext, async_trait,
+};
 
 /// The way back to the Python code that made the call.
 #[derive(Clone)]
@@ -36,7 +38,12 @@ where
         outcome = &mut task => outcome,
         () = listen => return task.abort(),
     };
-    let line = match outcome.unwrap_or_else(|panic| Err(Error::new(ErrorKind::Protocol, format!("webtiller failed ({panic}); please report it")))) {
+    let line = match outcome.unwrap_or_else(|panic| {
+        Err(Error::new(
+            ErrorKind::Protocol,
+            format!("webtiller failed ({panic}); please report it"),
+        ))
+    }) {
         Ok(result) => format!("{{\"result\":{result}}}\n"),
         Err(error) => format!("{}\n", json!({"error": error})),
     };
@@ -45,12 +52,19 @@ where
 
 impl Caller {
     /// `malformed` is the kind of error for a result that does not have the shape of `T`.
-    pub async fn call<T: DeserializeOwned>(&self, callback: &str, arguments: impl Serialize, malformed: ErrorKind) -> Result<T> {
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        callback: &str,
+        arguments: impl Serialize,
+        malformed: ErrorKind,
+    ) -> Result<T> {
         let (writer, inbox) = &mut *self.0.lock().await;
         let request = format!("{}\n", json!({"callback": callback, "arguments": arguments}));
         let _ = writer.write_all(request.as_bytes()).await;
         let reply = inbox.recv().await.unwrap_or_default();
-        let unusable = |error: serde_json::Error| Error::new(malformed, format!("{callback} returned something unusable: {error}"));
+        let unusable = |error: serde_json::Error| {
+            Error::new(malformed, format!("{callback} returned something unusable: {error}"))
+        };
         match serde_json::from_str::<Value>(&reply).map_err(unusable)?.get_mut("result") {
             Some(result) => serde_json::from_value(result.take()).map_err(unusable),
             // Python raises the user's own exception in place of this one.

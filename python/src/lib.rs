@@ -20,7 +20,8 @@ fn runtime() -> std::io::Result<&'static Runtime> {
     if let Some((_, runtime)) = shared.filter(|(owner, _)| *owner == std::process::id()) {
         return Ok(runtime);
     }
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     Ok(shared.insert((std::process::id(), Box::leak(Box::new(runtime)))).1)
 }
 
@@ -44,7 +45,9 @@ impl Handle {
         let _entered = runtime.enter();
         let socket = tokio::net::UnixStream::from_std(ours)?;
         let slot = self.0.clone();
-        runtime.spawn(callbacks::serve(socket, move |caller| async move { slot.call(&request, caller).await }));
+        runtime.spawn(callbacks::serve(socket, move |caller| async move {
+            slot.call(&request, caller).await
+        }));
         Ok(theirs.into_raw_fd())
     }
 }

@@ -12,7 +12,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use webtiller::{Act, Action, Cookie, Decider, Error, ErrorKind, Observation, Result, ScreenshotOptions, Session, SessionBuilder, Text};
+use webtiller::{
+    Act, Action, Cookie, Decider, Error, ErrorKind, Observation, Result, ScreenshotOptions,
+    Session, SessionBuilder, Text,
+};
 
 use crate::callbacks::{Caller, PythonDecider};
 use crate::options::Options;
@@ -54,20 +57,26 @@ fn invalid(message: String) -> Error {
 }
 
 fn wire(value: impl Serialize) -> Result<Box<RawValue>> {
-    serde_json::value::to_raw_value(&value).map_err(|error| invalid(format!("the result is not JSON: {error}")))
+    serde_json::value::to_raw_value(&value)
+        .map_err(|error| invalid(format!("the result is not JSON: {error}")))
 }
 
 impl Arguments {
     fn get<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
-        T::deserialize(&self.0[name]).map_err(|error| invalid(format!("`{name}` is not valid: {error}")))
+        T::deserialize(&self.0[name])
+            .map_err(|error| invalid(format!("`{name}` is not valid: {error}")))
     }
 
     fn all<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_path_to_error::deserialize(&self.0).map_err(|error| invalid(format!("an argument is not valid: {error}")))
+        serde_path_to_error::deserialize(&self.0)
+            .map_err(|error| invalid(format!("an argument is not valid: {error}")))
     }
 
     fn variables(&self) -> Result<impl Iterator<Item = (String, String)>> {
-        Ok(self.get::<BTreeMap<String, Text>>("variables")?.into_iter().map(|(name, value)| (name, value.as_str().to_owned())))
+        Ok(self
+            .get::<BTreeMap<String, Text>>("variables")?
+            .into_iter()
+            .map(|(name, value)| (name, value.as_str().to_owned())))
     }
 
     fn decider(&self, caller: Caller) -> Result<Option<Arc<dyn Decider>>> {
@@ -79,26 +88,36 @@ impl Arguments {
         let mut act = session.act(self.get::<String>("instruction")?).variables(self.variables()?);
         act = self.get::<Option<bool>>("dry_run")?.into_iter().fold(act, Act::dry_run);
         act = self.get::<Option<f64>>("min_confidence")?.into_iter().fold(act, Act::min_confidence);
-        act = self.get::<Option<Observation>>("observation")?.into_iter().fold(act, Act::observation);
+        act =
+            self.get::<Option<Observation>>("observation")?.into_iter().fold(act, Act::observation);
         Ok(self.decider(caller)?.into_iter().fold(act, Act::decider))
     }
 }
 
 impl Slot {
     pub async fn call(&self, request: &str, caller: Caller) -> Result<Box<RawValue>> {
-        let Request { method, arguments } = serde_json::from_str(request)
-            .map_err(|error| invalid(format!("an argument nests too deeply, or holds half of a surrogate pair ({error})")))?;
+        let Request { method, arguments } = serde_json::from_str(request).map_err(|error| {
+            invalid(format!(
+                "an argument nests too deeply, or holds half of a surrogate pair ({error})"
+            ))
+        })?;
         let session = self.session.lock().clone();
         match (method.as_str(), session) {
             ("configure", _) => {
-*self.builder.lock() = arguments.all::<Options>()?.builder()?;
-wire(())}
+                *self.builder.lock() = arguments.all::<Options>()?.builder()?;
+                wire(())
+            }
             ("start", _) => wire(self.start().await?),
             ("stop", session) => wire(self.stop(session).await?),
-            ("trajectory", session) => wire(session.map(|session| session.trajectory()).unwrap_or_default()),
+            ("trajectory", session) => {
+                wire(session.map(|session| session.trajectory()).unwrap_or_default())
+            }
             ("reset", session) => wire(session.inspect(Session::reset).map(drop)),
             (method, Some(session)) => call_session(&session, method, &arguments, caller).await,
-            (_, None) => Err(Error::new(ErrorKind::SessionClosed, "the session has not been started; use it in `with`, or call start()")),
+            (_, None) => Err(Error::new(
+                ErrorKind::SessionClosed,
+                "the session has not been started; use it in `with`, or call start()",
+            )),
         }
     }
 
@@ -121,19 +140,31 @@ wire(())}
     }
 }
 
-async fn call_session(session: &Session, method: &str, arguments: &Arguments, caller: Caller) -> Result<Box<RawValue>> {
+async fn call_session(
+    session: &Session,
+    method: &str,
+    arguments: &Arguments,
+    caller: Caller,
+) -> Result<Box<RawValue>> {
     match method {
         "observe" => {
             let page = session.observe().await?;
-            let picture = if arguments.get("screenshot")? { Some(session.screenshot(ScreenshotOptions::default()).await?) } else { None };
+            let picture = if arguments.get("screenshot")? {
+                Some(session.screenshot(ScreenshotOptions::default()).await?)
+            } else {
+                None
+            };
             wire(Observed { page, screenshot: picture.map(|bytes| BASE64_STANDARD.encode(bytes)) })
         }
         "execute" => {
-            let action = Action::from_json(arguments.get("action")?)?.with_variables(arguments.variables()?);
+            let action =
+                Action::from_json(arguments.get("action")?)?.with_variables(arguments.variables()?);
             wire(session.try_execute(action).await)
         }
         "act" => wire(arguments.act(session, caller)?.attempt().await?),
-        "act_until_done" => wire(arguments.act(session, caller)?.until_done(arguments.get("max_steps")?).await?),
+        "act_until_done" => {
+            wire(arguments.act(session, caller)?.until_done(arguments.get("max_steps")?).await?)
+        }
         "choose" => {
             let options = match arguments.get("options")? {
                 Choices::Labels(labels) => labels.into_iter().map(|label| (label, None)).collect(),
@@ -141,25 +172,44 @@ async fn call_session(session: &Session, method: &str, arguments: &Arguments, ca
             };
             let mut ask = session.choose(arguments.get::<String>("question")?, options.keys());
             for (option, description) in options {
-                ask = description.into_iter().fold(ask, |ask, description| ask.describe(&option, description));
+                ask = description
+                    .into_iter()
+                    .fold(ask, |ask, description| ask.describe(&option, description));
             }
-            wire(arguments.decider(caller)?.into_iter().fold(ask, |ask, decider| ask.decider(decider)).await?)
+            wire(
+                arguments
+                    .decider(caller)?
+                    .into_iter()
+                    .fold(ask, |ask, decider| ask.decider(decider))
+                    .await?,
+            )
         }
         "check" => {
             let ask = session.check(arguments.get::<String>("question")?);
-            wire(arguments.decider(caller)?.into_iter().fold(ask, |ask, decider| ask.decider(decider)).await?)
+            wire(
+                arguments
+                    .decider(caller)?
+                    .into_iter()
+                    .fold(ask, |ask, decider| ask.decider(decider))
+                    .await?,
+            )
         }
         "evaluate_js" => wire(session.evaluate_js(&arguments.get::<String>("code")?).await?),
         "scrape" => wire(session.scrape(&arguments.all()?).await?),
         "screenshot" => wire(BASE64_STANDARD.encode(session.screenshot(arguments.all()?).await?)),
         "pdf" => wire(BASE64_STANDARD.encode(session.pdf(&arguments.all()?).await?)),
         "get_cookies" => wire(session.cookies().await?),
-        "set_cookies" => match (arguments.get::<Option<Vec<Cookie>>>("cookies")?, arguments.get::<Option<PathBuf>>("cookie_file")?) {
+        "set_cookies" => match (
+            arguments.get::<Option<Vec<Cookie>>>("cookies")?,
+            arguments.get::<Option<PathBuf>>("cookie_file")?,
+        ) {
             (Some(cookies), None) => wire(session.set_cookies(&cookies).await?),
             (None, Some(path)) => wire(session.load_storage_state(path).await?),
             _ => Err(invalid("give either cookies or cookie_file".to_owned())),
         },
-        "save_storage_state" => wire(session.save_storage_state(arguments.get::<PathBuf>("path")?).await?),
+        "save_storage_state" => {
+            wire(session.save_storage_state(arguments.get::<PathBuf>("path")?).await?)
+        }
         _ => Err(invalid(format!("{method} is not a method of this build; reinstall webtiller"))),
     }
 }

@@ -46,7 +46,8 @@ impl Proxies {
         Ok(match self {
             Self::Configured(false) => None,
             Self::Configured(true) => {
-                let configured = std::env::var("WEBTILLER_PROXY").ok().filter(|url| !url.is_empty());
+                let configured =
+                    std::env::var("WEBTILLER_PROXY").ok().filter(|url| !url.is_empty());
                 if configured.is_none() {
                     WARNED.call_once(|| eprintln!("webtiller: proxies=True has no effect, because WEBTILLER_PROXY is not set"));
                 }
@@ -55,7 +56,12 @@ impl Proxies {
             Self::Url(url) => Some(Proxy::new(&url)),
             Self::One(proxy) => Some(proxy),
             Self::List(mut list) if list.len() <= 1 => list.pop(),
-            Self::List(_) => return Err(Error::new(ErrorKind::InvalidArgument, "a session has one proxy; open a session for each")),
+            Self::List(_) => {
+                return Err(Error::new(
+                    ErrorKind::InvalidArgument,
+                    "a session has one proxy; open a session for each",
+                ));
+            }
         })
     }
 }
@@ -66,10 +72,36 @@ impl Options {
         macro_rules! pass_on {
             ($($name:ident),*) => { $(builder = self.$name.into_iter().fold(builder, SessionBuilder::$name);)* };
         }
-        pass_on!(headless, viewport_width, viewport_height, executable_path, chrome_args, cdp_url, user_data_dir);
-        pass_on!(storage_state, cookie_file, user_agent, allowed_domains, prohibited_domains, downloads_path, dialogs);
-        builder = self.timeout_ms.map(Duration::from_millis).into_iter().fold(builder, SessionBuilder::timeout);
-        builder = self.proxies.map(Proxies::chosen).transpose()?.flatten().into_iter().fold(builder, SessionBuilder::proxy);
+        pass_on!(
+            headless,
+            viewport_width,
+            viewport_height,
+            executable_path,
+            chrome_args,
+            cdp_url,
+            user_data_dir
+        );
+        pass_on!(
+            storage_state,
+            cookie_file,
+            user_agent,
+            allowed_domains,
+            prohibited_domains,
+            downloads_path,
+            dialogs
+        );
+        builder = self
+            .timeout_ms
+            .map(Duration::from_millis)
+            .into_iter()
+            .fold(builder, SessionBuilder::timeout);
+        builder = self
+            .proxies
+            .map(Proxies::chosen)
+            .transpose()?
+            .flatten()
+            .into_iter()
+            .fold(builder, SessionBuilder::proxy);
         for (name, value) in self.extra_http_headers.into_iter().flatten() {
             builder = builder.extra_http_header(name, value);
         }

@@ -4,7 +4,9 @@ from webtiller import ActionExecutionError, ElementCoveredError, ElementDisabled
 
 
 def field(script="", attributes=""):
-    return f"<input aria-label=Field {attributes}><script>const field = $('input'); {script}</script>"
+    return (
+        f"<input aria-label=Field {attributes}><script>const field = $('input'); {script}</script>"
+    )
 
 
 def held(page):
@@ -14,7 +16,9 @@ def held(page):
 @pytest.mark.parametrize("listener", ["", "on(field, 'keydown', () => {})"], ids=["quiet", "keys"])
 @pytest.mark.parametrize("value", ["Ada O'Neil <a@b.c>", "𠮷川 👩‍🍳 شكرا é", "", "x" * 1500])
 def test_text_replaces_what_was_there(page, listener, value):
-    page.open(field(f"on(field, 'input', () => window.last = field.value); {listener}", "value=old"))
+    page.open(
+        field(f"on(field, 'input', () => window.last = field.value); {listener}", "value=old")
+    )
     page.do("fill", "Field", value=value)
     assert page.js("last") == value
 
@@ -168,7 +172,8 @@ SELECT = """<select aria-label=Field {}><option value=no>Norway<option value=se>
 
 
 @pytest.mark.parametrize(
-    ("asked", "value"), [("Sweden", "se"), ("se", "se"), (" sweden", "se"), ("Papua", "Papua New Guinea")]
+    ("asked", "value"),
+    [("Sweden", "se"), ("se", "se"), (" sweden", "se"), ("Papua", "Papua New Guinea")],
 )
 def test_a_select_hears_one_trusted_change(page, asked, value):
     page.open(SELECT.format(""))
@@ -183,7 +188,9 @@ def test_a_multiple_select_replaces_its_choice(page):
     assert held(page) == "Sweden"
 
 
-@pytest.mark.parametrize(("asked", "cause"), [("Finland", '"Norway", "Sweden"'), ("Mars", "disabled")])
+@pytest.mark.parametrize(
+    ("asked", "cause"), [("Finland", '"Norway", "Sweden"'), ("Mars", "disabled")]
+)
 def test_a_select_refuses_what_it_does_not_offer(page, asked, cause):
     page.open(SELECT.format(""))
     with pytest.raises(ActionExecutionError, match=cause):
@@ -192,7 +199,9 @@ def test_a_select_refuses_what_it_does_not_offer(page, asked, cause):
 
 
 def test_a_select_that_undoes_the_choice_is_a_failure(page):
-    page.open(SELECT.format("") + "<script>on('select', 'change', e => e.target.value = 'no')</script>")
+    page.open(
+        SELECT.format("") + "<script>on('select', 'change', e => e.target.value = 'no')</script>"
+    )
     with pytest.raises(ActionExecutionError, match="another value"):
         page.do("select_dropdown_option", "Field", value="Sweden")
 
@@ -227,9 +236,17 @@ def test_a_checkbox_that_keeps_its_state_is_a_failure(page):
 def test_form_fill_finds_fields_by_purpose(page, session):
     page.open("""<input autocomplete=given-name><label>Surname <input></label><input name=zip_code>
       <label>Country <select><option>Chad<option>Peru</select></label><input type=password>""")
-    values = {"first_name": "A", "last_name": "L", "postal_code": "1", "country": "Peru", "password": "p"}
+    values = {
+        "first_name": "A",
+        "last_name": "L",
+        "postal_code": "1",
+        "country": "Peru",
+        "password": "p",
+    }
     result = session.execute(type="form_fill", value={**values, "phone": "5"})
-    assert page.js("[...document.querySelectorAll('input, select')].map(e => e.value)") == [*values.values()]
+    assert page.js("[...document.querySelectorAll('input, select')].map(e => e.value)") == [
+        *values.values()
+    ]
     assert "not phone" in result.message
     with pytest.raises(ActionExecutionError, match="filled nothing"):
         session.execute(type="form_fill", value={"phone": "5"})

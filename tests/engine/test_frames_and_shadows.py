@@ -35,7 +35,9 @@ def test_frames_nest_across_sites(page, site):
     url = site.page(FORM)
     for level in range(4):
         size = 320 + level * 60
-        url = site.page(f'<iframe src="{url}" width={size} height={size}></iframe>', other_site=level % 2 == 0)
+        url = site.page(
+            f'<iframe src="{url}" width={size} height={size}></iframe>', other_site=level % 2 == 0
+        )
     page.open(f'<iframe src="{url}" width=700 height=600></iframe>')
     assert sends_code(page)
 
@@ -49,7 +51,9 @@ def test_an_inline_frame_is_worked(page, sandbox):
 
 
 def test_a_frame_is_read_in_its_place(page, site):
-    page.open(f'<p>Before</p><iframe src="{site.page("Inside", other_site=True)}"></iframe><p>After')
+    page.open(
+        f'<p>Before</p><iframe src="{site.page("Inside", other_site=True)}"></iframe><p>After'
+    )
     assert page.text == "Before\nInside\nAfter"
 
 
@@ -60,7 +64,9 @@ def test_only_the_visible_part_of_a_tall_frame_is_read(page, site):
 
 
 def test_a_frame_that_has_scrolled_away_is_brought_back(page, site):
-    page.open(f'<iframe src="{site.page(FORM, other_site=True)}"></iframe><p style="height: 4000px">')
+    page.open(
+        f'<iframe src="{site.page(FORM, other_site=True)}"></iframe><p style="height: 4000px">'
+    )
     send = page.find("Send")
     page.js("scrollTo(0, 3000)")
     page.session.execute(type="click", id=send.id)
@@ -117,7 +123,9 @@ def test_a_form_in_a_shadow_root_is_worked(page, mode, host):
 
 
 def test_declarative_closed_roots_nest(page):
-    inner = "<p><template shadowrootmode=closed><label><input type=checkbox>Deep</label></template></p>"
+    inner = (
+        "<p><template shadowrootmode=closed><label><input type=checkbox>Deep</label></template></p>"
+    )
     page.open(f"<div><template shadowrootmode=closed>{inner}</template></div>")
     page.do("check", "Deep", value=True)
     assert page.find("Deep").checked

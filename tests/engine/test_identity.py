@@ -69,12 +69,16 @@ def test_one_of_two_equal_rows_is_not_followed_to_the_other(page, session):
         click(session, first)
 
 
-@pytest.mark.parametrize(("before", "after"), [("Order 1", "Order 7"), ("Order<td>1", "Order<td>7")])
+@pytest.mark.parametrize(
+    ("before", "after"), [("Order 1", "Order 7"), ("Order<td>1", "Order<td>7")]
+)
 def test_a_row_recycled_for_another_number_is_stale(page, session, before, after):
     other = before.replace("1", "2")
     page.open(f"{TABLE}<script>draw(['{before}', ''], ['{other}', ''])</script>")
     first = session.observe().elements[0]
-    page.js("const cell = [...$('tr').cells].find(c => /1/.test(c.innerText)); cell.innerText = cell.innerText.replace('1', '7')")
+    page.js(
+        "const cell = [...$('tr').cells].find(c => /1/.test(c.innerText)); cell.innerText = cell.innerText.replace('1', '7')"
+    )
     assert after[-1] in page.text
     with pytest.raises(StaleElementError):
         click(session, first)

@@ -76,8 +76,14 @@ def test_what_cannot_be_seen_is_not_read(page, wrapper):
         "<div style='display: contents'><button>Seen</button></div>",
         "<div style='height: 9px; overflow: hidden'><button style='position: fixed; top: 99px'>Seen</button></div>",
         "<div style='margin-top: -900px; height: 9px'><p style='height: 999px'></p><button>Seen</button></div>",
-        "<ul>" + "<li>row" * 900 + "<li><button style='position: fixed; top: 0'>Seen</button>" + "<li>row" * 900,
-        "<div style='columns: 2'>" + "<p>row" * 400 + "<p style='break-before: column'><button>Seen</button>" + "<p>row" * 400,
+        "<ul>"
+        + "<li>row" * 900
+        + "<li><button style='position: fixed; top: 0'>Seen</button>"
+        + "<li>row" * 900,
+        "<div style='columns: 2'>"
+        + "<p>row" * 400
+        + "<p style='break-before: column'><button>Seen</button>"
+        + "<p>row" * 400,
     ],
     ids=range(9),
 )
@@ -202,7 +208,9 @@ def test_a_hostile_page_is_still_worked(page, trouble):
 
 def test_a_strict_content_security_policy_changes_nothing(page, session):
     policy = "default-src 'none'; require-trusted-types-for 'script'"
-    page.open("<label><input type=checkbox>Yes</label>", headers={"Content-Security-Policy": policy})
+    page.open(
+        "<label><input type=checkbox>Yes</label>", headers={"Content-Security-Policy": policy}
+    )
     page.do("check", "Yes", value=True)
     assert session.screenshot(marks=True) != session.screenshot()
     assert page.js("document.querySelector('input').checked")

@@ -14,7 +14,8 @@ BANNER = """<div id=banner style='position: fixed; inset: 0 0 50%; background: t
 
 
 @pytest.mark.parametrize(
-    ("action", "event"), [("double_click", "dblclick"), ("right_click", "contextmenu"), ("hover", "mouseenter")]
+    ("action", "event"),
+    [("double_click", "dblclick"), ("right_click", "contextmenu"), ("hover", "mouseenter")],
 )
 def test_each_gesture_is_trusted(page, action, event):
     page.open(f"<button>Go</button><script>on('button', '{event}', e => hear(e.type))</script>")
@@ -148,7 +149,9 @@ def test_a_selector_must_name_one_element(page, session, selector, error, cause)
 
 
 def area(name, size):
-    return f"<div id={name} style='{size}; overflow: auto'><p style='height: 3000px'>{name}</p></div>"
+    return (
+        f"<div id={name} style='{size}; overflow: auto'><p style='height: 3000px'>{name}</p></div>"
+    )
 
 
 def test_a_scroll_moves_the_page_until_its_end(page, session):

@@ -23,7 +23,9 @@ SHOW = "const show = () => $('p').textContent = 'Ready';"
 def test_an_action_waits_for_what_it_started(page, site, work):
     script = Reply("", headers={"Content-Type": "text/javascript"})
     site.route("/slow.js", lambda _: site.pause(400) or script)
-    page.open(f"<button>Go</button><p></p><script>{SHOW} on('button', 'click', () => {{ {work} }})</script>")
+    page.open(
+        f"<button>Go</button><p></p><script>{SHOW} on('button', 'click', () => {{ {work} }})</script>"
+    )
     page.do("click", "Go")
     assert "Ready" in page.text
 

@@ -62,7 +62,10 @@ ASKS = "<button onclick=\"alert('Hi'); hear(confirm('Sure?')); hear(prompt('Name
 def test_dialogs_are_accepted_and_reported(page):
     page.open(ASKS)
     result = page.do("click", "Ask")
-    assert [(d.kind, d.message) for d in result.dialogs][:2] == [("alert", "Hi"), ("confirm", "Sure?")]
+    assert [(d.kind, d.message) for d in result.dialogs][:2] == [
+        ("alert", "Hi"),
+        ("confirm", "Sure?"),
+    ]
     assert page.heard == [True, "Ada"]
 
 
@@ -127,14 +130,21 @@ def test_an_upload_that_cannot_work_is_a_failure(page, notes):
     ids=["link", "new-tab", "blob"],
 )
 def test_a_download_is_saved_and_overwrites_nothing(page, site, control, action):
-    site.route("/report", Reply("a,b", headers={"Content-Disposition": "attachment; filename=report.csv"}))
+    site.route(
+        "/report", Reply("a,b", headers={"Content-Disposition": "attachment; filename=report.csv"})
+    )
     page.open(control)
     saved = [path for _ in range(2) for path in page.do(action, "Get").downloads]
-    assert [(path.name, path.read_text()) for path in saved] == [("report.csv", "a,b"), ("report (1).csv", "a,b")]
+    assert [(path.name, path.read_text()) for path in saved] == [
+        ("report.csv", "a,b"),
+        ("report (1).csv", "a,b"),
+    ]
 
 
 def test_a_download_stays_in_its_folder(page, site, tmp_path):
-    site.route("/report", Reply("x", headers={"Content-Disposition": 'attachment; filename="../up"'}))
+    site.route(
+        "/report", Reply("x", headers={"Content-Disposition": 'attachment; filename="../up"'})
+    )
     (path,) = page.session.execute(type="goto", url=f"{site.url}/report").downloads
     assert path.parent == tmp_path / "downloads"
 

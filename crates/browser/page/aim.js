@@ -9,8 +9,16 @@ import { isDisabled, labelsOf, labelStandsIn } from "./roles.js";
 
 /** @import {Point} from "./geometry.js" */
 
-const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick",
-  "dblclick", "contextmenu"];
+const PRESS_EVENTS = [
+  "pointerdown",
+  "mousedown",
+  "pointerup",
+  "mouseup",
+  "click",
+  "auxclick",
+  "dblclick",
+  "contextmenu",
+];
 // Another alignment may bring the element out from under a sticky bar.
 /** @type {ScrollLogicalPosition[]} */
 const ALIGNMENTS = ["center", "end", "start"];
@@ -19,11 +27,16 @@ const PATIENT_ATTEMPTS = 12;
 const GUARD_MS = 5000;
 
 /** What is drawn for a control. @param {Element} control */
-export const surfaceOf = (control) => (labelStandsIn(control) && labelsOf(control).find(isShown)) || control;
+export const surfaceOf = (control) =>
+  (labelStandsIn(control) && labelsOf(control).find(isShown)) || control;
 
 /** @type {(element: Element, attempt?: number) => void} */
 export const bringIntoView = (element, attempt = 0) =>
-  element.scrollIntoView({ block: ALIGNMENTS[attempt % ALIGNMENTS.length], inline: "center", behavior: "instant" });
+  element.scrollIntoView({
+    block: ALIGNMENTS[attempt % ALIGNMENTS.length],
+    inline: "center",
+    behavior: "instant",
+  });
 
 /** @param {Element} element */
 export function requireEnabled(element) {
@@ -37,7 +50,9 @@ const acceptsFor = (control, surface) => (hit) =>
 /** @param {Element} surface Points on each line of it, else on the children that it overflows into. */
 function spotsOn(surface) {
   const own = [...surface.getClientRects()].filter((box) => areaOf(box) > 0);
-  const boxes = own.length ? own : [...surface.children].map((child) => child.getBoundingClientRect());
+  const boxes = own.length
+    ? own
+    : [...surface.children].map((child) => child.getBoundingClientRect());
   return boxes
     .slice(0, 8)
     .map((box) => intersection(box, viewportBox()))
@@ -47,8 +62,12 @@ function spotsOn(surface) {
 
 /** @param {Element | null} hit The whole banner or bar, rather than a word in it. */
 function coveredBy(hit) {
-  const layer = nearest(hit, (each) => /fixed|sticky|absolute/.test(getComputedStyle(each).position)) ?? hit;
-  return new NotYet("element_covered", layer ? `it is covered by ${sketch(layer)}` : "it is out of view");
+  const layer =
+    nearest(hit, (each) => /fixed|sticky|absolute/.test(getComputedStyle(each).position)) ?? hit;
+  return new NotYet(
+    "element_covered",
+    layer ? `it is covered by ${sketch(layer)}` : "it is out of view",
+  );
 }
 
 /** @type {(key: number, surface: Element) => Promise<boolean>} */
@@ -70,21 +89,28 @@ export async function aim(key, { attempt, press, scroll }) {
   const control = elementOf(key);
   const surface = surfaceOf(control);
   if (press) requireEnabled(control);
-  const drawn = surface.checkVisibility({ visibilityProperty: true }) || getComputedStyle(surface).display === "contents";
+  const drawn =
+    surface.checkVisibility({ visibilityProperty: true }) ||
+    getComputedStyle(surface).display === "contents";
   if (!drawn) throw new NotYet("action_failed", "it is hidden");
   const accepts = acceptsFor(control, surface);
   const open = () => spotsOn(surface).find((spot) => accepts(elementAt(spot)));
   let point = scroll ? undefined : open();
   if (!point) bringIntoView(surface, attempt);
   if (!point || !hasStayedPut(key, surface)) {
-    if ((await isMoving(key, surface)) && attempt < PATIENT_ATTEMPTS) throw new NotYet("action_failed", "it is moving");
+    if ((await isMoving(key, surface)) && attempt < PATIENT_ATTEMPTS)
+      throw new NotYet("action_failed", "it is moving");
     if (elementOf(key) !== control) throw new NotYet("action_failed", "it is being redrawn");
     point = open();
   }
   if (!point) {
     const [centre] = spotsOn(surface);
     const hit = centre ? elementAt(centre) : null;
-    if (hit && getComputedStyle(surface).pointerEvents === "none" && encloses(hit, parentOf(surface))) {
+    if (
+      hit &&
+      getComputedStyle(surface).pointerEvents === "none" &&
+      encloses(hit, parentOf(surface))
+    ) {
       throw new NotYet("element_disabled", "it ignores the pointer");
     }
     throw coveredBy(hit);

@@ -79,7 +79,7 @@ function isLifted(style) {
 /** @param {Element} top */
 function scan(top) {
   const stack = [top];
-  for (let element; (element = stack.pop()); ) {
+  for (let element; (element = stack.pop());) {
     const tag = element.localName;
     if (UNDRAWN.has(tag)) continue;
     const style = getComputedStyle(element);
@@ -119,7 +119,11 @@ export function liftedElements() {
     dirty.add(element);
   }
   const outermost = [...dirty].filter(
-    (element) => element.isConnected && !lineage(element).drop(1).some((each) => dirty.has(each)),
+    (element) =>
+      element.isConnected &&
+      !lineage(element)
+        .drop(1)
+        .some((each) => dirty.has(each)),
   );
   outermost.forEach(scan);
   dirty.clear();

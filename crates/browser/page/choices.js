@@ -1,7 +1,17 @@
 // Finds an option by its label, in a `<select>` or in a list that a script draws.
 
 import { requireEnabled } from "./aim.js";
-import { attribute, descendants, focusedElement, isShown, lineage, nearest, NotYet, referenced, Refusal } from "./dom.js";
+import {
+  attribute,
+  descendants,
+  focusedElement,
+  isShown,
+  lineage,
+  nearest,
+  NotYet,
+  referenced,
+  Refusal,
+} from "./dom.js";
 import { announceChange, controlIn, requireUsable, stage, valueOf } from "./fields.js";
 import { elementOf, keyFor, nodeOf } from "./identity.js";
 import { isTextField } from "./roles.js";
@@ -21,7 +31,8 @@ const LISTED = 12;
 function bestMatch(items, wanted, spellings) {
   const spelled = items.map((item) => ({ item, texts: spellings(item) }));
   const loose = folded(wanted);
-  const hasWords = (/** @type {string} */ label) => ` ${folded(label).replace(/[,()]/g, " ")} `.includes(` ${loose} `);
+  const hasWords = (/** @type {string} */ label) =>
+    ` ${folded(label).replace(/[,()]/g, " ")} `.includes(` ${loose} `);
   const partial = spelled.filter(({ texts }) => loose && hasWords(texts[0]));
   const match =
     spelled.find(({ texts }) => texts[0] === tidy(wanted)) ??
@@ -33,8 +44,13 @@ function bestMatch(items, wanted, spellings) {
 
 /** @type {(labels: string[]) => string} */
 function listing(labels) {
-  const shown = labels.slice(0, LISTED).map((label) => `"${label}"`).join(", ");
-  return labels.length ? `it has ${shown}${labels.length > LISTED ? ", …" : ""}` : "it shows no options";
+  const shown = labels
+    .slice(0, LISTED)
+    .map((label) => `"${label}"`)
+    .join(", ");
+  return labels.length
+    ? `it has ${shown}${labels.length > LISTED ? ", …" : ""}`
+    : "it shows no options";
 }
 
 /**
@@ -45,7 +61,8 @@ function listing(labels) {
 export function selectOption(key, wanted, byKey) {
   const element = elementOf(key);
   const select = controlIn(element, (each) => each instanceof HTMLSelectElement);
-  if (!(select instanceof HTMLSelectElement) || (select !== element && !isShown(select))) return null;
+  if (!(select instanceof HTMLSelectElement) || (select !== element && !isShown(select)))
+    return null;
   if (isShown(select)) requireUsable(select);
   else requireEnabled(select);
   const options = [...select.options];
@@ -53,9 +70,13 @@ export function selectOption(key, wanted, byKey) {
   if (!option) {
     // A list that depends on another is often empty until a request returns.
     const Failure = options.length > 1 ? Refusal : NotYet;
-    throw new Failure("action_failed", `it has no option "${wanted}"; ${listing(options.map((each) => tidy(each.label)))}`);
+    throw new Failure(
+      "action_failed",
+      `it has no option "${wanted}"; ${listing(options.map((each) => tidy(each.label)))}`,
+    );
   }
-  if (option.matches(":disabled")) throw new Refusal("element_disabled", `its option "${wanted}" is disabled`);
+  if (option.matches(":disabled"))
+    throw new Refusal("element_disabled", `its option "${wanted}" is disabled`);
   const value = tidy(option.label);
   select.focus({ preventScroll: true });
   stage(select);
@@ -73,11 +94,16 @@ export function selectOption(key, wanted, byKey) {
 /** What was drawn before the list was opened, and so is no option of it. @type {WeakSet<Element>} */
 let drawnBefore = new WeakSet();
 
-const drawnElements = () => descendants(document).filter((each) => each.checkVisibility({ visibilityProperty: true }));
+const drawnElements = () =>
+  descendants(document).filter((each) => each.checkVisibility({ visibilityProperty: true }));
 
 /** @param {Element} control */
 function ownOptions(control) {
-  const lists = [control, ...referenced(control, "aria-controls"), ...referenced(control, "aria-owns")];
+  const lists = [
+    control,
+    ...referenced(control, "aria-controls"),
+    ...referenced(control, "aria-owns"),
+  ];
   return lists.flatMap(descendants).filter((each) => each.matches(OPTIONS) && isShown(each));
 }
 
@@ -96,7 +122,8 @@ function optionsOnOffer(control) {
   const fresh = drawnElements().filter((each) => !drawnBefore.has(each));
   const declared = fresh.filter((each) => each.matches(OPTIONS));
   if (declared.length) return declared;
-  const hasText = (/** @type {Element} */ each) => [...each.childNodes].some((node) => node instanceof Text && node.data.trim());
+  const hasText = (/** @type {Element} */ each) =>
+    [...each.childNodes].some((node) => node instanceof Text && node.data.trim());
   return fresh.filter(hasText);
 }
 
@@ -109,29 +136,48 @@ export function findOption(key, wanted, fromTop) {
   const control = nodeOf(key);
   const options = optionsOnOffer(control);
   const label = (/** @type {Element} */ each) => textOf(each) || attribute(each, "aria-label");
-  const list = nearest(options[0] ?? null, (each) => each !== document.documentElement && (canScroll(each, 1) || canScroll(each, -1)));
+  const list = nearest(
+    options[0] ?? null,
+    (each) => each !== document.documentElement && (canScroll(each, 1) || canScroll(each, -1)),
+  );
   const hidesMore = !!list && (fromTop ? list.scrollTop > 0 : canScroll(list, 1));
-  const option = bestMatch(options, wanted, (each) => [label(each), attribute(each, "data-value") || attribute(each, "value")]);
+  const option = bestMatch(options, wanted, (each) => [
+    label(each),
+    attribute(each, "data-value") || attribute(each, "value"),
+  ]);
   // A part of a label is good enough only once the whole list has been seen.
   if (option && (folded(label(option)) === folded(wanted) || !(list && canScroll(list, 1)))) {
     return { found: { key: keyFor(option), label: label(option) } };
   }
-  if (list) list.scrollTo({ top: fromTop && hidesMore ? 0 : list.scrollTop + list.clientHeight * 0.8, behavior: "instant" });
-  return { scrolled: hidesMore || (fromTop && !!list), searchable: !!searchFieldOf(key), seen: listing(options.map(label)) };
+  if (list)
+    list.scrollTo({
+      top: fromTop && hidesMore ? 0 : list.scrollTop + list.clientHeight * 0.8,
+      behavior: "instant",
+    });
+  return {
+    scrolled: hidesMore || (fromTop && !!list),
+    searchable: !!searchFieldOf(key),
+    seen: listing(options.map(label)),
+  };
 }
 
 /** The key of the field that narrows an open list: its own, or one that opened with it. @param {number} key */
 export function searchFieldOf(key) {
   const editable = (/** @type {Element} */ each) => isTextField(each) && !each.readOnly;
   const focused = focusedElement();
-  const field = focused && editable(focused) && !drawnBefore.has(focused) ? focused : controlIn(nodeOf(key), editable);
+  const field =
+    focused && editable(focused) && !drawnBefore.has(focused)
+      ? focused
+      : controlIn(nodeOf(key), editable);
   return field && keyFor(field);
 }
 
 /** Whether the widget shows the choice. @type {(key: number, optionKey: number, label: string) => boolean} */
 export function showsChoice(key, optionKey, label) {
   const shows = (/** @type {Element} */ each) =>
-    folded(`${valueOf(each) ?? ""} ${textOf(each, 300, (inner) => (inner.matches(OPTIONS) ? "" : undefined))}`).includes(folded(label));
+    folded(
+      `${valueOf(each) ?? ""} ${textOf(each, 300, (inner) => (inner.matches(OPTIONS) ? "" : undefined))}`,
+    ).includes(folded(label));
   if (lineage(nodeOf(key)).take(4).some(shows)) return true;
   try {
     const option = nodeOf(optionKey);

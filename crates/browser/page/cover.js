@@ -8,8 +8,19 @@ import { isDialog, labelsOf, roleOf } from "./roles.js";
 /** @import {Box, Point} from "./geometry.js" */
 
 const VEIL_SHARE = 0.9;
-const SPOTS = [[0.5, 0.5], [0.15, 0.5], [0.85, 0.5], [0.5, 0.15], [0.5, 0.85], [0.04, 0.5],
-  [0.15, 0.15], [0.85, 0.85], [0.85, 0.15], [0.15, 0.85], [0.96, 0.5]];
+const SPOTS = [
+  [0.5, 0.5],
+  [0.15, 0.5],
+  [0.85, 0.5],
+  [0.5, 0.15],
+  [0.5, 0.85],
+  [0.04, 0.5],
+  [0.15, 0.15],
+  [0.85, 0.85],
+  [0.85, 0.15],
+  [0.15, 0.85],
+  [0.96, 0.5],
+];
 
 /** Points to try in a box, the centre first. @param {Box} box */
 export const spotsIn = (box) => SPOTS.map(([across, down]) => pointIn(box, across, down));
@@ -20,7 +31,8 @@ export function reaches(hit, control) {
   for (const each of lineage(hit)) {
     if (each === control || labels.some((label) => label === each)) return true;
     // A link within a label, or a button within a card, takes the click for itself.
-    if (each.matches("a[href], button, select, textarea, input") && !wrapsOnly(control, each)) return false;
+    if (each.matches("a[href], button, select, textarea, input") && !wrapsOnly(control, each))
+      return false;
   }
   return false;
 }
@@ -38,8 +50,12 @@ const wrapsOnly = (control, inner) =>
  */
 export function dresses(hit, control) {
   if (!control.matches("input, select, textarea")) return false;
-  const wrapper = lineage(control).drop(1).take(3).find((each) => encloses(each, hit));
-  if (!wrapper || wrapper.querySelectorAll("input:not([type=hidden]), select, textarea").length > 1) return false;
+  const wrapper = lineage(control)
+    .drop(1)
+    .take(3)
+    .find((each) => encloses(each, hit));
+  if (!wrapper || wrapper.querySelectorAll("input:not([type=hidden]), select, textarea").length > 1)
+    return false;
   const ownRole = nearest(hit, (each) => each === wrapper || roleOf(each)) !== wrapper;
   const height = control.getBoundingClientRect().height;
   const fits = [wrapper, hit].every((each) => each.getBoundingClientRect().height <= height + 40);
@@ -48,7 +64,8 @@ export function dresses(hit, control) {
 
 /** @type {(element: Element) => boolean} */
 const spansView = (element) =>
-  areaOf(intersection(element.getBoundingClientRect(), viewportBox())) >= VEIL_SHARE * innerWidth * innerHeight;
+  areaOf(intersection(element.getBoundingClientRect(), viewportBox())) >=
+  VEIL_SHARE * innerWidth * innerHeight;
 
 /** The backdrop that lies over a control at this point. @type {(control: Element, point: Point) => Element | undefined} */
 export function veilOver(control, { x, y }) {
@@ -61,17 +78,27 @@ export function veilOver(control, { x, y }) {
 
 /** The topmost `<dialog>` that makes the rest of the document inert. */
 export function modalDialog() {
-  const open = knownRoots().flatMap((root) => [...root.querySelectorAll("dialog")].filter((each) => each.matches(":modal")));
-  return open.findLast((each) => encloses(each, elementAt(pointIn(each.getBoundingClientRect())))) ?? open.at(-1);
+  const open = knownRoots().flatMap((root) =>
+    [...root.querySelectorAll("dialog")].filter((each) => each.matches(":modal")),
+  );
+  return (
+    open.findLast((each) => encloses(each, elementAt(pointIn(each.getBoundingClientRect())))) ??
+    open.at(-1)
+  );
 }
 
 /** Whatever is open over the page, by any means. @param {Iterable<Element>} layers Positioned elements. */
 export function openDialog(layers) {
   const top = elementAt(pointIn(viewportBox()));
-  const veil = [...layers].find((each) => spansView(each) && isShown(each) && getComputedStyle(each).position === "fixed");
+  const veil = [...layers].find(
+    (each) => spansView(each) && isShown(each) && getComputedStyle(each).position === "fixed",
+  );
   const declared = nearest(top, isDialog);
   // An application's shell also spans the view, but then nothing else is drawn beside it.
-  const overPage = veil && [...(parentOf(veil)?.children ?? [])].some((each) => each !== veil && isShown(each));
-  const panel = overPage ? nearest(top, (each) => getComputedStyle(each).position === "fixed") : null;
+  const overPage =
+    veil && [...(parentOf(veil)?.children ?? [])].some((each) => each !== veil && isShown(each));
+  const panel = overPage
+    ? nearest(top, (each) => getComputedStyle(each).position === "fixed")
+    : null;
   return modalDialog() ?? declared ?? panel;
 }

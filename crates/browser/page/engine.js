@@ -3,7 +3,18 @@
 import { aim, aimThrough, centreOf, checkPress, isInView, lowerGuard } from "./aim.js";
 import { beforeOpening, findOption, searchFieldOf, selectOption, showsChoice } from "./choices.js";
 import { focusedElement, nextFrame, NotYet, Refusal } from "./dom.js";
-import { beginTyping, focusBox, focusedField, focusSlider, heardChange, inspectField, inspectToggle, setPicked, stagedValue, typedValue } from "./fields.js";
+import {
+  beginTyping,
+  focusBox,
+  focusedField,
+  focusSlider,
+  heardChange,
+  inspectField,
+  inspectToggle,
+  setPicked,
+  stagedValue,
+  typedValue,
+} from "./fields.js";
 import { acceptsDrop, inspectUpload, watchDrag } from "./files.js";
 import { formFields } from "./forms.js";
 import { elementOf, nodeOf } from "./identity.js";
@@ -41,16 +52,56 @@ function exchangeStorage(items) {
 
 /** @type {Record<string, (...values: any[]) => unknown>} */
 const CALLS = {
-  aim, aimThrough, beforeOpening, beginAction, beginTyping, centreOf, checkPress, acceptsDrop, exchangeStorage, heardChange, isInView, searchFieldOf, stagedValue, watchDrag,
-  drawMarks, eraseMarks, findOption, findScroller, focus, focusBox, focusedField, focusSlider,
-  formFields, frameKeys, glance, inspectField, inspectToggle, inspectUpload, isFrame,
-  locate, nextFrame, observe, reveal, scrape, scrollArea, scrollerFor, selectOption, setPicked,
-  settle, showsChoice, suspectAll, typedValue,
+  aim,
+  aimThrough,
+  beforeOpening,
+  beginAction,
+  beginTyping,
+  centreOf,
+  checkPress,
+  acceptsDrop,
+  exchangeStorage,
+  heardChange,
+  isInView,
+  searchFieldOf,
+  stagedValue,
+  watchDrag,
+  drawMarks,
+  eraseMarks,
+  findOption,
+  findScroller,
+  focus,
+  focusBox,
+  focusedField,
+  focusSlider,
+  formFields,
+  frameKeys,
+  glance,
+  inspectField,
+  inspectToggle,
+  inspectUpload,
+  isFrame,
+  locate,
+  nextFrame,
+  observe,
+  reveal,
+  scrape,
+  scrollArea,
+  scrollerFor,
+  selectOption,
+  setPicked,
+  settle,
+  showsChoice,
+  suspectAll,
+  typedValue,
   lowerGuard: () => void lowerGuard(),
 };
 
 /** A lone surrogate is not valid in the JSON that the Rust side reads. @param {string} json */
-const wellFormed = (json) => json.replace(/\\(?:\\|ud[89a-f][\da-f]{2})/g, (escape) => (escape.length > 2 ? "\ufffd" : escape));
+const wellFormed = (json) =>
+  json.replace(/\\(?:\\|ud[89a-f][\da-f]{2})/g, (escape) =>
+    escape.length > 2 ? "\ufffd" : escape,
+  );
 
 export const engine = {
   /** One JSON string crosses the protocol much faster than an object. @param {string} name @param {unknown[]} values */
@@ -59,7 +110,11 @@ export const engine = {
       return wellFormed(JSON.stringify({ ok: (await CALLS[name](...values)) ?? null }));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      const refusal = { kind: error.kind, message: error.message, passing: error instanceof NotYet };
+      const refusal = {
+        kind: error.kind,
+        message: error.message,
+        passing: error instanceof NotYet,
+      };
       return wellFormed(JSON.stringify({ refused: refusal }));
     }
   },

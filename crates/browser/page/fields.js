@@ -3,7 +3,17 @@
 import { bringIntoView, requireEnabled } from "./aim.js";
 import { attachedSince, changeCount } from "./changes.js";
 import { modalDialog, veilOver } from "./cover.js";
-import { askPage, attribute, descendants, encloses, focusedElement, isShown, lineage, NotYet, Refusal } from "./dom.js";
+import {
+  askPage,
+  attribute,
+  descendants,
+  encloses,
+  focusedElement,
+  isShown,
+  lineage,
+  NotYet,
+  Refusal,
+} from "./dom.js";
 import { elementAt, pointIn, viewportBox, within } from "./geometry.js";
 import { elementOf, keyFor, nodeOf } from "./identity.js";
 import { sketch } from "./names.js";
@@ -29,8 +39,15 @@ export function valueOf(element) {
 
 /** @param {HTMLElement} editor */
 function editorText(editor) {
-  const placeholder = editor.querySelector("[contenteditable=false][class*=placeholder i], [data-slate-placeholder]");
-  return placeholder ? "" : editor.innerText.replace(/[\u200b\ufeff]/g, "").replaceAll("\u00a0", " ").trim();
+  const placeholder = editor.querySelector(
+    "[contenteditable=false][class*=placeholder i], [data-slate-placeholder]",
+  );
+  return placeholder
+    ? ""
+    : editor.innerText
+        .replace(/[\u200b\ufeff]/g, "")
+        .replaceAll("\u00a0", " ")
+        .trim();
 }
 
 /**
@@ -38,7 +55,9 @@ function editorText(editor) {
  * @type {(element: Element, wanted: (each: Element) => boolean) => Element | undefined}
  */
 export function controlIn(element, wanted) {
-  const own = [element, element instanceof HTMLLabelElement && element.control].find((each) => each && wanted(each));
+  const own = [element, element instanceof HTMLLabelElement && element.control].find(
+    (each) => each && wanted(each),
+  );
   if (own) return own;
   const inner = descendants(element).filter(wanted);
   const shown = inner.length > 1 ? inner.filter(isShown) : inner;
@@ -48,7 +67,8 @@ export function controlIn(element, wanted) {
 /** Keys reach a field under a menu or a bar, but not one that a person could not get to. @param {Element} field */
 export function requireUsable(field) {
   requireEnabled(field);
-  if (!field.checkVisibility({ visibilityProperty: true })) throw new NotYet("action_failed", "it is hidden");
+  if (!field.checkVisibility({ visibilityProperty: true }))
+    throw new NotYet("action_failed", "it is hidden");
   if (!within(field.getBoundingClientRect(), viewportBox())) bringIntoView(field);
   const centre = pointIn(field.getBoundingClientRect());
   if (encloses(field, elementAt(centre))) return;
@@ -60,31 +80,44 @@ export function requireUsable(field) {
 /** The boxes of a split code, from this one on. @param {Element} field */
 function boxesFrom(field) {
   const isBox = (/** @type {Element} */ each) =>
-    each instanceof HTMLInputElement && isTextField(each) && isShown(each) &&
+    each instanceof HTMLInputElement &&
+    isTextField(each) &&
+    isShown(each) &&
     ((each.maxLength > 0 && each.maxLength <= 4) || each.offsetWidth <= 64);
   if (!isBox(field)) return [field];
-  const group = lineage(field).drop(1).take(3).find((each) => each.querySelectorAll("input").length > 1);
+  const group = lineage(field)
+    .drop(1)
+    .take(3)
+    .find((each) => each.querySelectorAll("input").length > 1);
   const inputs = [...(group?.querySelectorAll("input:not([type=hidden])") ?? [])];
-  return inputs.length <= MAX_BOXES && inputs.every(isBox) && group ? inputs.slice(inputs.findIndex((each) => each === field)) : [field];
+  return inputs.length <= MAX_BOXES && inputs.every(isBox) && group
+    ? inputs.slice(inputs.findIndex((each) => each === field))
+    : [field];
 }
 
 /** What kind of field a key names, and the key of the element that takes the value. @param {number} key */
 export function inspectField(key) {
   const element = elementOf(key);
   const fillable = (/** @type {Element} */ each) =>
-    takesText(each) || each instanceof HTMLSelectElement || /slider|spinbutton/.test(attribute(each, "role"));
+    takesText(each) ||
+    each instanceof HTMLSelectElement ||
+    /slider|spinbutton/.test(attribute(each, "role"));
   const field = controlIn(element, fillable);
   if (!field) {
     const role = roleOf(element);
     if (role === "combobox") return { key, kind: "list" };
     // A plain element may turn into a field when clicked. A control would do something else.
     if (!role) return { key, kind: "opener" };
-    throw new Refusal("action_failed", `it is a ${role}, not a field; fill an element whose id starts with I`);
+    throw new Refusal(
+      "action_failed",
+      `it is a ${role}, not a field; fill an element whose id starts with I`,
+    );
   }
   const found = { key: field === element ? key : keyFor(field) };
   if (field instanceof HTMLSelectElement) return { ...found, kind: "list" };
   if (!takesText(field)) return { ...found, kind: "slider" };
-  if (field instanceof HTMLInputElement && PICKED_TYPES.test(field.type)) return { ...found, kind: field.type };
+  if (field instanceof HTMLInputElement && PICKED_TYPES.test(field.type))
+    return { ...found, kind: field.type };
   return { ...found, kind: "text" };
 }
 
@@ -106,7 +139,10 @@ function focusField(field) {
   if (focused === field) return field;
   // Some search boxes hand the focus to a new field in an overlay.
   if (focused && takesText(focused) && attachedSince(focused, time)) return focused;
-  throw new NotYet("action_failed", `the page keeps the focus on ${focused ? sketch(focused) : "nothing"}`);
+  throw new NotYet(
+    "action_failed",
+    `the page keeps the focus on ${focused ? sketch(focused) : "nothing"}`,
+  );
 }
 
 /**
@@ -118,29 +154,39 @@ export function beginTyping(key, replace, length) {
   requireUsable(target);
   const field = focusField(target);
   if (isTextField(field) && field.readOnly) {
-    throw new Refusal("element_disabled", "it is read-only; click it and choose from what it opens");
+    throw new Refusal(
+      "element_disabled",
+      "it is read-only; click it and choose from what it opens",
+    );
   }
   const before = valueOf(field) ?? "";
   if (isTextField(field)) field.select();
   else getSelection()?.selectAllChildren(field);
   if (!replace) getSelection()?.modify("move", "forward", "documentboundary");
-  const room = field instanceof HTMLInputElement && field.maxLength > 0 ? field.maxLength : Infinity;
+  const room =
+    field instanceof HTMLInputElement && field.maxLength > 0 ? field.maxLength : Infinity;
   const boxes = boxesFrom(field);
-  const split = length > room ? boxes.length > 1 : room === Infinity && boxes.length >= Math.max(4, length);
+  const split =
+    length > room ? boxes.length > 1 : room === Infinity && boxes.length >= Math.max(4, length);
   typing = { boxes: split ? boxes : [field], before: replace ? "" : before };
   return {
     empty: !before,
     split,
     editor: isEditor(field),
     multiline: !(field instanceof HTMLInputElement),
-    hears_keys: askPage("keys", document) || askPage("keys", window) || lineage(field).some((each) => askPage("keys", each)),
+    hears_keys:
+      askPage("keys", document) ||
+      askPage("keys", window) ||
+      lineage(field).some((each) => askPage("keys", each)),
   };
 }
 
 /** Moves on to the box for the character at `offset`, for pages that leave that to the person. @param {number} offset */
 export function focusBox(offset) {
   let left = offset;
-  const box = typing?.boxes.find((each) => (left -= Math.max(1, /** @type {HTMLInputElement} */ (each).maxLength)) < 0);
+  const box = typing?.boxes.find(
+    (each) => (left -= Math.max(1, /** @type {HTMLInputElement} */ (each).maxLength)) < 0,
+  );
   if (!(box instanceof HTMLInputElement) || !box.isConnected) return;
   box.focus();
   if (left + Math.max(1, box.maxLength) === 0) box.select();
@@ -176,10 +222,20 @@ export function setPicked(key, value, byKey) {
   const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
   trial.value = value;
   const taken = trial.value;
-  const same = field.type === "range" ? +taken === +value : field.type === "color" ? taken === value.toLowerCase() : !value || !!taken;
+  const same =
+    field.type === "range"
+      ? +taken === +value
+      : field.type === "color"
+        ? taken === value.toLowerCase()
+        : !value || !!taken;
   if (!same || trial.validity.rangeOverflow || trial.validity.rangeUnderflow) {
-    const bounds = ["min", "max", "step"].flatMap((name) => (field.hasAttribute(name) ? `${name} ${attribute(field, name)}` : []));
-    throw new Refusal("action_failed", `this ${field.type} field does not take that value${bounds.length ? ` (${bounds.join(", ")})` : ""}`);
+    const bounds = ["min", "max", "step"].flatMap((name) =>
+      field.hasAttribute(name) ? `${name} ${attribute(field, name)}` : [],
+    );
+    throw new Refusal(
+      "action_failed",
+      `this ${field.type} field does not take that value${bounds.length ? ` (${bounds.join(", ")})` : ""}`,
+    );
   }
   field.focus();
   stage(field);

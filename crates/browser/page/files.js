@@ -18,7 +18,10 @@ let lastDragOver;
 
 export function watchDrag() {
   lastDragOver = undefined;
-  addEventListener("dragover", (event) => (lastDragOver = event), { capture: true, signal: AbortSignal.timeout(5000) });
+  addEventListener("dragover", (event) => (lastDragOver = event), {
+    capture: true,
+    signal: AbortSignal.timeout(5000),
+  });
 }
 
 /** A drop zone declares itself by cancelling `dragover`. */

@@ -12,7 +12,10 @@ import { isDisabled, isTextField, roleOf } from "./roles.js";
  */
 const PURPOSES = {
   totp: ["one-time-code", /\b(t?otp|2fa|mfa|one.time|(verification|authentication) code)\b/],
-  new_password: ["new-password", /\b(new|confirm|repeat|create|choose)\b.*password|password confirm/],
+  new_password: [
+    "new-password",
+    /\b(new|confirm|repeat|create|choose)\b.*password|password confirm/,
+  ],
   current_password: ["current-password", /pass(word|wd|code)/],
   cc_cvv: ["cc-csc", /\b(cv[vc]2?|csc|security code)\b/],
   cc_name: ["cc-name", /name on (the )?card|card ?holder|\bcc name/],
@@ -43,7 +46,8 @@ function purposeOf(field) {
   const purposes = Object.entries(PURPOSES);
   const tokens = attribute(field, "autocomplete").split(" ");
   const declared = purposes.find(([, [token]]) => tokens.includes(token));
-  const suggested = (/** @type {string} */ text) => purposes.find(([, [, words]]) => words.test(text.toLowerCase()));
+  const suggested = (/** @type {string} */ text) =>
+    purposes.find(([, [, words]]) => words.test(text.toLowerCase()));
   const role = roleOf(field);
   return (declared ?? suggested(nameOf(field, role)) ?? suggested(hintsOf(field, role)))?.[0];
 }
@@ -51,7 +55,12 @@ function purposeOf(field) {
 /** The recognised fields, in document order. */
 export function formFields() {
   return descendants(document)
-    .filter((each) => (isTextField(each) || each instanceof HTMLSelectElement) && isShown(each) && !isDisabled(each))
+    .filter(
+      (each) =>
+        (isTextField(each) || each instanceof HTMLSelectElement) &&
+        isShown(each) &&
+        !isDisabled(each),
+    )
     .flatMap((field) => {
       const purpose = purposeOf(field);
       return purpose ? { purpose, key: keyFor(field) } : [];

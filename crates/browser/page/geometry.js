@@ -17,7 +17,8 @@ export const intersection = (a, b) => ({
 });
 
 /** @type {(box: Box) => number} */
-export const areaOf = (box) => Math.max(0, box.right - box.left) * Math.max(0, box.bottom - box.top);
+export const areaOf = (box) =>
+  Math.max(0, box.right - box.left) * Math.max(0, box.bottom - box.top);
 
 /** A sliver of one pixel does not count: that is how text is kept for screen readers alone. */
 /** @type {(a: Box, b: Box) => boolean} */
@@ -46,7 +47,8 @@ export function elementAt({ x, y }) {
     const inner = root?.elementFromPoint(x, y);
     if (!root || !inner) break;
     // Text that is slotted in reports its host, so ask for what lies under it.
-    const next = inner === element ? root.elementsFromPoint(x, y).find((each) => each !== inner) : inner;
+    const next =
+      inner === element ? root.elementsFromPoint(x, y).find((each) => each !== inner) : inner;
     if (!next || rootOf(next) !== root) break;
     element = next;
   }
@@ -87,5 +89,10 @@ export function transformed(box, matrix) {
   );
   const xs = corners.map(({ x }) => x || 0);
   const ys = corners.map(({ y }) => y || 0);
-  return { left: Math.min(...xs), top: Math.min(...ys), right: Math.max(...xs), bottom: Math.max(...ys) };
+  return {
+    left: Math.min(...xs),
+    top: Math.min(...ys),
+    right: Math.max(...xs),
+    bottom: Math.max(...ys),
+  };
 }

@@ -19,7 +19,10 @@
   const { Proxy, EventSource, WebSocket, performance, setTimeout, queueMicrotask } = window;
   const listenersOf = typeof getEventListeners === "function" ? getEventListeners : null;
   /** @type {(method: any) => (self: any, ...args: any[]) => any} */
-  const detach = (method) => (self, ...args) => apply(method, self, args);
+  const detach =
+    (method) =>
+    (self, ...args) =>
+      apply(method, self, args);
   /** @type {(owner: object, name: string) => (self: any) => any} */
   const getter = (owner, name) => detach(getOwnPropertyDescriptor(owner, name)?.get);
   const now = performance.now.bind(performance);
@@ -184,7 +187,8 @@
     const keys = ownKeys(element);
     for (let i = 0; i < keys.length; i++) {
       if (typeof keys[i] !== "string" || !startsWith(keys[i], "__reactProps")) continue;
-      for (let j = 0; j < reactProps.length; j++) if (element[keys[i]]?.[reactProps[j]]) return true;
+      for (let j = 0; j < reactProps.length; j++)
+        if (element[keys[i]]?.[reactProps[j]]) return true;
     }
     return false;
   }
@@ -196,10 +200,28 @@
     });
   }
 
-  const POINTER = ["click", "mousedown", "mouseup", "pointerdown", "pointerup", "dblclick",
-    "contextmenu", "mouseenter", "mouseover", "pointerenter", "pointerover", "drop"];
-  const REACT_POINTER = ["onMouseDown", "onPointerDown", "onDoubleClick", "onContextMenu",
-    "onMouseEnter", "onDrop"];
+  const POINTER = [
+    "click",
+    "mousedown",
+    "mouseup",
+    "pointerdown",
+    "pointerup",
+    "dblclick",
+    "contextmenu",
+    "mouseenter",
+    "mouseover",
+    "pointerenter",
+    "pointerover",
+    "drop",
+  ];
+  const REACT_POINTER = [
+    "onMouseDown",
+    "onPointerDown",
+    "onDoubleClick",
+    "onContextMenu",
+    "onMouseEnter",
+    "onDrop",
+  ];
   answer("pointer", (element) => listensFor(element, POINTER, REACT_POINTER));
   answer("keys", (element) => listensFor(element, ["keydown", "keypress", "keyup"], []));
   answer("busy", () => pending > 0);

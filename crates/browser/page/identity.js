@@ -75,7 +75,10 @@ const signatureOf = ({ role, name, context }) => `${role}\n${name}\n${steady(con
 
 /** @type {(entry: Entry, element: Element) => boolean} */
 const mayReplace = (entry, element) =>
-  entry.unique && entry.url === location.href && !keys.has(element) && attachedSince(element, entry.time);
+  entry.unique &&
+  entry.url === location.href &&
+  !keys.has(element) &&
+  attachedSince(element, entry.time);
 
 /** @param {Element} element */
 export function placeOf(element) {
@@ -87,7 +90,13 @@ export function placeOf(element) {
 function remember(key, { element, ...seen }, unique) {
   const whereabouts = { url: location.href, time: changeCount(), place: placeOf(element) };
   entries.delete(key);
-  entries.set(key, { ...seen, ...whereabouts, node: new WeakRef(element), tag: element.localName, unique });
+  entries.set(key, {
+    ...seen,
+    ...whereabouts,
+    node: new WeakRef(element),
+    tag: element.localName,
+    unique,
+  });
   keys.set(element, key);
   if (entries.size > MAX_KEYS) entries.delete(entries.keys().next().value ?? 0);
   return key;
@@ -106,7 +115,8 @@ export function keysFor(sightings) {
     if (entry && standsForTheSame(entry, seen)) return remember(key, seen, unique);
     entries.delete(key);
     orphans ??= new Map(
-      entries.entries()
+      entries
+        .entries()
         .filter(([, each]) => !each.node.deref()?.isConnected)
         .map((pair) => [signatureOf(pair[1]), pair]),
     );
@@ -144,7 +154,11 @@ export function elementOf(key) {
   const element = entry?.node.deref();
   if (entry && !element?.isConnected) return twinOf(key, entry);
   const unchanged = entry?.time === changeCount() || !element?.checkVisibility();
-  if (entry && element && (unchanged || standsForTheSame(entry, sight(element, new Surroundings())))) {
+  if (
+    entry &&
+    element &&
+    (unchanged || standsForTheSame(entry, sight(element, new Surroundings())))
+  ) {
     return element;
   }
   throw new Refusal("stale_element", "it now shows another record");

@@ -29,7 +29,10 @@ export function drawMarks(marks) {
     const place = `left: ${x + scrollX}px; top: ${y + scrollY}px; width: ${width}px; height: ${height}px;`;
     const outline = addBox(`${place} outline: 2px solid ${MARK_COLOUR};`, drawn);
     const side = y < 14 ? "top: 0" : "bottom: 100%";
-    addBox(`${side}; left: 0; padding: 0 2px; font: bold 11px/13px sans-serif; color: white; background: ${MARK_COLOUR};`, outline).textContent = id;
+    addBox(
+      `${side}; left: 0; padding: 0 2px; font: bold 11px/13px sans-serif; color: white; background: ${MARK_COLOUR};`,
+      outline,
+    ).textContent = id;
   }
   setTimeout(() => drawn.remove(), MARKS_MS);
 }

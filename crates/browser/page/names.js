@@ -7,7 +7,8 @@ import { clipped, textOf, tidy } from "./text.js";
 const MAX_NAME = 200;
 const FIELDS = "input:not([type=hidden]), select, textarea, [contenteditable]";
 const FIELD_ROLES = /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/;
-const ICON_CLASS = /(?:^|\s)(?:fa|bi|mdi|ti|ri|lucide|glyphicon|octicon|(?:\w+-)?icon)[-_]+([\w-]+)/g;
+const ICON_CLASS =
+  /(?:^|\s)(?:fa|bi|mdi|ti|ri|lucide|glyphicon|octicon|(?:\w+-)?icon)[-_]+([\w-]+)/g;
 const ICON_STYLE = /^(solid|regular|light|fw|lg|sm|xs|\dx|only|button|left|right|small|large)$/;
 
 /** @type {(role: string) => boolean} */
@@ -55,7 +56,7 @@ export function adjacentText(field, after) {
     if (level > 0 && at.querySelectorAll(FIELDS).length > 1) break;
     /** @type {Node | null} */
     let node = at;
-    for (let left = 6; left-- && (node = after ? node.nextSibling : node.previousSibling); ) {
+    for (let left = 6; left-- && (node = after ? node.nextSibling : node.previousSibling);) {
       let text = node instanceof Text ? tidy(node.data) : "";
       if (node instanceof Element) {
         const stops = `${FIELDS}, button, a[href], label[for]`;
@@ -75,7 +76,9 @@ function iconWords(element) {
   const words = parts.flatMap((part) => [
     ...[...attribute(part, "class").matchAll(ICON_CLASS)].map((match) => match[1]),
     attribute(part, "data-icon"),
-    part.localName === "use" ? (part.getAttribute("href") ?? attribute(part, "xlink:href")).split("#")[1] : "",
+    part.localName === "use"
+      ? (part.getAttribute("href") ?? attribute(part, "xlink:href")).split("#")[1]
+      : "",
     attribute(part, "src").match(/([\w-]+)\.\w+$/)?.[1],
   ]);
   const telling = words.filter((word) => word && !ICON_STYLE.test(word));
@@ -85,7 +88,8 @@ function iconWords(element) {
 /** A web component's inner field is named by what names its host. @param {Element} element */
 function hostName(element) {
   const root = rootOf(element);
-  if (!(root instanceof ShadowRoot) || root.querySelectorAll(`${FIELDS}, button`).length > 1) return "";
+  if (!(root instanceof ShadowRoot) || root.querySelectorAll(`${FIELDS}, button`).length > 1)
+    return "";
   const labels = labelsOf(root.host).map((label) => contentName(label, root.host));
   return authoredName(root.host) || labels.join(" ") || attribute(root.host, "label");
 }
@@ -98,7 +102,9 @@ export function nameOf(element, role) {
   const showsChoice = role === "combobox" && !takesText(element) && element.localName !== "select";
   const name =
     authoredName(element) ||
-    labelsOf(element).map((label) => contentName(label, element)).join(" ") ||
+    labelsOf(element)
+      .map((label) => contentName(label, element))
+      .join(" ") ||
     buttonValue(element) ||
     attribute(element, "alt") ||
     (isField ? "" : contentName(element)) ||

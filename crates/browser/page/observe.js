@@ -37,7 +37,8 @@ function dropWrappers(parts) {
       continue;
     }
     const hasOwnText = content.some(
-      (each, offset) => isWords(each) && !inner.some((other) => isInside(index + 1 + offset, other, parts)),
+      (each, offset) =>
+        isWords(each) && !inner.some((other) => isInside(index + 1 + offset, other, parts)),
     );
     const holdsFields = inner.some((each) => isFieldRole(each.role));
     part.dropped = inner.length > 0 && (!hasOwnText || holdsFields || inner.length > 6);
@@ -45,7 +46,8 @@ function dropWrappers(parts) {
 }
 
 /** @type {(index: number, control: ControlPart, parts: Part[]) => boolean} */
-const isInside = (index, control, parts) => index < control.end && parts.lastIndexOf(control, index) >= 0;
+const isInside = (index, control, parts) =>
+  index < control.end && parts.lastIndexOf(control, index) >= 0;
 
 /**
  * Drops the controls behind a modal dialog, and returns those that something else covers.
@@ -60,11 +62,18 @@ function findCovered(controls, walk) {
     const { control, surface, box, zone } = part;
     if (dialog && !encloses(dialog, surface)) part.dropped = true;
     if (part.dropped || zone) continue;
-    if (!walk.layers.some((each) => overlaps(each.box, box) && !encloses(each.layer, surface))) continue;
+    if (!walk.layers.some((each) => overlaps(each.box, box) && !encloses(each.layer, surface)))
+      continue;
     const spots = spotsIn(box).slice(0, 5);
     const open = spots.some((spot) => {
       const hit = elementAt(spot);
-      return !hit || encloses(surface, hit) || encloses(hit, surface) || reaches(hit, control) || dresses(hit, control);
+      return (
+        !hit ||
+        encloses(surface, hit) ||
+        encloses(hit, surface) ||
+        reaches(hit, control) ||
+        dresses(hit, control)
+      );
     });
     if (open) continue;
     if (veilOver(surface, spots[0])) part.dropped = modal = veiled = true;
@@ -72,13 +81,15 @@ function findCovered(controls, walk) {
   }
   // What is out of view cannot be hit-tested, but is behind the same backdrop.
   for (const part of veiled ? controls : []) {
-    if (part.zone && !walk.layers.some(({ layer }) => encloses(layer, part.surface))) part.dropped = true;
+    if (part.zone && !walk.layers.some(({ layer }) => encloses(layer, part.surface)))
+      part.dropped = true;
   }
   return { covered, modal };
 }
 
 /** @type {(element: Element, name: string) => boolean | undefined} */
-const ariaState = (element, name) => (element.hasAttribute(name) ? attribute(element, name) === "true" : undefined);
+const ariaState = (element, name) =>
+  element.hasAttribute(name) ? attribute(element, name) === "true" : undefined;
 
 /** What a person could see change in a control. @param {Element} element */
 export function stateOf(element) {
@@ -145,10 +156,16 @@ function absorbName(parts, index, name, labelled) {
     return !shown.startsWith(wanted.slice(0, 20).replace("…", ""));
   }
   for (const part of content) if ("text" in part) part.text = "";
-  const beside = [parts.slice(Math.max(0, index - 8), index).findLast(isWords), parts.slice(end, end + 8).find(isWords)];
-  const repeats = (/** @type {TextPart | undefined} */ part) => part && squeezed(part.text) === wanted;
-  const label = !shown && control === surface && !labelled.length ? beside.find(repeats) : undefined;
-  for (const part of label ? [label] : labelled) if (wanted.includes(squeezed(part.text))) part.text = "";
+  const beside = [
+    parts.slice(Math.max(0, index - 8), index).findLast(isWords),
+    parts.slice(end, end + 8).find(isWords),
+  ];
+  const repeats = (/** @type {TextPart | undefined} */ part) =>
+    part && squeezed(part.text) === wanted;
+  const label =
+    !shown && control === surface && !labelled.length ? beside.find(repeats) : undefined;
+  for (const part of label ? [label] : labelled)
+    if (wanted.includes(squeezed(part.text))) part.text = "";
   return true;
 }
 
@@ -185,7 +202,9 @@ export function observe(clip, margin) {
   const surroundings = new Surroundings();
   const sightings = controls.map((part) => sight(part.control, surroundings, part.role));
   const keys = keysFor(sightings);
-  const labelled = Map.groupBy(parts.filter(isWords), ({ label }) => (label instanceof HTMLLabelElement ? label.control : null));
+  const labelled = Map.groupBy(parts.filter(isWords), ({ label }) =>
+    label instanceof HTMLLabelElement ? label.control : null,
+  );
   /** @type {object[]} */
   const elements = [];
   const named = parts.map((part, index) => {
@@ -193,18 +212,29 @@ export function observe(clip, margin) {
     const at = elements.length;
     const element = { ...described(sightings[at], part, surroundings), covered: covered.has(part) };
     elements.push({ key: keys[at], element });
-    return { element: at, named: absorbName(parts, index, sightings[at].name, labelled.get(/** @type {HTMLElement} */ (part.control)) ?? []) };
+    return {
+      element: at,
+      named: absorbName(
+        parts,
+        index,
+        sightings[at].name,
+        labelled.get(/** @type {HTMLElement} */ (part.control)) ?? [],
+      ),
+    };
   });
 
   /** @type {(string | object)[]} */
   const pieces = [];
   let zone = 0;
   parts.forEach((part, index) => {
-    const framed = "frame" in part && !panes[frames.indexOf(part)].dropped ? embedded(part) : undefined;
+    const framed =
+      "frame" in part && !panes[frames.indexOf(part)].dropped ? embedded(part) : undefined;
     const piece = "text" in part ? part.text : (named[index] ?? framed);
     if (!piece) return;
-    if (part.zone !== zone && (!("text" in part) || isWords(part))) pieces.push({ zone: (zone = part.zone) });
-    if (typeof piece === "string" && typeof pieces.at(-1) === "string") pieces[pieces.length - 1] += piece;
+    if (part.zone !== zone && (!("text" in part) || isWords(part)))
+      pieces.push({ zone: (zone = part.zone) });
+    if (typeof piece === "string" && typeof pieces.at(-1) === "string")
+      pieces[pieces.length - 1] += piece;
     else pieces.push(piece);
   });
 
@@ -213,7 +243,13 @@ export function observe(clip, margin) {
   return {
     url: location.href,
     title: clipped(tidy(`${document.title}`), 300),
-    viewport: { width: innerWidth, height: innerHeight, scroll_x: scrollX, scroll_y: scrollY, ...size },
+    viewport: {
+      width: innerWidth,
+      height: innerHeight,
+      scroll_x: scrollX,
+      scroll_y: scrollY,
+      ...size,
+    },
     pieces,
     elements,
     modal,

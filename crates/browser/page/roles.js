@@ -4,15 +4,37 @@ import { knownRoots } from "./changes.js";
 import { askPage, attribute, isShown, nearest } from "./dom.js";
 
 const WIDGET_ROLES = new Set([
-  "button", "checkbox", "combobox", "link", "menuitem", "menuitemcheckbox", "menuitemradio",
-  "option", "radio", "searchbox", "slider", "spinbutton", "switch", "tab", "textbox", "treeitem",
+  "button",
+  "checkbox",
+  "combobox",
+  "link",
+  "menuitem",
+  "menuitemcheckbox",
+  "menuitemradio",
+  "option",
+  "radio",
+  "searchbox",
+  "slider",
+  "spinbutton",
+  "switch",
+  "tab",
+  "textbox",
+  "treeitem",
 ]);
 
 /** @type {Record<string, string>} */
 const INPUT_ROLES = {
-  button: "button", submit: "button", reset: "button", image: "button", file: "button",
-  checkbox: "checkbox", radio: "radio", range: "slider", number: "spinbutton",
-  search: "searchbox", hidden: "",
+  button: "button",
+  submit: "button",
+  reset: "button",
+  image: "button",
+  file: "button",
+  checkbox: "checkbox",
+  radio: "radio",
+  range: "slider",
+  number: "spinbutton",
+  search: "searchbox",
+  hidden: "",
 };
 
 /** @type {(element: Element) => boolean} */

@@ -18,7 +18,9 @@ export function canScroll(element, direction) {
   if (range < 1) return false;
   const style = getComputedStyle(element);
   if (element === pageScroller()) {
-    const locked = [document.documentElement, document.body].some((each) => each && /hidden|clip/.test(getComputedStyle(each).overflowY));
+    const locked = [document.documentElement, document.body].some(
+      (each) => each && /hidden|clip/.test(getComputedStyle(each).overflowY),
+    );
     if (locked) return false;
   } else if (!/auto|scroll/.test(style.overflowY)) return false;
   // A reversed column, as chat logs use, counts upwards from zero at its bottom.
@@ -28,11 +30,17 @@ export function canScroll(element, direction) {
 
 /** @param {Element} element */
 const shownArea = (element) =>
-  areaOf(element === pageScroller() ? viewportBox() : intersection(element.getBoundingClientRect(), viewportBox()));
+  areaOf(
+    element === pageScroller()
+      ? viewportBox()
+      : intersection(element.getBoundingClientRect(), viewportBox()),
+  );
 
 /** @type {(elements: Element[], direction: number) => Element | undefined} */
 const largest = (elements, direction) =>
-  elements.filter((each) => canScroll(each, direction) && shownArea(each)).sort((a, b) => shownArea(b) - shownArea(a))[0];
+  elements
+    .filter((each) => canScroll(each, direction) && shownArea(each))
+    .sort((a, b) => shownArea(b) - shownArea(a))[0];
 
 /**
  * The best area in this frame, and the frames in view that might hold a better one.
@@ -44,14 +52,26 @@ export function findScroller(direction) {
   if (!dialog && canScroll(pageScroller(), direction)) {
     return { area: { key: null, size: shownArea(pageScroller()), decisive: true }, frames: [] };
   }
-  const hits = GRID.flatMap((across) => GRID.map((down) => elementAt(pointIn(viewportBox(), across, down))));
-  const candidates = dialog ? [...lineage(dialog), ...descendants(dialog)] : [...new Set(hits.flatMap((hit) => [...lineage(hit)]))];
+  const hits = GRID.flatMap((across) =>
+    GRID.map((down) => elementAt(pointIn(viewportBox(), across, down))),
+  );
+  const candidates = dialog
+    ? [...lineage(dialog), ...descendants(dialog)]
+    : [...new Set(hits.flatMap((hit) => [...lineage(hit)]))];
   const frames = candidates.filter((each) => each.matches("iframe, frame") && shownArea(each));
-  const inner = largest(candidates.filter((each) => each !== pageScroller()), direction);
+  const inner = largest(
+    candidates.filter((each) => each !== pageScroller()),
+    direction,
+  );
   // A banner that holds nothing to scroll leaves the wheel to the page.
   const holdsScroller = dialog && (frames.length || largest(descendants(dialog), -direction));
-  const found = inner ?? (!holdsScroller && canScroll(pageScroller(), direction) ? pageScroller() : undefined);
-  const area = found && { key: found === pageScroller() ? null : keyFor(found), size: shownArea(found), decisive: !!dialog };
+  const found =
+    inner ?? (!holdsScroller && canScroll(pageScroller(), direction) ? pageScroller() : undefined);
+  const area = found && {
+    key: found === pageScroller() ? null : keyFor(found),
+    size: shownArea(found),
+    decisive: !!dialog,
+  };
   return { area, frames: frames.map(keyFor) };
 }
 
@@ -59,8 +79,12 @@ export function findScroller(direction) {
 export function scrollerFor(key, direction) {
   const element = elementOf(key);
   const scrolls = (/** @type {Element} */ each) => canScroll(each, 1) || canScroll(each, -1);
-  const area = (scrolls(element) ? element : largest(descendants(element), direction)) ?? nearest(element, scrolls);
-  return area && area !== pageScroller() && !encloses(area, document.documentElement) ? keyFor(area) : null;
+  const area =
+    (scrolls(element) ? element : largest(descendants(element), direction)) ??
+    nearest(element, scrolls);
+  return area && area !== pageScroller() && !encloses(area, document.documentElement)
+    ? keyFor(area)
+    : null;
 }
 
 /** Returns how far the area moved. @type {(key: number | null, direction: number, amount: number | null) => Promise<number>} */

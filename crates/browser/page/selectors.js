@@ -16,7 +16,8 @@ const unquoted = (text) => text.match(/^(["'])(.*)\1$/s)?.[2].replace(/\\(.)/g, 
 function byCss(scope, selector) {
   const [, css = selector, text] = selector.match(/^(.*):has-text\((.*)\)$/s) ?? [];
   const roots = knownRoots().filter(
-    (root) => root instanceof ShadowRoot && (scope instanceof Document || encloses(scope, root.host)),
+    (root) =>
+      root instanceof ShadowRoot && (scope instanceof Document || encloses(scope, root.host)),
   );
   const found = [scope, ...roots].flatMap((root) => [...root.querySelectorAll(css || "*")]);
   const wanted = text && folded(unquoted(text) ?? text);
@@ -27,8 +28,9 @@ function byCss(scope, selector) {
 function byXpath(scope, path) {
   const relative = scope instanceof Element && path.startsWith("/") ? `.${path}` : path;
   const result = document.evaluate(relative, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
-  return Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index))
-    .filter((node) => node instanceof Element);
+  return Array.from({ length: result.snapshotLength }, (_, index) =>
+    result.snapshotItem(index),
+  ).filter((node) => node instanceof Element);
 }
 
 /** @type {(scope: SearchScope, text: string) => Element[]} */
@@ -36,7 +38,9 @@ function byText(scope, text) {
   const exact = unquoted(text);
   const wanted = folded(exact ?? text);
   const shown = (/** @type {Element} */ each) =>
-    each.matches("input[type=submit], input[type=button]") ? attribute(each, "value") : textOf(each, wanted.length + 500);
+    each.matches("input[type=submit], input[type=button]")
+      ? attribute(each, "value")
+      : textOf(each, wanted.length + 500);
   const matching = descendants(scope instanceof Document ? (scope.body ?? scope) : scope).filter(
     (each) => !UNDRAWN.has(each.localName) && folded(shown(each)).includes(wanted),
   );
@@ -52,7 +56,9 @@ function byRole(scope, query) {
   const [, role, name] = query.match(/^(\w+)(?:\[name=(.*?)[is]?\])?$/s) ?? [];
   if (!role) throw new SyntaxError('write it as role=button[name="Save"]');
   const ownRole = (/** @type {Element} */ each) =>
-    roleOf(each) || attribute(each, "role") || (/^h\d$/.test(each.localName) ? "heading" : each.localName);
+    roleOf(each) ||
+    attribute(each, "role") ||
+    (/^h\d$/.test(each.localName) ? "heading" : each.localName);
   const found = descendants(scope).filter((each) => ownRole(each) === role);
   if (name === undefined) return found;
   const wanted = folded(unquoted(name) ?? name);
@@ -64,8 +70,18 @@ function byRole(scope, query) {
 function narrow(scopes, part) {
   const [, engine, rest = part] = part.match(/^(css=|xpath=|text=|role=|nth=|~)(.*)$/s) ?? [];
   if (engine === "nth=") return [scopes.at(Number(rest)) ?? []].flat();
-  const engines = { "css=": byCss, "xpath=": byXpath, "text=": byText, "~": byText, "role=": byRole };
-  const find = engine ? engines[/** @type {keyof typeof engines} */ (engine)] : /^\(*\.?\//.test(part) ? byXpath : byCss;
+  const engines = {
+    "css=": byCss,
+    "xpath=": byXpath,
+    "text=": byText,
+    "~": byText,
+    "role=": byRole,
+  };
+  const find = engine
+    ? engines[/** @type {keyof typeof engines} */ (engine)]
+    : /^\(*\.?\//.test(part)
+      ? byXpath
+      : byCss;
   return [...new Set(scopes.flatMap((scope) => find(scope, rest)))];
 }
 
@@ -74,7 +90,10 @@ export function matchesOf(selector) {
   liftedElements();
   const parts = selector.match(/(?:"(?:\\.|[^"])*"|(?!>>).)+/gs) ?? [];
   try {
-    return parts.map((part) => part.trim()).reduce(narrow, [document]).filter((each) => each instanceof Element);
+    return parts
+      .map((part) => part.trim())
+      .reduce(narrow, [document])
+      .filter((each) => each instanceof Element);
   } catch (error) {
     const cause = error instanceof SyntaxError ? `: ${error.message}` : "";
     throw new Refusal("invalid_argument", `the selector is not valid${cause}`);

@@ -9,7 +9,8 @@ const LONGEST_ANIMATION_MS = 1500;
 const LOAD_GRACE_MS = 1000;
 // A ticker changes the document in every frame, so changes alone hold the wait only briefly.
 const MAX_CHANGED_FRAMES = 3;
-const PAINT_ONLY = /color|shadow|outline|background|fill|stroke|filter|decoration|^(offset|computedOffset|easing|composite)$/i;
+const PAINT_ONLY =
+  /color|shadow|outline|background|fill|stroke|filter|decoration|^(offset|computedOffset|easing|composite)$/i;
 
 /** @type {WeakSet<Animation>} */
 let earlierAnimations = new WeakSet();
@@ -18,7 +19,10 @@ let acted = false;
 let downloadAsked = false;
 
 // A link with `download` starts no navigation that the protocol would report.
-globalThis.navigation?.addEventListener("navigate", (event) => (downloadAsked ||= event.downloadRequest !== null));
+globalThis.navigation?.addEventListener(
+  "navigate",
+  (event) => (downloadAsked ||= event.downloadRequest !== null),
+);
 
 const animations = () => knownRoots().flatMap((root) => root.getAnimations());
 
@@ -34,14 +38,23 @@ export function beginAction() {
 /** @param {Animation} animation */
 function isUnderway(animation) {
   const { effect, playState, timeline } = animation;
-  if (earlierAnimations.has(animation) || playState !== "running" || timeline !== document.timeline) return false;
-  if (!(effect instanceof KeyframeEffect) || Number(effect.getComputedTiming().endTime) > LONGEST_ANIMATION_MS) return false;
-  return effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => !PAINT_ONLY.test(property)));
+  if (earlierAnimations.has(animation) || playState !== "running" || timeline !== document.timeline)
+    return false;
+  if (
+    !(effect instanceof KeyframeEffect) ||
+    Number(effect.getComputedTiming().endTime) > LONGEST_ANIMATION_MS
+  )
+    return false;
+  return effect
+    .getKeyframes()
+    .some((frame) => Object.keys(frame).some((property) => !PAINT_ONLY.test(property)));
 }
 
 function isLoading() {
   if (acted || document.readyState === "complete") return false;
-  const [timing] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  const [timing] = /** @type {PerformanceNavigationTiming[]} */ (
+    performance.getEntriesByType("navigation")
+  );
   const parsed = timing?.domContentLoadedEventEnd;
   return !parsed || performance.now() - parsed < LOAD_GRACE_MS;
 }

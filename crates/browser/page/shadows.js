@@ -6,7 +6,8 @@ import { closedRoots, descendants, shadowOf } from "./dom.js";
 
 // Each host costs about 0.15 ms to ask about.
 const MAX_HOSTS = 500;
-const HOST_TAGS = /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
+const HOST_TAGS =
+  /-|^(article|aside|blockquote|body|div|footer|h[1-6]|header|main|nav|p|section|span)$/;
 
 /** The size at which each host was asked about. A root attached later will have changed it. */
 /** @type {WeakMap<Element, number>} */

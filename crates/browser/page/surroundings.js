@@ -38,14 +38,18 @@ function leadingHeading(element, depth = 2) {
   if (element.matches(HEADINGS)) return element.checkVisibility() ? element : undefined;
   // The heading of a section or card is that one's alone.
   if (!depth || element.childElementCount > 4 || element.matches(`${ROWS}, section`)) return;
-  return element.firstElementChild ? leadingHeading(element.firstElementChild, depth - 1) : undefined;
+  return element.firstElementChild
+    ? leadingHeading(element.firstElementChild, depth - 1)
+    : undefined;
 }
 
 /** Readings that neighbouring controls share. They hold only while the document is unchanged. */
 export class Surroundings {
   #lines = memoized((box) => linesOf(box, MAX_CONTEXT));
   #prose = memoized((box) =>
-    linesOf(box, MAX_CONTEXT, (each) => (each.matches("button, [role=button]") ? "" : undefined)).join(" "),
+    linesOf(box, MAX_CONTEXT, (each) =>
+      each.matches("button, [role=button]") ? "" : undefined,
+    ).join(" "),
   );
   /** @type {Map<Element, number>} */
   #positions = new Map();
@@ -54,7 +58,7 @@ export class Surroundings {
   heading = memoized((element) => {
     /** @type {Element | null} */
     let before = element;
-    for (let left = 30; left-- && (before = before.previousElementSibling); ) {
+    for (let left = 30; left-- && (before = before.previousElementSibling);) {
       const heading = leadingHeading(before);
       if (heading) return textOf(heading, 100);
     }
@@ -119,7 +123,9 @@ export class Surroundings {
       if (prose.length > MAX_CONTEXT || box.matches(GROUPS) || isDialog(box)) break;
     }
     const context = closest ? this.#text(closest) : "";
-    return bareRow ? { ...this.#inRow(bareRow, lookalikeOf(bareRow, control)), context } : { context };
+    return bareRow
+      ? { ...this.#inRow(bareRow, lookalikeOf(bareRow, control)), context }
+      : { context };
   }
 
   /** @type {(box: Element) => string} */

@@ -3,11 +3,15 @@
 import { attribute, childrenOf, UNDRAWN } from "./dom.js";
 
 const MAX_DEPTH = 200;
-const INLINE = /^(a|abbr|b|bdi|cite|code|em|font|i|kbd|mark|q|s|slot|small|span|strong|sub|sup|time|u)$/;
+const INLINE =
+  /^(a|abbr|b|bdi|cite|code|em|font|i|kbd|mark|q|s|slot|small|span|strong|sub|sup|time|u)$/;
 
 /** One line, without icon-font glyphs, zero-width marks or soft hyphens. @param {string} text */
 export const tidy = (text) =>
-  text.replace(/[\u00ad\u200b\ufeff\ue000-\uf8ff]/g, "").replace(/\s+/g, " ").trim();
+  text
+    .replace(/[\u00ad\u200b\ufeff\ue000-\uf8ff]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
 
 /** @type {(text: string, limit: number) => string} */
 export const clipped = (text, limit) =>

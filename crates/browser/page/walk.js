@@ -50,7 +50,10 @@ const zoneOf = (box, { seen }) => (overlaps(box, seen) ? 0 : box.top < seen.top 
 
 /** @type {(box: Box, margin: number) => Box} */
 const heightened = ({ left, top, right, bottom }, margin) => ({
-  left, right, top: top - margin, bottom: bottom + margin,
+  left,
+  right,
+  top: top - margin,
+  bottom: bottom + margin,
 });
 
 /** @type {(element: Element, box: DOMRect) => Box} */
@@ -74,7 +77,8 @@ function stretchInView(children, reach) {
     }).filter(({ box }) => box.height > 0);
     if (samples.some(({ box }, at) => at > 0 && box.top < samples[at - 1].box.top)) break;
     // One sample more on each side allows for taller neighbours in a grid's row.
-    const from = samples[samples.findLastIndex(({ box }) => box.bottom < reach.top) - 1]?.index ?? first;
+    const from =
+      samples[samples.findLastIndex(({ box }) => box.bottom < reach.top) - 1]?.index ?? first;
     const below = samples.findIndex(({ box }) => box.top > reach.bottom);
     const to = (below < 0 ? undefined : samples[below + 1]?.index) ?? last;
     if (from >= to || (from === first && to === last)) break;
@@ -108,13 +112,20 @@ export class Walk {
     for (const element of liftedElements()) this.#leadTo(element);
     this.#hovers = hoverHosts();
     const flags = { faded: false, inControl: false, delegated: false, inert: false };
-    const scope = { clip: this.#frameClip, absoluteClip: this.#frameClip, cursor: "auto", depth: 0, ...flags };
+    const scope = {
+      clip: this.#frameClip,
+      absoluteClip: this.#frameClip,
+      cursor: "auto",
+      depth: 0,
+      ...flags,
+    };
     if (document.documentElement) this.#element(document.documentElement, scope, true);
   }
 
   /** @param {Element} element */
   #leadTo(element) {
-    if (!overlaps(withOverflow(element, element.getBoundingClientRect()), this.#frameClip.reach)) return;
+    if (!overlaps(withOverflow(element, element.getBoundingClientRect()), this.#frameClip.reach))
+      return;
     for (let child = element, parent; (parent = parentOf(child)); child = parent) {
       const known = this.#leads.get(parent);
       this.#leads.set(parent, (known ?? new Set()).add(child));
@@ -130,13 +141,17 @@ export class Walk {
     const box = element.getBoundingClientRect();
     const boxless = !box.width && !box.height;
     if (!wanted && !boxless && !overlaps(box, outer.clip.reach) && tag !== "body") {
-      if (!overlaps(withOverflow(element, box), outer.clip.reach)) return this.#skip(box, outer.clip);
+      if (!overlaps(withOverflow(element, box), outer.clip.reach))
+        return this.#skip(box, outer.clip);
     }
     const style = getComputedStyle(element);
     const { display, position } = style;
     if (display === "none") return;
     let clip = position === "absolute" ? outer.absoluteClip : outer.clip;
-    if (position === "fixed" || (position === "absolute" && element.matches(":modal, :popover-open"))) {
+    if (
+      position === "fixed" ||
+      (position === "absolute" && element.matches(":modal, :popover-open"))
+    ) {
       clip = this.#frameClip;
     }
     if (position === "absolute" && style.clip !== "auto" && !/[2-9]|1\d/.test(style.clip)) return;
@@ -146,7 +161,8 @@ export class Walk {
     const scope = {
       ...outer,
       clip: inner,
-      absoluteClip: position !== "static" || style.transform !== "none" ? inner : outer.absoluteClip,
+      absoluteClip:
+        position !== "static" || style.transform !== "none" ? inner : outer.absoluteClip,
       cursor: style.cursor,
       faded: outer.faded || style.opacity === "0",
       inert: outer.inert || element.hasAttribute("inert"),
@@ -162,22 +178,37 @@ export class Walk {
       this.layers.push({ layer: element, box });
     }
 
-    const gap = display === "table-cell" ? "\t" : /^(inline|contents|ruby)$/.test(display) ? "" : display.startsWith("inline") ? " " : "\n";
+    const gap =
+      display === "table-cell"
+        ? "\t"
+        : /^(inline|contents|ruby)$/.test(display)
+          ? ""
+          : display.startsWith("inline")
+            ? " "
+            : "\n";
     this.#separate(gap);
     const shownBox = intersection(drawnBox, zone ? clip.reach : clip.seen);
-    const offer = drawn && !scope.inert ? this.#offer(element, style, shownBox, zone, outer, scope) : null;
+    const offer =
+      drawn && !scope.inert ? this.#offer(element, style, shownBox, zone, outer, scope) : null;
     if (/^(iframe|frame|object|embed)$/.test(tag)) {
       const frame = /** @type {HTMLElement} */ (element);
       if (drawn && !scope.inert) this.parts.push({ frame, clip, zone });
     } else if (tag === "img") {
       const alt = element.getAttribute("alt");
-      if (alt && drawn && !scope.faded) this.parts.push({ text: ` ${alt} `, zone, label: scope.label });
-    } else if (!OPAQUE.test(tag) && style.contentVisibility !== "hidden" && !(offer && isEditor(element))) {
+      if (alt && drawn && !scope.faded)
+        this.parts.push({ text: ` ${alt} `, zone, label: scope.label });
+    } else if (
+      !OPAQUE.test(tag) &&
+      style.contentVisibility !== "hidden" &&
+      !(offer && isEditor(element))
+    ) {
       const readable = visible && !scope.faded && style.fontSize !== "0px";
-      const whole = drawn && within(box, inner.seen) && !parseFloat(style.textIndent) && inner === clip;
+      const whole =
+        drawn && within(box, inner.seen) && !parseFloat(style.textIndent) && inner === clip;
       const lines = style.whiteSpaceCollapse !== "collapse";
       for (const node of this.#children(element, inner.reach)) {
-        if (node instanceof Element) this.#element(node, scope, !!this.#leads.get(element)?.has(node));
+        if (node instanceof Element)
+          this.#element(node, scope, !!this.#leads.get(element)?.has(node));
         else if (readable && node instanceof Text) this.#text(node, scope, whole, lines);
       }
     }
@@ -195,11 +226,16 @@ export class Walk {
     if (style.overflow === "visible" || /^(inline|contents)$/.test(style.display)) return clip;
     // The root's overflow belongs to the viewport, and so does the body's unless the root has one.
     const root = document.documentElement;
-    if (element === root || (element === document.body && getComputedStyle(root).overflow === "visible")) {
+    if (
+      element === root ||
+      (element === document.body && getComputedStyle(root).overflow === "visible")
+    ) {
       return clip;
     }
-    const [left, right] = style.overflowX === "visible" ? [-Infinity, Infinity] : [box.left, box.right];
-    const [top, bottom] = style.overflowY === "visible" ? [-Infinity, Infinity] : [box.top, box.bottom];
+    const [left, right] =
+      style.overflowX === "visible" ? [-Infinity, Infinity] : [box.left, box.right];
+    const [top, bottom] =
+      style.overflowY === "visible" ? [-Infinity, Infinity] : [box.top, box.bottom];
     const edges = { left, top, right, bottom };
     const reach = intersection(clip.reach, edges);
     const scrolls = /auto|scroll/.test(style.overflowY) && areaOf(reach) > 1;
@@ -207,7 +243,10 @@ export class Walk {
       this.scrolls.up ||= canScroll(element, -1);
       this.scrolls.down ||= canScroll(element, 1);
     }
-    return { seen: intersection(clip.seen, edges), reach: scrolls ? heightened(reach, this.#margin) : reach };
+    return {
+      seen: intersection(clip.seen, edges),
+      reach: scrolls ? heightened(reach, this.#margin) : reach,
+    };
   }
 
   /** @type {(element: Element, style: CSSStyleDeclaration, box: Box, zone: Zone, outer: Scope, scope: Scope) => ControlPart | null} */
@@ -220,11 +259,17 @@ export class Walk {
       if (labelStandsIn(element) && element.labels?.length) return null;
     }
     if (!role) {
-      if (outer.inControl || element === document.body || element === document.documentElement) return null;
+      if (outer.inControl || element === document.body || element === document.documentElement)
+        return null;
       const evidence = pointerEvidence(element, scope.cursor, outer.cursor, this.#hovers);
       if (evidence === "listener" && isList(element)) scope.delegated = true;
-      if (scope.delegated || !(evidence || outer.delegated) || style.pointerEvents === "none") return null;
-      if (areaOf(box) > (innerWidth * innerHeight) / 2 && evidence !== "look" && !OPAQUE.test(element.localName)) {
+      if (scope.delegated || !(evidence || outer.delegated) || style.pointerEvents === "none")
+        return null;
+      if (
+        areaOf(box) > (innerWidth * innerHeight) / 2 &&
+        evidence !== "look" &&
+        !OPAQUE.test(element.localName)
+      ) {
         return null;
       }
     }
@@ -239,11 +284,13 @@ export class Walk {
   #children(element, reach) {
     const shadow = shadowOf(element);
     if (shadow) watchRoot(shadow);
-    if (element instanceof HTMLDetailsElement && !element.open) return element.querySelectorAll(":scope > summary");
+    if (element instanceof HTMLDetailsElement && !element.open)
+      return element.querySelectorAll(":scope > summary");
     const parent = shadow ?? element;
     if (!parent.firstElementChild || element instanceof HTMLSlotElement) return childrenOf(element);
     const { children } = parent;
-    if (!(children instanceof HTMLCollection) || children.length <= LONG_LIST) return parent.childNodes;
+    if (!(children instanceof HTMLCollection) || children.length <= LONG_LIST)
+      return parent.childNodes;
     const [first, last] = stretchInView(children, reach);
     const from = first ? children[first] : parent.firstChild;
     const stop = children[last + 1] ?? null;
@@ -251,7 +298,9 @@ export class Walk {
     const nodes = [];
     for (let node = from; node && node !== stop; node = node.nextSibling) nodes.push(node);
     const strays = [...(this.#leads.get(element)?.difference(new Set(nodes)) ?? [])];
-    const leading = strays.filter((stray) => stray.compareDocumentPosition(nodes[0]) & Node.DOCUMENT_POSITION_FOLLOWING);
+    const leading = strays.filter(
+      (stray) => stray.compareDocumentPosition(nodes[0]) & Node.DOCUMENT_POSITION_FOLLOWING,
+    );
     return [...leading, ...nodes, ...strays.filter((stray) => !leading.includes(stray))];
   }
 

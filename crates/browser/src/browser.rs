@@ -13,7 +13,8 @@ use crate::{Options, Result};
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 
-static LAUNCHED: tokio::sync::Mutex<Vec<(Launch, Weak<Browser>)>> = tokio::sync::Mutex::const_new(Vec::new());
+static LAUNCHED: tokio::sync::Mutex<Vec<(Launch, Weak<Browser>)>> =
+    tokio::sync::Mutex::const_new(Vec::new());
 
 pub(crate) struct Browser {
     pub root: Channel,
@@ -38,7 +39,10 @@ impl Browser {
         let mut launched = LAUNCHED.lock().await;
         launched.retain(|(_, browser)| browser.strong_count() > 0);
         let alike = launched.iter().filter(|(other, _)| *other == launch);
-        if let Some(browser) = alike.filter_map(|(_, browser)| browser.upgrade()).find(|browser| browser.root.is_open()) {
+        if let Some(browser) = alike
+            .filter_map(|(_, browser)| browser.upgrade())
+            .find(|browser| browser.root.is_open())
+        {
             return Ok(browser);
         }
         let browser = Self::launch(&launch).await?;
@@ -52,12 +56,15 @@ impl Browser {
         let mut browser = Self { root, version: String::new(), router, process: Some(process) };
         match browser.greet().await {
             Some(()) => Ok(Arc::new(browser)),
-            None => Err(launch.failure(&browser.process.as_mut().map(Process::last_words).unwrap_or_default())),
+            None => Err(launch
+                .failure(&browser.process.as_mut().map(Process::last_words).unwrap_or_default())),
         }
     }
 
     async fn greet(&mut self) -> Option<()> {
-        let reply = tokio::time::timeout(START_TIMEOUT, self.root.call("Browser.getVersion", json!({}))).await;
+        let reply =
+            tokio::time::timeout(START_TIMEOUT, self.root.call("Browser.getVersion", json!({})))
+                .await;
         self.version = reply.ok()?.ok()?.text("product").to_owned();
         Some(())
     }
@@ -109,7 +116,8 @@ impl Listener for Router {
         let claimed = self.contexts().iter().any(|tabs| tabs.handle(event));
         if !claimed && event.method == "Target.attachedToTarget" {
             // A new target waits for us, even one that is none of ours.
-            root.to(event.params.text("sessionId")).tell("Runtime.runIfWaitingForDebugger", json!({}));
+            root.to(event.params.text("sessionId"))
+                .tell("Runtime.runIfWaitingForDebugger", json!({}));
         }
     }
 

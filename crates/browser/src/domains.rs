@@ -14,7 +14,8 @@ pub struct DomainPolicy {
 impl DomainPolicy {
     /// An empty `allowed` allows nothing, where `None` allows everything.
     pub fn new(allowed: Option<&[String]>, prohibited: &[String]) -> Result<Self> {
-        let parse = |patterns: &[String]| patterns.iter().map(|text| Pattern::parse(text)).collect();
+        let parse =
+            |patterns: &[String]| patterns.iter().map(|text| Pattern::parse(text)).collect();
         Ok(Self { allowed: allowed.map(parse).transpose()?, prohibited: parse(prohibited)? })
     }
 
@@ -26,7 +27,9 @@ impl DomainPolicy {
         if !self.restricts() || address.starts_with("about:") {
             return Ok(());
         }
-        let inner = ["blob:", "view-source:", "filesystem:"].iter().find_map(|outer| address.strip_prefix(outer));
+        let inner = ["blob:", "view-source:", "filesystem:"]
+            .iter()
+            .find_map(|outer| address.strip_prefix(outer));
         let url = Url::parse(inner.unwrap_or(address)).ok();
         let listed = |patterns: &[Pattern]| {
             url.as_ref().is_some_and(|url| patterns.iter().any(|pattern| pattern.matches(url)))
@@ -38,7 +41,8 @@ impl DomainPolicy {
         } else {
             return Ok(());
         };
-        let place = url.as_ref().map_or("the address", |url| url.host_str().unwrap_or(url.scheme()));
+        let place =
+            url.as_ref().map_or("the address", |url| url.host_str().unwrap_or(url.scheme()));
         Err(Error::new(ErrorKind::DomainNotAllowed, format!("{place} {cause} to go to it")))
     }
 }
@@ -61,9 +65,11 @@ impl Pattern {
                 "{text:?} is not a domain pattern; write it as example.com, *.example.com or https://example.com:8443/docs"
             ))
         };
-        let (scheme, rest) = text.trim().split_once("://").map_or((None, text.trim()), |(a, b)| (Some(a), b));
+        let (scheme, rest) =
+            text.trim().split_once("://").map_or((None, text.trim()), |(a, b)| (Some(a), b));
         let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        let (host, port) = match authority.rsplit_once(':').filter(|(_, port)| !port.ends_with(']')) {
+        let (host, port) = match authority.rsplit_once(':').filter(|(_, port)| !port.ends_with(']'))
+        {
             Some((host, "*")) => (host, None),
             Some((host, port)) => (host, Some(port.parse().map_err(|_| invalid())?)),
             None => (authority, None),
@@ -74,7 +80,9 @@ impl Pattern {
             "" if scheme.is_some() => None,
             // `example.*` would also match example.attacker.com.
             name if name.contains(['*', ',']) => return Err(invalid()),
-            name => Some(Host::parse(name.trim_end_matches('.')).map_err(|_| invalid())?.to_string()),
+            name => {
+                Some(Host::parse(name.trim_end_matches('.')).map_err(|_| invalid())?.to_string())
+            }
         };
         Ok(Self {
             scheme: scheme.map(WildMatch::new_case_insensitive),
@@ -86,7 +94,8 @@ impl Pattern {
     }
 
     fn matches(&self, url: &Url) -> bool {
-        let scheme = self.scheme.as_ref().map_or(url.has_host(), |scheme| scheme.matches(url.scheme()));
+        let scheme =
+            self.scheme.as_ref().map_or(url.has_host(), |scheme| scheme.matches(url.scheme()));
         let host = self.host.as_deref().is_none_or(|host| {
             match url.host_str().unwrap_or_default().trim_end_matches('.').strip_suffix(host) {
                 Some("" | "www.") => true,
@@ -95,7 +104,10 @@ impl Pattern {
             }
         });
         let port = self.port.is_none_or(|port| url.port_or_known_default() == Some(port));
-        let below = url.path().strip_prefix(&self.path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        let below = url
+            .path()
+            .strip_prefix(&self.path)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
         scheme && host && port && (self.path.is_empty() || below)
     }
 }

@@ -56,7 +56,10 @@ impl Error {
     }
 
     pub(crate) fn browser_gone() -> Self {
-        Self::new(ErrorKind::BrowserGone, "the browser has exited or disconnected; start a new session")
+        Self::new(
+            ErrorKind::BrowserGone,
+            "the browser has exited or disconnected; start a new session",
+        )
     }
 
     pub(crate) fn tab_crashed() -> Self {
@@ -73,7 +76,9 @@ impl Error {
             _ if self.message.contains("; ") && self.kind != ErrorKind::ElementCovered => None,
             ErrorKind::ElementCovered => Some("close or answer that first"),
             ErrorKind::ElementDisabled => Some("first do what the page needs to enable it"),
-            ErrorKind::StaleElement | ErrorKind::DocumentGone => Some("observe again and use a new id"),
+            ErrorKind::StaleElement | ErrorKind::DocumentGone => {
+                Some("observe again and use a new id")
+            }
             ErrorKind::ActionFailed => Some("observe the page to see its state"),
             _ => None,
         }
@@ -82,7 +87,10 @@ impl Error {
 
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
-        Self::new(ErrorKind::Protocol, format!("the browser's reply cannot be read ({error}); try again"))
+        Self::new(
+            ErrorKind::Protocol,
+            format!("the browser's reply cannot be read ({error}); try again"),
+        )
     }
 }
 

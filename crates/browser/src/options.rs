@@ -34,13 +34,20 @@ pub struct Proxy {
 impl Proxy {
     /// Credentials in the URL, as in `http://user:password@host:3128`, are taken out of it.
     pub fn new(server: &str) -> Self {
-        let Some(mut url) = url::Url::parse(server).ok().filter(|url| !url.username().is_empty()) else {
+        let Some(mut url) = url::Url::parse(server).ok().filter(|url| !url.username().is_empty())
+        else {
             return Self { server: server.to_owned(), ..Self::default() };
         };
-        let decoded = |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let decoded =
+            |text| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
         let (username, password) = (Some(decoded(url.username())), url.password().map(decoded));
         let _ = (url.set_username(""), url.set_password(None));
-        Self { server: url.as_str().trim_end_matches('/').to_owned(), username, password, bypass: None }
+        Self {
+            server: url.as_str().trim_end_matches('/').to_owned(),
+            username,
+            password,
+            bypass: None,
+        }
     }
 }
 
@@ -65,10 +72,14 @@ impl Options {
     pub fn validate(&self) -> Result<()> {
         let sides = [self.viewport_width, self.viewport_height];
         if sides.into_iter().flatten().any(|side| !(1..=MAX_VIEWPORT_SIDE).contains(&side)) {
-            return Err(Error::invalid(format!("give a viewport of 1 to {MAX_VIEWPORT_SIDE} pixels a side")));
+            return Err(Error::invalid(format!(
+                "give a viewport of 1 to {MAX_VIEWPORT_SIDE} pixels a side"
+            )));
         }
         let headers = self.headers.iter().map(|(name, value)| (name.as_str(), value));
-        for (name, value) in headers.chain(self.user_agent.iter().map(|agent| ("User-Agent", agent))) {
+        for (name, value) in
+            headers.chain(self.user_agent.iter().map(|agent| ("User-Agent", agent)))
+        {
             if HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err() {
                 return Err(Error::invalid(format!(
                     "the header {name:?} is not valid HTTP; remove line breaks, and spaces from its name"

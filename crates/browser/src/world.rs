@@ -15,25 +15,55 @@ macro_rules! modules {
     ($($name:literal),*) => { [$(include_str!(concat!("../page/", $name, ".js"))),*] };
 }
 
-/// The modules, joined in one scope. They import by name and keep their names unique, so dropping
-/// `import` and `export` is all the bundling that they need.
+/// The modules as one script: each in a block of its own, with its exports as shared variables.
 static ENGINE: LazyLock<String> = LazyLock::new(|| {
     let modules = modules![
-        "dom", "geometry", "changes", "shadows", "text", "roles", "names", "surroundings",
-        "identity", "cover", "scroll", "walk", "aim", "fields", "files", "observe", "choices", "forms",
-        "selectors", "settle", "scrape", "marks", "engine"
+        "dom",
+        "geometry",
+        "changes",
+        "shadows",
+        "text",
+        "roles",
+        "names",
+        "surroundings",
+        "identity",
+        "cover",
+        "scroll",
+        "walk",
+        "aim",
+        "fields",
+        "files",
+        "observe",
+        "choices",
+        "forms",
+        "selectors",
+        "settle",
+        "scrape",
+        "marks",
+        "engine"
     ];
-    let mut script = String::from("globalThis.webtiller ??= (() => {\n'use strict';\n");
+    let blocks: String = modules.iter().map(|module| as_block(module)).collect();
+    format!("globalThis.webtiller ??= (() => {{\n'use strict';\n{blocks}return engine;\n}})()")
+});
+
+fn as_block(module: &str) -> String {
+    let mut block = String::from("{\n");
     let mut in_import = false;
-    for line in modules.iter().flat_map(|module| module.lines()) {
+    for line in module.lines() {
         if in_import || line.starts_with("import ") {
             in_import = !line.ends_with(';');
+        } else if let Some(constant) = line.strip_prefix("export const ") {
+            block += &format!("var {constant}\n");
+        } else if let Some(declaration) = line.strip_prefix("export ") {
+            let mut words = declaration.split([' ', '(', '*']);
+            let name = words.find(|word| !matches!(*word, "" | "async" | "function" | "class"));
+            block += &format!("var {} = {declaration}\n", name.unwrap_or_default());
         } else {
-            script.extend([line.strip_prefix("export ").unwrap_or(line), "\n"]);
+            block.extend([line, "\n"]);
         }
     }
-    script + "return engine;\n})()"
-});
+    block + "}\n"
+}
 
 const OBJECT_GROUP: &str = "webtiller";
 
@@ -72,10 +102,21 @@ enum Outcome<T> {
 impl World {
     pub async fn create(channel: Channel, frame: &str) -> Result<Self> {
         let world = json!({"frameId": frame, "worldName": "webtiller"});
-        let context = channel.call("Page.createIsolatedWorld", world).await?["executionContextId"].as_i64().unwrap_or_default();
+        let context = channel.call("Page.createIsolatedWorld", world).await?["executionContextId"]
+            .as_i64()
+            .unwrap_or_default();
         let install = json!({"expression": *ENGINE, "contextId": context});
-        let engine = script_result(channel.call("Runtime.evaluate", install).await?)?.text("objectId").to_owned();
-        Ok(Self { frame: frame.to_owned(), channel, context, engine, owner: OnceLock::new(), frames: Mutex::default() })
+        let engine = script_result(channel.call("Runtime.evaluate", install).await?)?
+            .text("objectId")
+            .to_owned();
+        Ok(Self {
+            frame: frame.to_owned(),
+            channel,
+            context,
+            engine,
+            owner: OnceLock::new(),
+            frames: Mutex::default(),
+        })
     }
 
     pub fn node(self: &Arc<Self>, key: u64) -> Node {
@@ -88,12 +129,18 @@ impl World {
 
     /// The frame elements between this document and the top one, innermost first.
     pub fn owners(&self) -> Vec<Node> {
-        let owner_of = |world: &Self| world.owner.get().and_then(|(parent, key)| Some(parent.upgrade()?.node(*key)));
+        let owner_of = |world: &Self| {
+            world.owner.get().and_then(|(parent, key)| Some(parent.upgrade()?.node(*key)))
+        };
         std::iter::successors(owner_of(self), |owner| owner_of(&owner.world)).collect()
     }
 
     /// Calls a function of `engine.js`. The request is sent at once, so calls can be pipelined.
-    pub fn call<T: DeserializeOwned>(&self, name: &str, arguments: Value) -> impl Future<Output = Result<T>> + use<T> {
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        arguments: Value,
+    ) -> impl Future<Output = Result<T>> + use<T> {
         let options = json!({"awaitPromise": true, "returnByValue": true});
         let reply = self.invoke("call", json!([{"value": name}, {"value": arguments}]), options);
         async move {
@@ -109,7 +156,8 @@ impl World {
     }
 
     fn invoke(&self, method: &str, arguments: Value, mut options: Value) -> Reply {
-        options["functionDeclaration"] = format!("function (...values) {{ return this.{method}(...values) }}").into();
+        options["functionDeclaration"] =
+            format!("function (...values) {{ return this.{method}(...values) }}").into();
         options["objectId"] = self.engine.as_str().into();
         options["arguments"] = arguments;
         options["objectGroup"] = OBJECT_GROUP.into();
@@ -125,9 +173,11 @@ impl World {
     pub async fn describe(&self, key: u64) -> Result<Value> {
         let options = json!({"serializationOptions": {"serialization": "deep", "maxDepth": 0}});
         let node = script_result(self.invoke("nodeOf", json!([{"value": key}]), options).await?);
-        let node = node.map_err(|_| Error::new(ErrorKind::StaleElement, "it is no longer on the page"))?;
+        let node =
+            node.map_err(|_| Error::new(ErrorKind::StaleElement, "it is no longer on the page"))?;
         let id = &node["deepSerializedValue"]["value"]["backendNodeId"];
-        Ok(self.channel.call("DOM.describeNode", json!({"backendNodeId": id})).await?["node"].take())
+        Ok(self.channel.call("DOM.describeNode", json!({"backendNodeId": id})).await?["node"]
+            .take())
     }
 
     /// The id of the frame that an element holds, if it holds one.
@@ -156,7 +206,11 @@ impl World {
             if root["mode"] == "closed" {
                 let wanted = json!({"backendNodeId": root["backendNodeId"], "executionContextId": self.context, "objectGroup": OBJECT_GROUP});
                 let node = self.channel.call("DOM.resolveNode", wanted).await?;
-                drop(self.invoke("adoptRoot", json!([{"objectId": node["object"]["objectId"]}]), json!({})));
+                drop(self.invoke(
+                    "adoptRoot",
+                    json!([{"objectId": node["object"]["objectId"]}]),
+                    json!({}),
+                ));
                 found = true;
             }
         }
@@ -166,7 +220,8 @@ impl World {
 
     /// As `open_closed_roots`, for the whole document and for roots within roots.
     pub async fn open_all_closed_roots(&self) -> Result<()> {
-        while self.call::<bool>("suspectAll", json!([])).await? && self.open_closed_roots().await? {}
+        while self.call::<bool>("suspectAll", json!([])).await? && self.open_closed_roots().await? {
+        }
         Ok(())
     }
 }
@@ -176,7 +231,10 @@ fn script_result(mut reply: Value) -> Result<Value> {
         None => Ok(reply["result"].take()),
         Some(details) => {
             let cause = details["exception"].text("description");
-            Err(Error::new(ErrorKind::Protocol, format!("webtiller's script failed on this page; please report it: {cause}")))
+            Err(Error::new(
+                ErrorKind::Protocol,
+                format!("webtiller's script failed on this page; please report it: {cause}"),
+            ))
         }
     }
 }

@@ -20,7 +20,9 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Carry out instructions, one after another
-    #[command(after_help = "Example:\n  webtiller act example.com/login \"type ada in the user field\" \\\n    \"type {{PASSWORD}} in the password field\" \"click Log in\" --secret PASSWORD")]
+    #[command(
+        after_help = "Example:\n  webtiller act example.com/login \"type ada in the user field\" \\\n    \"type {{PASSWORD}} in the password field\" \"click Log in\" --secret PASSWORD"
+    )]
     Act(Act),
     /// Print what is in view, with each control's id
     Observe {
@@ -118,31 +120,55 @@ impl Page {
         for name in &self.secrets {
             // A name with `=` has the value in it, which must not be echoed.
             let missing = || match name.split_once('=') {
-                Some((name, _)) => format!("--secret takes a name alone; export {name}, and pass --secret {name}"),
-                None => format!("--secret {name} has no value; set the environment variable {name}"),
+                Some((name, _)) => {
+                    format!("--secret takes a name alone; export {name}, and pass --secret {name}")
+                }
+                None => {
+                    format!("--secret {name} has no value; set the environment variable {name}")
+                }
             };
             let value = std::env::var(name).ok().filter(|value| !value.is_empty());
-            builder = builder.secret(name, value.ok_or_else(|| Error::new(ErrorKind::InvalidArgument, missing()))?);
+            builder = builder.secret(
+                name,
+                value.ok_or_else(|| Error::new(ErrorKind::InvalidArgument, missing()))?,
+            );
         }
         builder = self.cdp_url.iter().fold(builder, SessionBuilder::cdp_url);
         builder = self.user_data_dir.iter().fold(builder, SessionBuilder::user_data_dir);
         builder = self.cookie_file.iter().fold(builder, SessionBuilder::cookie_file);
-        builder = self.proxy.as_deref().map(Proxy::new).into_iter().fold(builder, SessionBuilder::proxy);
-        builder = self.timeout_ms.map(Duration::from_millis).into_iter().fold(builder, SessionBuilder::timeout);
-        Ok(if self.allowed_domains.is_empty() { builder } else { builder.allowed_domains(&self.allowed_domains) })
+        builder =
+            self.proxy.as_deref().map(Proxy::new).into_iter().fold(builder, SessionBuilder::proxy);
+        builder = self
+            .timeout_ms
+            .map(Duration::from_millis)
+            .into_iter()
+            .fold(builder, SessionBuilder::timeout);
+        Ok(if self.allowed_domains.is_empty() {
+            builder
+        } else {
+            builder.allowed_domains(&self.allowed_domains)
+        })
     }
 
     pub fn address(&self) -> String {
         let file = std::fs::canonicalize(&self.url).ok().filter(|path| path.is_file());
-        file.and_then(|path| url::Url::from_file_path(path).ok()).map_or_else(|| self.url.clone(), String::from)
+        file.and_then(|path| url::Url::from_file_path(path).ok())
+            .map_or_else(|| self.url.clone(), String::from)
     }
 }
 
 fn instruction(text: &str) -> Result<String, &'static str> {
-    if text.trim().is_empty() { Err("the instruction is empty; say what to do, as in \"click Save\"") } else { Ok(text.to_owned()) }
+    if text.trim().is_empty() {
+        Err("the instruction is empty; say what to do, as in \"click Save\"")
+    } else {
+        Ok(text.to_owned())
+    }
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("write it as NAME=VALUE")?;
+    let (name, value) = text
+        .split_once('=')
+        .filter(|(name, _)| !name.trim().is_empty())
+        .ok_or("write it as NAME=VALUE")?;
     Ok((name.trim().to_owned(), value.to_owned()))
 }

@@ -1,7 +1,10 @@
 use std::path::Path;
 
 use serde_json::json;
-use webtiller::{Action, Error, ErrorKind, ImageFormat, Result, ScrapeOptions, ScreenshotOptions, Session, Status};
+use webtiller::{
+    Action, Error, ErrorKind, ImageFormat, Result, ScrapeOptions, ScreenshotOptions, Session,
+    Status,
+};
 
 use crate::arguments::{Act, Command, Page};
 use crate::output::Output;
@@ -10,30 +13,58 @@ use crate::{BAD_USAGE, INTERRUPTED};
 /// Returns the exit status.
 pub async fn run(command: Command, output: Output) -> Result<u8> {
     match &command {
-        Command::Act(arguments) => on_page(&arguments.page, async |session| act(session, arguments, output).await).await,
+        Command::Act(arguments) => {
+            on_page(&arguments.page, async |session| act(session, arguments, output).await).await
+        }
         Command::Observe { page } => {
-            on_page(page, async |session| session.observe().await.map(|seen| output.result(&seen, &seen.text))).await
+            on_page(page, async |session| {
+                session.observe().await.map(|seen| output.result(&seen, &seen.text))
+            })
+            .await
         }
         Command::Check { page, question } => {
             on_page(page, async |session| {
                 let probability = session.check(question).await?;
-                output.result(&json!({"probability": probability}), &format!("{} {probability:.2}", if probability >= 0.5 { "yes" } else { "no" }));
+                output.result(
+                    &json!({"probability": probability}),
+                    &format!("{} {probability:.2}", if probability >= 0.5 { "yes" } else { "no" }),
+                );
                 Ok(())
             })
             .await
         }
         Command::Choose { page, question, options } => {
-            on_page(page, async |session| session.choose(question, options).await.map(|choice| output.result(&choice, &choice.choice))).await
+            on_page(page, async |session| {
+                session
+                    .choose(question, options)
+                    .await
+                    .map(|choice| output.result(&choice, &choice.choice))
+            })
+            .await
         }
         Command::Scrape { page, selector, only_main_content } => {
             let mut options = ScrapeOptions::default();
             (options.selector, options.only_main_content) = (selector.clone(), *only_main_content);
-            on_page(page, async |session| session.scrape(&options).await.map(|text| output.result(&json!({"markdown": text}), &text))).await
+            on_page(page, async |session| {
+                session
+                    .scrape(&options)
+                    .await
+                    .map(|text| output.result(&json!({"markdown": text}), &text))
+            })
+            .await
         }
         Command::Doctor => {
             let findings = webtiller::doctor().await;
             for finding in &findings {
-                output.result(finding, &format!("{:<4} {:<8} {}", if finding.ok { "ok" } else { "FAIL" }, finding.subject, finding.detail));
+                output.result(
+                    finding,
+                    &format!(
+                        "{:<4} {:<8} {}",
+                        if finding.ok { "ok" } else { "FAIL" },
+                        finding.subject,
+                        finding.detail
+                    ),
+                );
             }
             Ok(if findings.iter().all(|finding| finding.ok) { 0 } else { BAD_USAGE })
         }
@@ -68,7 +99,13 @@ async fn act(session: &Session, arguments: &Act, output: Output) -> Result<()> {
     arguments.steps.iter().try_for_each(|step| prepare(step).validate())?;
     for step in &arguments.steps {
         let last = if arguments.dry_run {
-            Some(prepare(step).dry_run(true).attempt().await.inspect(|result| output.step(result))?)
+            Some(
+                prepare(step)
+                    .dry_run(true)
+                    .attempt()
+                    .await
+                    .inspect(|result| output.step(result))?,
+            )
         } else {
             let mut acted = false;
             // `done` is news only when there was nothing to do.
@@ -91,6 +128,10 @@ async fn save_screenshot(session: &Session, path: &Path) -> Result<()> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
         options.format = ImageFormat::Png;
     }
-    std::fs::write(path, session.screenshot(options).await?)
-        .map_err(|error| Error::new(ErrorKind::File, format!("{} cannot be written ({error}); check its folder", path.display())))
+    std::fs::write(path, session.screenshot(options).await?).map_err(|error| {
+        Error::new(
+            ErrorKind::File,
+            format!("{} cannot be written ({error}); check its folder", path.display()),
+        )
+    })
 }

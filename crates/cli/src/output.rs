@@ -22,10 +22,23 @@ impl Output {
             (_, status) => status.unwrap_or_default().to_owned(),
         };
         let operation = result.operation.map(|operation| operation.label()).unwrap_or_default();
-        let element = result.element.as_ref().map(|element| format!(" {} {:?}", element.id, element.name)).unwrap_or_default();
+        let element = result
+            .element
+            .as_ref()
+            .map(|element| format!(" {} {:?}", element.id, element.name))
+            .unwrap_or_default();
         let value = result.value.as_ref().map(|value| format!(" = {value:?}")).unwrap_or_default();
-        let confidence = result.confidence.map(|confidence| format!("confidence {confidence:.2}, ")).unwrap_or_default();
-        self.result(result, &format!("{verdict:<8} {operation}{element}{value} ({confidence}{:.0} ms)", result.timings.total()));
+        let confidence = result
+            .confidence
+            .map(|confidence| format!("confidence {confidence:.2}, "))
+            .unwrap_or_default();
+        self.result(
+            result,
+            &format!(
+                "{verdict:<8} {operation}{element}{value} ({confidence}{:.0} ms)",
+                result.timings.total()
+            ),
+        );
     }
 
     pub fn error(self, error: &Error) {

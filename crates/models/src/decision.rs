@@ -39,8 +39,16 @@ impl Answer {
     }
 
     /// A choice, with a probability for every label on offer.
-    pub fn weighed(choice: impl Into<String>, confidence: f64, probabilities: IndexMap<String, f64>) -> Self {
-        Self { confidence: Some(confidence), probabilities: Some(probabilities), ..Self::certain(choice) }
+    pub fn weighed(
+        choice: impl Into<String>,
+        confidence: f64,
+        probabilities: IndexMap<String, f64>,
+    ) -> Self {
+        Self {
+            confidence: Some(confidence),
+            probabilities: Some(probabilities),
+            ..Self::certain(choice)
+        }
     }
 
     pub fn yes(probability: f64) -> Self {
@@ -66,7 +74,11 @@ impl Question {
     pub fn vet(&self, answer: &Answer) -> Result<(), &'static str> {
         let is_probability = |value: &f64| (0.0..=1.0).contains(value);
         let Self::Choice { criteria, .. } = self else {
-            return answer.noul.filter(is_probability).map(drop).ok_or("it gave no probability from 0 to 1");
+            return answer
+                .noul
+                .filter(is_probability)
+                .map(drop)
+                .ok_or("it gave no probability from 0 to 1");
         };
         let choice = answer.choice.as_ref().ok_or("it made no choice")?;
         if !criteria.contains_key(choice) {
@@ -76,11 +88,15 @@ impl Question {
             return Err("its confidence is not from 0 to 1");
         }
         let Some(probabilities) = &answer.probabilities else { return Ok(()) };
-        if probabilities.len() != criteria.len() || !probabilities.keys().all(|label| criteria.contains_key(label)) {
+        if probabilities.len() != criteria.len()
+            || !probabilities.keys().all(|label| criteria.contains_key(label))
+        {
             return Err("its probabilities are not for the options on offer");
         }
         let tolerance = (ROUNDING / 2.0 * criteria.len() as f64).clamp(0.02, 0.1) + EPSILON;
-        if !probabilities.values().all(is_probability) || (probabilities.values().sum::<f64>() - 1.0).abs() > tolerance {
+        if !probabilities.values().all(is_probability)
+            || (probabilities.values().sum::<f64>() - 1.0).abs() > tolerance
+        {
             return Err("its probabilities do not add up to 1");
         }
         if probabilities.values().any(|other| *other > probabilities[choice] + ROUNDING + EPSILON) {

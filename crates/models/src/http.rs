@@ -11,5 +11,8 @@ pub(crate) fn client() -> reqwest::ClientBuilder {
 
 /// The innermost cause, such as "connection refused". The outer ones only repeat the URL.
 pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().map(ToString::to_string).unwrap_or_default()
+    std::iter::successors(Some(error), |error| error.source())
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default()
 }

@@ -18,20 +18,38 @@ pub(crate) type Variables = BTreeMap<String, String>;
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Action {
-    Goto { url: String, wait_until: Option<WaitUntil> },
-    GotoNewTab { url: String },
-    SwitchTab { tab_index: i64 },
+    Goto {
+        url: String,
+        wait_until: Option<WaitUntil>,
+    },
+    GotoNewTab {
+        url: String,
+    },
+    SwitchTab {
+        tab_index: i64,
+    },
     CloseTab,
     GoBack,
     GoForward,
     Reload,
-    Wait { time_ms: u64 },
-    PressKey { key: String },
-    ClickAt { x: f64, y: f64 },
+    Wait {
+        time_ms: u64,
+    },
+    PressKey {
+        key: String,
+    },
+    ClickAt {
+        x: f64,
+        y: f64,
+    },
     ScrollUp(Scroll),
     ScrollDown(Scroll),
-    EvaluateJs { code: String },
-    FormFill { value: IndexMap<String, Text> },
+    EvaluateJs {
+        code: String,
+    },
+    FormFill {
+        value: IndexMap<String, Text>,
+    },
     Click(Locator),
     DoubleClick(Locator),
     RightClick(Locator),
@@ -156,18 +174,30 @@ impl Action {
         if let Some(fields) = json.as_object_mut() {
             fields.retain(|_, value| !value.is_null());
         }
-        let action = Self::deserialize(&json).map_err(|error| Error::invalid(format!("the action is malformed: {error}; see docs/actions.md")))?;
+        let action = Self::deserialize(&json).map_err(|error| {
+            Error::invalid(format!("the action is malformed: {error}; see docs/actions.md"))
+        })?;
         let known = action.to_json();
-        let names = |json: &Value| json.as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect::<Vec<_>>();
+        let names = |json: &Value| {
+            json.as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect::<Vec<_>>()
+        };
         match names(&json).iter().find(|name| known.get(name).is_none()) {
-            Some(name) => Err(Error::invalid(format!("{} has no field `{name}`; it takes {}", action.name(), names(&known).join(", ")))),
+            Some(name) => Err(Error::invalid(format!(
+                "{} has no field `{name}`; it takes {}",
+                action.name(),
+                names(&known).join(", ")
+            ))),
             None => Ok(action),
         }
     }
 
     /// Gives the values of `{{placeholders}}` in the text that it types.
-    pub fn with_variables<K: Into<String>, V: Into<String>>(mut self, variables: impl IntoIterator<Item = (K, V)>) -> Self {
-        let variables: Variables = variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
+    pub fn with_variables<K: Into<String>, V: Into<String>>(
+        mut self,
+        variables: impl IntoIterator<Item = (K, V)>,
+    ) -> Self {
+        let variables: Variables =
+            variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
         self.texts_mut().into_iter().for_each(|text| text.variables.extend(variables.clone()));
         self
     }
@@ -201,7 +231,9 @@ impl Action {
 
     pub(crate) fn texts_mut(&mut self) -> Vec<&mut Text> {
         match self {
-            Self::Fill(fill) | Self::FallbackFill(fill) | Self::MultiFactorFill(fill) => vec![&mut fill.value],
+            Self::Fill(fill) | Self::FallbackFill(fill) | Self::MultiFactorFill(fill) => {
+                vec![&mut fill.value]
+            }
             Self::SelectDropdownOption { value, .. } => vec![value],
             Self::FormFill { value } => value.values_mut().collect(),
             _ => Vec::new(),
@@ -221,7 +253,9 @@ impl Locator {
     }
 
     pub(crate) fn target(&self) -> Result<Target> {
-        target_of(&self.id, &self.selector).ok_or_else(|| Error::invalid("the action names no element; give it an id or a selector"))
+        target_of(&self.id, &self.selector).ok_or_else(|| {
+            Error::invalid("the action names no element; give it an id or a selector")
+        })
     }
 }
 

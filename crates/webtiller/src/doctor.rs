@@ -16,8 +16,16 @@ pub struct Finding {
 
 /// Checks the data folder, the browser and the decider, without downloading anything.
 pub async fn doctor() -> Vec<Finding> {
-    let outcomes = [("home", check_home()), ("browser", check_browser().await), ("decider", crate::act::describe_default())];
-    let finding = |(subject, outcome): (_, Result<String>)| Finding { subject, ok: outcome.is_ok(), detail: outcome.unwrap_or_else(|error| error.to_string()) };
+    let outcomes = [
+        ("home", check_home()),
+        ("browser", check_browser().await),
+        ("decider", crate::act::describe_default()),
+    ];
+    let finding = |(subject, outcome): (_, Result<String>)| Finding {
+        subject,
+        ok: outcome.is_ok(),
+        detail: outcome.unwrap_or_else(|error| error.to_string()),
+    };
     outcomes.into_iter().map(finding).collect()
 }
 

@@ -72,7 +72,16 @@ impl Error {
     /// Whether the call or the machine is at fault, rather than the task or the page.
     pub fn is_usage(&self) -> bool {
         use ErrorKind::*;
-        matches!(self.kind, InvalidArgument | InvalidUrl | File | BrowserLaunch | CdpConnection | DeciderNotAvailable | ModelNeeded)
+        matches!(
+            self.kind,
+            InvalidArgument
+                | InvalidUrl
+                | File
+                | BrowserLaunch
+                | CdpConnection
+                | DeciderNotAvailable
+                | ModelNeeded
+        )
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -80,7 +89,13 @@ impl Error {
     }
 
     pub(crate) fn file(path: &Path, trouble: &str, cause: impl Display) -> Self {
-        Self::new(ErrorKind::File, format!("{} cannot be {trouble} ({cause}); check the path and the file", path.display()))
+        Self::new(
+            ErrorKind::File,
+            format!(
+                "{} cannot be {trouble} ({cause}); check the path and the file",
+                path.display()
+            ),
+        )
     }
 }
 

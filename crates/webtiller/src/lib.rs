@@ -23,7 +23,9 @@ mod session;
 mod settings;
 mod trajectory;
 
-pub use act::{Act, ActResult, Ask, Choice, Decider, Operation, State, Status, Timings, WriteContext};
+pub use act::{
+    Act, ActResult, Ask, Choice, Decider, Operation, State, Status, Timings, WriteContext,
+};
 pub use action::{Action, Locator, Text};
 pub use async_trait::async_trait;
 pub use doctor::{Finding, doctor};

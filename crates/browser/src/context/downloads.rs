@@ -15,7 +15,8 @@ const MAX_NAME_BYTES: usize = 200;
 pub(super) fn begin(state: &mut State, params: &Value) -> bool {
     let (frame, id) = (params.text("frameId"), params.text("guid"));
     // A tab that was opened for a download closes again at once.
-    let ours = state.tabs.iter().any(|tab| tab.frames.contains_key(frame)) || state.activity.opened_tabs.iter().any(|tab| tab == frame);
+    let ours = state.tabs.iter().any(|tab| tab.frames.contains_key(frame))
+        || state.activity.opened_tabs.iter().any(|tab| tab == frame);
     if ours {
         state.downloads.insert(id.to_owned(), params.text("suggestedFilename").to_owned());
         state.activity.downloads.insert(id.to_owned());
@@ -27,7 +28,11 @@ pub(super) fn begin(state: &mut State, params: &Value) -> bool {
 
 pub(super) fn progress(state: &mut State, params: &Value, folder: &Path) -> bool {
     let id = params.text("guid");
-    let Some(name) = (params["state"] != "inProgress").then(|| state.downloads.remove(id)).flatten() else { return false };
+    let Some(name) =
+        (params["state"] != "inProgress").then(|| state.downloads.remove(id)).flatten()
+    else {
+        return false;
+    };
     let saved = match params.text("state") {
         "completed" => give_name(&folder.join(id), &name),
         _ => Err(io::Error::other("it was cut off, or the folder cannot be written")),
@@ -35,7 +40,10 @@ pub(super) fn progress(state: &mut State, params: &Value, folder: &Path) -> bool
     match saved {
         Ok(path) => state.effects.downloads.push(path),
         Err(cause) if state.activity.downloads.contains(id) => {
-            let message = format!("the download of {name:?} to {} failed ({cause}); try again", folder.display());
+            let message = format!(
+                "the download of {name:?} to {} failed ({cause}); try again",
+                folder.display()
+            );
             state.activity.failure = Some(Error::new(ErrorKind::ActionFailed, message));
         }
         Err(_) => {}
@@ -45,8 +53,10 @@ pub(super) fn progress(state: &mut State, params: &Value, folder: &Path) -> bool
 
 /// Renames the file within its folder, and never over another.
 fn give_name(file: &Path, suggested: &str) -> io::Result<PathBuf> {
-    let plain = suggested.replace(|each: char| each.is_control() || each == '/' || each == '\\', "_");
-    let plain = Some(plain.trim_matches(['.', ' '])).filter(|name| !name.is_empty()).unwrap_or("download");
+    let plain =
+        suggested.replace(|each: char| each.is_control() || each == '/' || each == '\\', "_");
+    let plain =
+        Some(plain.trim_matches(['.', ' '])).filter(|name| !name.is_empty()).unwrap_or("download");
     let plain = &plain[plain.ceil_char_boundary(plain.len().saturating_sub(MAX_NAME_BYTES))..];
     let (stem, extension) = plain.split_at(plain.rfind('.').unwrap_or(plain.len()));
     let mut path = file.with_file_name(plain);

@@ -19,7 +19,9 @@ impl Tabs {
             Some(session) => {
                 let holds = |tab: &TabState| tab.channels().any(|channel| channel.is(session));
                 let index = state.tabs.iter().position(holds);
-                index.map(|index| self.tab_event(state, index, &self.root.to(session), event)).is_some()
+                index
+                    .map(|index| self.tab_event(state, index, &self.root.to(session), event))
+                    .is_some()
             }
         })
     }
@@ -29,7 +31,9 @@ impl Tabs {
             "Target.attachedToTarget" => self.tab_opened(state, params),
             "Target.detachedFromTarget" => tab_closed(state, params.text("sessionId")),
             "Browser.downloadWillBegin" => downloads::begin(state, params),
-            "Browser.downloadProgress" => downloads::progress(state, params, &self.options.downloads),
+            "Browser.downloadProgress" => {
+                downloads::progress(state, params, &self.options.downloads)
+            }
             _ => false,
         }
     }
@@ -37,8 +41,13 @@ impl Tabs {
     fn tab_opened(&self, state: &mut State, params: &Value) -> bool {
         let info = &params["targetInfo"];
         let (id, url) = (info.text("targetId"), info.text("url"));
-        let foreign = self.context_id.as_ref().is_some_and(|own| own != info.text("browserContextId"));
-        if foreign || url.starts_with("devtools:") || info.get("subtype").is_some() || state.tab(id).is_some() {
+        let foreign =
+            self.context_id.as_ref().is_some_and(|own| own != info.text("browserContextId"));
+        if foreign
+            || url.starts_with("devtools:")
+            || info.get("subtype").is_some()
+            || state.tab(id).is_some()
+        {
             return false;
         }
         let channel = self.root.to(params.text("sessionId"));
@@ -61,7 +70,8 @@ impl Tabs {
         let activity = if acted_on { activity } else { &mut unrelated };
         match event.method.as_str() {
             "Target.attachedToTarget" => {
-                let (id, remote) = (params["targetInfo"].text("targetId"), self.root.to(params.text("sessionId")));
+                let (id, remote) =
+                    (params["targetInfo"].text("targetId"), self.root.to(params.text("sessionId")));
                 setup::prepare(&remote, &self.options, false);
                 tab.worlds.remove(id);
                 *tab.frames.entry(id.to_owned()).or_default() += 1;
@@ -69,7 +79,8 @@ impl Tabs {
             }
             "Target.detachedFromTarget" => frame_process_gone(tab, params.text("sessionId")),
             "Inspector.targetCrashed" => {
-                tab.crashed |= event.session_id.as_ref().is_some_and(|session| tab.channel.is(session));
+                tab.crashed |=
+                    event.session_id.as_ref().is_some_and(|session| tab.channel.is(session));
                 channel.abandon(&Error::tab_crashed());
             }
             "Page.frameAttached" => _ = tab.frames.entry(frame.to_owned()).or_default(),
@@ -82,7 +93,8 @@ impl Tabs {
                 tab.worlds.values().for_each(|world| world.forget_frame(frame));
             }
             "Page.frameRequestedNavigation" if params["disposition"] != "currentTab" => {
-                activity.announced_tabs += usize::from(params.text("disposition").starts_with("new"));
+                activity.announced_tabs +=
+                    usize::from(params.text("disposition").starts_with("new"));
             }
             "Page.frameRequestedNavigation" | "Page.frameStartedNavigating" => {
                 tab.navigating |= frame == tab.id && event.method == "Page.frameStartedNavigating";
@@ -104,7 +116,9 @@ impl Tabs {
                 }
                 self.navigated(tab, activity, channel, &params["frame"]);
             }
-            "Page.lifecycleEvent" if frame == tab.id => drop(tab.stages.insert(params.text("name").to_owned())),
+            "Page.lifecycleEvent" if frame == tab.id => {
+                drop(tab.stages.insert(params.text("name").to_owned()))
+            }
             "Page.windowOpen" => activity.announced_tabs += 1,
             "Page.javascriptDialogOpening" => {
                 let dialog = self.answer_dialog(channel, params);
@@ -112,7 +126,9 @@ impl Tabs {
                     effects.dialogs.push(dialog);
                 }
             }
-            "Page.fileChooserOpened" => activity.file_chooser = Some((channel.clone(), params.clone())),
+            "Page.fileChooserOpened" => {
+                activity.file_chooser = Some((channel.clone(), params.clone()))
+            }
             "Input.dragIntercepted" => activity.dragged = Some(params["data"].clone()),
             "Fetch.requestPaused" => self.vet_request(tab, activity, channel, params),
             "Fetch.authRequired" => self.authenticate(channel, params),
@@ -120,7 +136,13 @@ impl Tabs {
         }
     }
 
-    fn navigated(&self, tab: &mut TabState, activity: &mut Activity, channel: &Channel, frame: &Value) {
+    fn navigated(
+        &self,
+        tab: &mut TabState,
+        activity: &mut Activity,
+        channel: &Channel,
+        frame: &Value,
+    ) {
         let id = frame.text("id");
         activity.navigating.remove(id);
         tab.silent_frames.remove(id);
@@ -143,7 +165,9 @@ impl Tabs {
         activity.resources.clear();
         activity.arrived.clear();
         // A page can come from a cache without a request, as in an attached browser's history.
-        if let Some(Err(refusal)) = (url.starts_with("http") && !tab.blank).then(|| self.options.domains.check(url)) {
+        if let Some(Err(refusal)) =
+            (url.starts_with("http") && !tab.blank).then(|| self.options.domains.check(url))
+        {
             activity.failure = Some(refusal);
             tab.channel.tell("Page.navigate", json!({"url": "about:blank"}));
         }
@@ -153,18 +177,29 @@ impl Tabs {
         let kind = params.text("type").to_owned();
         // Refusing to leave would undo the navigation that the caller asked for.
         let accepted = self.options.dialogs == Dialogs::Accept || kind == "beforeunload";
-        channel.tell("Page.handleJavaScriptDialog", json!({"accept": accepted, "promptText": params.text("defaultPrompt")}));
+        channel.tell(
+            "Page.handleJavaScriptDialog",
+            json!({"accept": accepted, "promptText": params.text("defaultPrompt")}),
+        );
         Dialog { kind, message: params.text("message").chars().take(2000).collect(), accepted }
     }
 
-    fn vet_request(&self, tab: &TabState, activity: &mut Activity, channel: &Channel, params: &Value) {
+    fn vet_request(
+        &self,
+        tab: &TabState,
+        activity: &mut Activity,
+        channel: &Channel,
+        params: &Value,
+    ) {
         let id = &params["requestId"];
         if tab.blank {
             let headers = json!([{"name": "Content-Type", "value": "text/html"}]);
             return channel.tell("Fetch.fulfillRequest", json!({"requestId": id, "responseCode": 200, "responseHeaders": headers, "body": ""}));
         }
         let is_document = params["resourceType"] == "Document";
-        let Some(Err(refusal)) = is_document.then(|| self.options.domains.check(params["request"].text("url"))) else {
+        let Some(Err(refusal)) =
+            is_document.then(|| self.options.domains.check(params["request"].text("url")))
+        else {
             return channel.tell("Fetch.continueRequest", json!({"requestId": id}));
         };
         // An aborted navigation leaves the present page as it is, where a blocked one would not.
@@ -179,7 +214,12 @@ impl Tabs {
 
     fn authenticate(&self, channel: &Channel, params: &Value) {
         // The proxy's password is not for a site that asks for one.
-        let answer = match self.options.proxy.as_ref().filter(|_| params["authChallenge"]["source"] == "Proxy") {
+        let answer = match self
+            .options
+            .proxy
+            .as_ref()
+            .filter(|_| params["authChallenge"]["source"] == "Proxy")
+        {
             Some(proxy) => json!({
                 "response": "ProvideCredentials",
                 "username": proxy.username,
@@ -187,12 +227,17 @@ impl Tabs {
             }),
             None => json!({"response": "CancelAuth"}),
         };
-        channel.tell("Fetch.continueWithAuth", json!({"requestId": params["requestId"], "authChallengeResponse": answer}));
+        channel.tell(
+            "Fetch.continueWithAuth",
+            json!({"requestId": params["requestId"], "authChallengeResponse": answer}),
+        );
     }
 }
 
 fn tab_closed(state: &mut State, session: &str) -> bool {
-    let Some(index) = state.tabs.iter().position(|tab| tab.channel.is(session)) else { return false };
+    let Some(index) = state.tabs.iter().position(|tab| tab.channel.is(session)) else {
+        return false;
+    };
     let closed = state.tabs.remove(index);
     closed.channels().for_each(|channel| channel.abandon(&Error::document_gone()));
     state.activity.navigating.retain(|frame| !closed.frames.contains_key(frame));
@@ -214,7 +259,9 @@ fn frame_process_gone(tab: &mut TabState, session: &str) {
 fn track_request(tab: &mut TabState, activity: &mut Activity, method: &str, params: &Value) {
     let request = params.text("requestId");
     match (method, params.text("type")) {
-        ("Network.requestWillBeSent", "Script" | "Stylesheet") => drop(activity.resources.insert(request.to_owned())),
+        ("Network.requestWillBeSent", "Script" | "Stylesheet") => {
+            drop(activity.resources.insert(request.to_owned()))
+        }
         ("Network.requestWillBeSent", "Document") if params.text("frameId") == tab.id => {
             activity.documents.insert(request.to_owned(), params["request"].text("url").to_owned());
         }
@@ -224,8 +271,12 @@ fn track_request(tab: &mut TabState, activity: &mut Activity, method: &str, para
         ("Network.loadingFinished" | "Network.loadingFailed", _) => {
             activity.resources.remove(request);
             match (activity.documents.remove(request), params["errorText"].as_str()) {
-                (Some(_), Some("net::ERR_ABORTED")) => activity.download_likely = activity.http_status == Some(200),
-                (Some(url), Some(cause)) => drop(activity.failure.get_or_insert(load_failure(&url, cause))),
+                (Some(_), Some("net::ERR_ABORTED")) => {
+                    activity.download_likely = activity.http_status == Some(200)
+                }
+                (Some(url), Some(cause)) => {
+                    drop(activity.failure.get_or_insert(load_failure(&url, cause)))
+                }
                 _ => {}
             }
         }

@@ -46,9 +46,14 @@ impl Context {
     pub async fn open(options: Options) -> Result<Self> {
         options.validate()?;
         let browser = Browser::obtain(&options).await?;
-        tokio::time::timeout(OPEN_TIMEOUT, Self::open_in(browser, options)).await.unwrap_or_else(|_| {
-            Err(Error::new(ErrorKind::BrowserLaunch, "the browser opened no tab within a minute; run `webtiller doctor`"))
-        })
+        tokio::time::timeout(OPEN_TIMEOUT, Self::open_in(browser, options)).await.unwrap_or_else(
+            |_| {
+                Err(Error::new(
+                    ErrorKind::BrowserLaunch,
+                    "the browser opened no tab within a minute; run `webtiller doctor`",
+                ))
+            },
+        )
     }
 
     async fn open_in(browser: Arc<Browser>, options: Options) -> Result<Self> {
@@ -60,9 +65,19 @@ impl Context {
                 wanted["proxyServer"] = proxy.server.as_str().into();
                 wanted["proxyBypassList"] = proxy.bypass.as_deref().unwrap_or_default().into();
             }
-            context_id = Some(root.call("Target.createBrowserContext", wanted).await?.text("browserContextId").to_owned());
+            context_id = Some(
+                root.call("Target.createBrowserContext", wanted)
+                    .await?
+                    .text("browserContextId")
+                    .to_owned(),
+            );
         }
-        let tabs = Arc::new(Tabs { root: root.clone(), context_id, options, state: watch::Sender::default() });
+        let tabs = Arc::new(Tabs {
+            root: root.clone(),
+            context_id,
+            options,
+            state: watch::Sender::default(),
+        });
         browser.route_to(&tabs);
         let context = Self {
             tabs: tabs.clone(),
@@ -94,11 +109,16 @@ impl Context {
     /// Closes the tabs, unless they are an attached browser's, and the browser with its last context.
     pub async fn close(&self) {
         let Some(browser) = self.browser.lock().take() else { return };
-        self.tabs.end(Error::new(ErrorKind::SessionClosed, "the session has been stopped; start it again"));
+        self.tabs.end(Error::new(
+            ErrorKind::SessionClosed,
+            "the session has been stopped; start it again",
+        ));
         let disposal = self.tabs.dispose();
         match Arc::into_inner(browser) {
             Some(last) => last.close().await,
-            None => drop(tokio::time::timeout(CLOSE_TIMEOUT, futures_util::future::join_all(disposal)).await),
+            None => drop(
+                tokio::time::timeout(CLOSE_TIMEOUT, futures_util::future::join_all(disposal)).await,
+            ),
         }
     }
 }
@@ -122,7 +142,10 @@ impl Tabs {
 
     /// Opens an empty tab and makes it current.
     pub async fn open_tab(&self) -> Result<()> {
-        let target = self.root.call("Target.createTarget", self.scoped(json!({"url": "about:blank"}))).await?;
+        let target = self
+            .root
+            .call("Target.createTarget", self.scoped(json!({"url": "about:blank"})))
+            .await?;
         let id = target.text("targetId");
         self.until(|state| state.tab(id).is_some()).await?;
         self.state.send_modify(|state| state.current = id.to_owned());
@@ -138,12 +161,18 @@ impl Tabs {
 
     pub fn end(&self, cause: Error) {
         self.state.send_modify(|state| {
-            state.tabs.iter().flat_map(TabState::channels).for_each(|channel| channel.abandon(&cause));
+            state
+                .tabs
+                .iter()
+                .flat_map(TabState::channels)
+                .for_each(|channel| channel.abandon(&cause));
             state.ended.get_or_insert(cause);
         });
     }
 
     fn dispose(&self) -> Option<crate::protocol::Reply> {
-        self.context_id.as_ref().map(|_| self.root.call("Target.disposeBrowserContext", self.scoped(json!({}))))
+        self.context_id
+            .as_ref()
+            .map(|_| self.root.call("Target.disposeBrowserContext", self.scoped(json!({}))))
     }
 }

@@ -16,11 +16,15 @@ pub(super) fn prepare(channel: &Channel, options: &Options, is_tab: bool) {
     let hook = json!({"source": HOOK, "includeCommandLineAPI": true, "runImmediately": true});
     channel.tell("Page.addScriptToEvaluateOnNewDocument", hook);
     // No response is ever read back, so none is kept.
-    channel.tell("Network.enable", json!({"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1}));
+    channel.tell(
+        "Network.enable",
+        json!({"maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 1}),
+    );
     if is_tab {
         channel.tell("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
         if let Some((width, height)) = options.viewport() {
-            let metrics = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+            let metrics =
+                json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
             channel.tell("Emulation.setDeviceMetricsOverride", metrics);
         }
     }

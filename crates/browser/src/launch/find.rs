@@ -28,7 +28,10 @@ pub fn find_browser(named: Option<&Path>, needs_full_browser: bool) -> Result<Pa
     let missing = |message| Error::new(ErrorKind::BrowserLaunch, message);
     if let Some(path) = named {
         return which::which(path).map_err(|_| {
-            missing(format!("{} is not a program; correct WEBTILLER_BROWSER or executable_path", path.display()))
+            missing(format!(
+                "{} is not a program; correct WEBTILLER_BROWSER or executable_path",
+                path.display()
+            ))
         });
     }
     let shells = if needs_full_browser { &[] } else { HEADLESS_SHELLS };

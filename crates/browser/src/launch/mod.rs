@@ -67,14 +67,18 @@ impl Launch {
     pub fn new(options: &Options) -> Result<Self> {
         let mut arguments = Vec::new();
         if !options.headed {
-            arguments.extend(["--headless", "--hide-scrollbars", "--mute-audio", "--disable-gpu"].map(String::from));
+            arguments.extend(
+                ["--headless", "--hide-scrollbars", "--mute-audio", "--disable-gpu"]
+                    .map(String::from),
+            );
             // Without a screen, Chromium would tell pages that there is no mouse to hover with.
             let mouse = "primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4";
             arguments.push(format!("--blink-settings={mouse}"));
         }
         if let Some(proxy) = options.proxy.as_ref().filter(|_| options.owns_profile()) {
             arguments.push(format!("--proxy-server={}", proxy.server));
-            arguments.extend(proxy.bypass.iter().map(|hosts| format!("--proxy-bypass-list={hosts}")));
+            arguments
+                .extend(proxy.bypass.iter().map(|hosts| format!("--proxy-bypass-list={hosts}")));
         }
         arguments.extend(options.arguments.iter().cloned());
         // The headless shell keeps no cookies in a profile the way the full browser does.
@@ -90,7 +94,8 @@ impl Launch {
     fn try_spawn(&self, listener: Arc<dyn Listener>) -> io::Result<(Process, Channel)> {
         let (profile, temporary) = match &self.profile {
             Some(path) => (std::path::absolute(path)?, None),
-            None => TemporaryProfile::create().map(|profile| (profile.path().to_owned(), Some(profile)))?,
+            None => TemporaryProfile::create()
+                .map(|profile| (profile.path().to_owned(), Some(profile)))?,
         };
         std::fs::create_dir_all(&profile)?;
         let log = tempfile::tempfile()?;
@@ -106,7 +111,11 @@ impl Launch {
             FdMapping { parent_fd: its_input.into(), child_fd: 3 },
             FdMapping { parent_fd: its_output.into(), child_fd: 4 },
         ];
-        command.args(&self.arguments).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log.try_clone()?);
+        command
+            .args(&self.arguments)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(log.try_clone()?);
         // In a group of its own, it survives the Ctrl-C that only cancels a call.
         command.process_group(0).fd_mappings(pipes).map_err(io::Error::other)?;
         let process = Process { child: command.spawn()?, log, _profile: temporary };
@@ -115,10 +124,18 @@ impl Launch {
 
     pub fn failure(&self, cause: &str) -> Error {
         let advice = match &self.profile {
-            Some(profile) => format!("close any browser that uses {}, or run `webtiller doctor`", profile.display()),
-            None => "run `webtiller doctor`, or name another browser in WEBTILLER_BROWSER".to_owned(),
+            Some(profile) => format!(
+                "close any browser that uses {}, or run `webtiller doctor`",
+                profile.display()
+            ),
+            None => {
+                "run `webtiller doctor`, or name another browser in WEBTILLER_BROWSER".to_owned()
+            }
         };
-        Error::new(ErrorKind::BrowserLaunch, format!("{} did not start ({cause}); {advice}", self.executable.display()))
+        Error::new(
+            ErrorKind::BrowserLaunch,
+            format!("{} did not start ({cause}); {advice}", self.executable.display()),
+        )
     }
 }
 
@@ -133,8 +150,14 @@ impl Process {
     pub fn last_words(&mut self) -> String {
         let mut log = String::new();
         let _ = self.log.rewind().and_then(|()| self.log.read_to_string(&mut log));
-        let mut lines = log.lines().rev().map(|line| line.rsplit("] ").next().unwrap_or(line).trim());
-        lines.find(|line| !line.is_empty()).unwrap_or("it gave no reason").chars().take(300).collect()
+        let mut lines =
+            log.lines().rev().map(|line| line.rsplit("] ").next().unwrap_or(line).trim());
+        lines
+            .find(|line| !line.is_empty())
+            .unwrap_or("it gave no reason")
+            .chars()
+            .take(300)
+            .collect()
     }
 
     /// Blocks until the browser has exited, which it does when its channel is closed.

@@ -57,7 +57,12 @@ pub struct PdfOptions {
 
 impl Default for PdfOptions {
     fn default() -> Self {
-        Self { paper_format: "Letter".to_owned(), landscape: false, print_background: true, scale: 1.0 }
+        Self {
+            paper_format: "Letter".to_owned(),
+            landscape: false,
+            print_background: true,
+            scale: 1.0,
+        }
     }
 }
 
@@ -71,7 +76,8 @@ impl Page<'_> {
         }
         if options.full_page {
             let metrics = tab.call("Page.getLayoutMetrics", json!({})).await?;
-            let [width, height] = ["width", "height"].map(|side| metrics["cssContentSize"][side].as_f64().unwrap_or(1.0).min(MAX_SIDE));
+            let [width, height] = ["width", "height"]
+                .map(|side| metrics["cssContentSize"][side].as_f64().unwrap_or(1.0).min(MAX_SIDE));
             request["clip"] = json!({"x": 0, "y": 0, "width": width, "height": height, "scale": 1});
             request["captureBeyondViewport"] = true.into();
         }
@@ -101,9 +107,14 @@ impl Page<'_> {
     }
 
     pub async fn pdf(&self, options: &PdfOptions) -> Result<Vec<u8>> {
-        let Some((_, width, height)) = PAPERS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(&options.paper_format)) else {
+        let Some((_, width, height)) =
+            PAPERS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(&options.paper_format))
+        else {
             let names: Vec<_> = PAPERS.iter().map(|(name, ..)| *name).collect();
-            return Err(Error::invalid(format!("that paper format is unknown; use one of {}", names.join(", "))));
+            return Err(Error::invalid(format!(
+                "that paper format is unknown; use one of {}",
+                names.join(", ")
+            )));
         };
         if !(0.1..=2.0).contains(&options.scale) {
             return Err(Error::invalid("the scale is out of range; give 0.1 to 2"));
@@ -122,5 +133,10 @@ impl Page<'_> {
 
 fn decoded(reply: &Value) -> Result<Vec<u8>> {
     let bytes = BASE64_STANDARD.decode(reply.text("data"));
-    bytes.map_err(|error| Error::new(ErrorKind::Protocol, format!("the browser sent a damaged file ({error}); try again")))
+    bytes.map_err(|error| {
+        Error::new(
+            ErrorKind::Protocol,
+            format!("the browser sent a damaged file ({error}); try again"),
+        )
+    })
 }

@@ -40,16 +40,24 @@ impl Page<'_> {
             return Ok(());
         }
         if toggle.radio && !wanted {
-            return Err(Error::failed("a radio button cannot be unchecked; check another of its group"));
+            return Err(Error::failed(
+                "a radio button cannot be unchecked; check another of its group",
+            ));
         }
         self.click_node(&node.sibling(toggle.key)).await?;
         if self.is_navigating() {
             return Ok(());
         }
         match node.world.call::<Toggle>("inspectToggle", json!([node.key, true])).await {
-            Ok(now) if now.checked != wanted => Err(Error::failed("it was clicked, but the page kept its state")),
+            Ok(now) if now.checked != wanted => {
+                Err(Error::failed("it was clicked, but the page kept its state"))
+            }
             // A ticked item may leave its list.
-            Err(error) if !matches!(error.kind, ErrorKind::StaleElement | ErrorKind::DocumentGone) => Err(error),
+            Err(error)
+                if !matches!(error.kind, ErrorKind::StaleElement | ErrorKind::DocumentGone) =>
+            {
+                Err(error)
+            }
             _ => Ok(()),
         }
     }
@@ -89,7 +97,9 @@ impl Page<'_> {
     }
 
     async fn search_list(&self, list: &Node, value: &str) -> Result<Search> {
-        let find = |from_top: bool| list.world.call::<Search>("findOption", json!([list.key, value, from_top]));
+        let find = |from_top: bool| {
+            list.world.call::<Search>("findOption", json!([list.key, value, from_top]))
+        };
         let mut search = find(true).await?;
         for _ in 0..MAX_LIST_PAGES {
             if !search.scrolled {

@@ -14,10 +14,15 @@ pub(super) fn for_input(kind: &str, text: &str) -> Result<String> {
     let parsed = match kind {
         "date" => date(text)?,
         "time" => time(text),
-        "month" => date(&format!("1 {text}")).ok().flatten().filter(|_| text.contains(char::is_alphabetic)).map(|date| date[..7].to_owned()),
+        "month" => date(&format!("1 {text}"))
+            .ok()
+            .flatten()
+            .filter(|_| text.contains(char::is_alphabetic))
+            .map(|date| date[..7].to_owned()),
         "datetime-local" => {
             let start = text.find(':').and_then(|colon| text[..colon].rfind([' ', 'T']));
-            let (day, clock) = start.map_or((text, ""), |start| (&text[..start], &text[start + 1..]));
+            let (day, clock) =
+                start.map_or((text, ""), |start| (&text[..start], &text[start + 1..]));
             date(day)?.zip(time(clock)).map(|(day, clock)| format!("{day}T{clock}"))
         }
         _ => None,
@@ -28,16 +33,27 @@ pub(super) fn for_input(kind: &str, text: &str) -> Result<String> {
 fn date(text: &str) -> Result<Option<String>> {
     let text = text.to_lowercase();
     let words = text.split(|each: char| !each.is_alphanumeric());
-    let named = words.clone().find_map(|word| MONTHS.iter().position(|month| word.len() >= 3 && month.starts_with(word)));
-    let numbers: Vec<usize> = words.filter_map(|word| word.trim_end_matches(char::is_alphabetic).parse().ok()).collect();
+    let named = words.clone().find_map(|word| {
+        MONTHS.iter().position(|month| word.len() >= 3 && month.starts_with(word))
+    });
+    let numbers: Vec<usize> =
+        words.filter_map(|word| word.trim_end_matches(char::is_alphabetic).parse().ok()).collect();
     let (year, month, day) = match (named, numbers.as_slice()) {
-        (Some(month), &[day, year @ 1000..=9999] | &[year @ 1000..=9999, day]) => (year, month + 1, day),
+        (Some(month), &[day, year @ 1000..=9999] | &[year @ 1000..=9999, day]) => {
+            (year, month + 1, day)
+        }
         (None, &[year @ 1000..=9999, month, day]) => (year, month, day),
         (None, &[month, day @ 13..=31, year @ 1000..=9999]) => (year, month, day),
         // No country writes the month first with dots.
-        (None, &[day, month, year @ 1000..=9999]) if day > 12 || day == month || text.contains('.') => (year, month, day),
+        (None, &[day, month, year @ 1000..=9999])
+            if day > 12 || day == month || text.contains('.') =>
+        {
+            (year, month, day)
+        }
         (None, &[_, _, 1000..=9999]) => {
-            return Err(Error::failed("the date could be day-first or month-first; write it as YYYY-MM-DD, or name the month"));
+            return Err(Error::failed(
+                "the date could be day-first or month-first; write it as YYYY-MM-DD, or name the month",
+            ));
         }
         _ => return Ok(None),
     };
@@ -47,7 +63,11 @@ fn date(text: &str) -> Result<Option<String>> {
 fn time(text: &str) -> Option<String> {
     let text = text.to_lowercase().replace([' ', '.'], "");
     let half = ["am", "pm"].iter().position(|half| text.ends_with(half));
-    let parts: Vec<usize> = text.trim_end_matches(['a', 'p', 'm']).split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let parts: Vec<usize> = text
+        .trim_end_matches(['a', 'p', 'm'])
+        .split(':')
+        .map(|part| part.parse().ok())
+        .collect::<Option<_>>()?;
     let hour = half.map_or(parts[0], |half| parts[0] % 12 + half * 12);
     let seconds = parts.get(2).map(|seconds| format!(":{seconds:02}")).unwrap_or_default();
     Some(format!("{hour:02}:{:02}{seconds}", parts.get(1).unwrap_or(&0)))

@@ -26,35 +26,60 @@ impl Page<'_> {
     pub async fn upload(&self, target: &Target, paths: &[PathBuf]) -> Result<()> {
         let files = paths.iter().map(|path| readable(path)).collect::<Result<Vec<_>>>()?;
         let node = self.resolve(target).await?;
-        let input = self.retry(|_| node.world.call::<Option<FileInput>>("inspectUpload", json!([node.key]))).await?;
+        let input = self
+            .retry(|_| node.world.call::<Option<FileInput>>("inspectUpload", json!([node.key])))
+            .await?;
         if let Some(FileInput { key, multiple }) = input {
             let input = node.world.describe(key).await?;
             return self.give_files(&node.world.channel, &input, multiple, &files).await;
         }
-        let intercept = |enabled| node.world.channel.call("Page.setInterceptFileChooserDialog", json!({"enabled": enabled}));
+        let intercept = |enabled| {
+            node.world
+                .channel
+                .call("Page.setInterceptFileChooserDialog", json!({"enabled": enabled}))
+        };
         intercept(true).await?;
         let clicked = self.click_node(&node).await;
-        let _ = timeout(CHOOSER_DELAY, self.tabs().until(|state| state.activity.file_chooser.is_some())).await;
+        let _ = timeout(
+            CHOOSER_DELAY,
+            self.tabs().until(|state| state.activity.file_chooser.is_some()),
+        )
+        .await;
         drop(intercept(false));
         clicked?;
         match self.update(|state| state.activity.file_chooser.take()) {
-            Some((channel, chooser)) => self.give_files(&channel, &chooser, chooser["mode"] == "selectMultiple", &files).await,
+            Some((channel, chooser)) => {
+                self.give_files(&channel, &chooser, chooser["mode"] == "selectMultiple", &files)
+                    .await
+            }
             None => self.drop_files(&node, &files).await,
         }
     }
 
-    async fn give_files(&self, channel: &Channel, input: &Value, multiple: bool, files: &[String]) -> Result<()> {
+    async fn give_files(
+        &self,
+        channel: &Channel,
+        input: &Value,
+        multiple: bool,
+        files: &[String],
+    ) -> Result<()> {
         if files.len() > 1 && !multiple {
             return Err(Error::failed("it takes one file; upload them one at a time"));
         }
         let watch = self.begin();
-        channel.call("DOM.setFileInputFiles", json!({"files": files, "backendNodeId": input["backendNodeId"]})).await?;
+        channel
+            .call(
+                "DOM.setFileInputFiles",
+                json!({"files": files, "backendNodeId": input["backendNodeId"]}),
+            )
+            .await?;
         self.settle(watch).await
     }
 
     async fn drop_files(&self, zone: &Node, files: &[String]) -> Result<()> {
         let point = self.retry(|attempt| self.aim(zone, attempt, false)).await?;
-        let (tab, data) = (self.channel()?, json!({"items": [], "files": files, "dragOperationsMask": 1}));
+        let (tab, data) =
+            (self.channel()?, json!({"items": [], "files": files, "dragOperationsMask": 1}));
         let watch = self.begin();
         zone.world.call::<()>("watchDrag", json!([])).await?;
         for kind in ["dragEnter", "dragOver"] {
@@ -64,7 +89,9 @@ impl Page<'_> {
         let accepted: bool = zone.world.call("acceptsDrop", json!([])).await?;
         drag_event(&tab, if accepted { "drop" } else { "dragCancel" }, point, &data).await?;
         if !accepted {
-            return Err(Error::failed("it is no file input, opens no file chooser and takes no dropped file; pick the upload control"));
+            return Err(Error::failed(
+                "it is no file input, opens no file chooser and takes no dropped file; pick the upload control",
+            ));
         }
         self.settle(watch).await
     }
@@ -76,18 +103,32 @@ impl Page<'_> {
             !started.is_empty() && !started.iter().any(|id| state.downloads.contains_key(id))
         });
         match timeout_at(self.deadline, saved).await {
-            Ok(saved) => saved.and_then(|()| self.update(|state| state.activity.failure.take()).map_or(Ok(()), Err)),
-            Err(_) if self.state().activity.downloads.is_empty() => Err(Error::failed("the click started no download")),
-            Err(_) => Err(Error::new(ErrorKind::Timeout, "the file is still being downloaded; allow it a longer timeout")),
+            Ok(saved) => saved.and_then(|()| {
+                self.update(|state| state.activity.failure.take()).map_or(Ok(()), Err)
+            }),
+            Err(_) if self.state().activity.downloads.is_empty() => {
+                Err(Error::failed("the click started no download"))
+            }
+            Err(_) => Err(Error::new(
+                ErrorKind::Timeout,
+                "the file is still being downloaded; allow it a longer timeout",
+            )),
         }
     }
 }
 
 fn readable(path: &Path) -> Result<String> {
-    let refusal = |cause: String| Error::new(ErrorKind::File, format!("{} cannot be read ({cause}); check the path", path.display()));
+    let refusal = |cause: String| {
+        Error::new(
+            ErrorKind::File,
+            format!("{} cannot be read ({cause}); check the path", path.display()),
+        )
+    };
     if path.is_dir() {
         return Err(refusal("it is a folder".to_owned()));
     }
-    let absolute = std::fs::metadata(path).and_then(|_| std::path::absolute(path)).map_err(|error| refusal(error.to_string()))?;
+    let absolute = std::fs::metadata(path)
+        .and_then(|_| std::path::absolute(path))
+        .map_err(|error| refusal(error.to_string()))?;
     Ok(absolute.to_string_lossy().into_owned())
 }

@@ -39,12 +39,21 @@ impl Ids {
 
     pub fn node(&self, text: &str) -> Result<Node> {
         let mut letters = text.trim().trim_matches(['[', ']']).chars();
-        let id = letters.next().map(|prefix| prefix.to_ascii_uppercase()).zip(letters.as_str().parse().ok());
-        let issued = |(prefix, number): &Id| self.last.get(prefix).is_some_and(|last| (1..=*last).contains(number));
-        let Some(id) = id.filter(issued) else {
-            return Err(Error::new(ErrorKind::UnknownElement, "no element has that id; observe, and use an id from the observation"));
+        let id = letters
+            .next()
+            .map(|prefix| prefix.to_ascii_uppercase())
+            .zip(letters.as_str().parse().ok());
+        let issued = |(prefix, number): &Id| {
+            self.last.get(prefix).is_some_and(|last| (1..=*last).contains(number))
         };
-        let node = self.nodes.get(&id).and_then(|(world, key, _)| Some(world.upgrade()?.node(*key)));
+        let Some(id) = id.filter(issued) else {
+            return Err(Error::new(
+                ErrorKind::UnknownElement,
+                "no element has that id; observe, and use an id from the observation",
+            ));
+        };
+        let node =
+            self.nodes.get(&id).and_then(|(world, key, _)| Some(world.upgrade()?.node(*key)));
         node.ok_or_else(left_behind)
     }
 

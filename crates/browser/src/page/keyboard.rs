@@ -54,12 +54,19 @@ struct Key {
 impl Key {
     fn of(character: char) -> Self {
         let upper = character.to_ascii_uppercase();
-        let digit = SHIFTED_DIGITS.find(character).map(|digit| digit as u32).or(character.to_digit(10));
-        let mark = PUNCTUATION.iter().find(|(.., plain, shifted)| character == *plain || character == *shifted);
+        let digit =
+            SHIFTED_DIGITS.find(character).map(|digit| digit as u32).or(character.to_digit(10));
+        let mark = PUNCTUATION
+            .iter()
+            .find(|(.., plain, shifted)| character == *plain || character == *shifted);
         let (code, number, shifted) = match (digit, mark) {
-            _ if upper.is_ascii_uppercase() => (format!("Key{upper}"), upper.into(), upper == character),
+            _ if upper.is_ascii_uppercase() => {
+                (format!("Key{upper}"), upper.into(), upper == character)
+            }
             (Some(digit), _) => (format!("Digit{digit}"), 48 + digit, !character.is_ascii_digit()),
-            (_, Some((code, number, plain, _))) => ((*code).to_owned(), *number, character != *plain),
+            (_, Some((code, number, plain, _))) => {
+                ((*code).to_owned(), *number, character != *plain)
+            }
             _ => (String::new(), 0, false),
         };
         Self { name: character.into(), code, number, text: Some(character), shifted }
@@ -67,14 +74,33 @@ impl Key {
 
     fn named(name: &str) -> Option<Self> {
         let single = |text: &str| text.parse::<char>().ok();
-        let physical = || name.strip_prefix("Key").or(name.strip_prefix("Digit")).and_then(single).map(|each| each.to_ascii_lowercase());
-        let mark = || PUNCTUATION.iter().find(|(code, ..)| code.eq_ignore_ascii_case(name)).map(|(_, _, plain, _)| *plain);
+        let physical = || {
+            name.strip_prefix("Key")
+                .or(name.strip_prefix("Digit"))
+                .and_then(single)
+                .map(|each| each.to_ascii_lowercase())
+        };
+        let mark = || {
+            PUNCTUATION
+                .iter()
+                .find(|(code, ..)| code.eq_ignore_ascii_case(name))
+                .map(|(_, _, plain, _)| *plain)
+        };
         if let Some(character) = single(name).or_else(physical).or_else(mark) {
             return Some(Self::of(character));
         }
-        let name = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name)).map_or(name, |(_, name)| name);
+        let name = ALIASES
+            .iter()
+            .find(|(alias, _)| alias.eq_ignore_ascii_case(name))
+            .map_or(name, |(_, name)| name);
         let (name, number) = NAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
-        let mut key = Self { name: (*name).to_owned(), code: (*name).to_owned(), number: *number, text: (*name == "Enter").then_some('\r'), shifted: false };
+        let mut key = Self {
+            name: (*name).to_owned(),
+            code: (*name).to_owned(),
+            number: *number,
+            text: (*name == "Enter").then_some('\r'),
+            shifted: false,
+        };
         if key.modifier() != 0 {
             key.code += "Left";
         }
@@ -82,18 +108,34 @@ impl Key {
     }
 
     fn modifier(&self) -> u8 {
-        [("Alt", ALT), ("Control", CONTROL), ("Meta", META), ("Shift", SHIFT)].iter().find(|(name, _)| *name == self.name).map_or(0, |(_, bit)| *bit)
+        [("Alt", ALT), ("Control", CONTROL), ("Meta", META), ("Shift", SHIFT)]
+            .iter()
+            .find(|(name, _)| *name == self.name)
+            .map_or(0, |(_, bit)| *bit)
     }
 
     fn event(&self, down: bool, held: u8) -> Value {
         let is_shortcut = held & !SHIFT != 0;
         let name = match self.text {
-            Some(letter) if letter.is_ascii_alphabetic() && held & SHIFT != 0 => self.name.to_ascii_uppercase(),
-            Some(letter) if letter.is_ascii_alphabetic() && is_shortcut => self.name.to_ascii_lowercase(),
+            Some(letter) if letter.is_ascii_alphabetic() && held & SHIFT != 0 => {
+                self.name.to_ascii_uppercase()
+            }
+            Some(letter) if letter.is_ascii_alphabetic() && is_shortcut => {
+                self.name.to_ascii_lowercase()
+            }
             _ => self.name.clone(),
         };
-        let text = self.text.filter(|_| down && !is_shortcut).map(|text| if text == '\r' { "\r" } else { &name });
-        let kind = if !down { "keyUp" } else if text.is_some() { "keyDown" } else { "rawKeyDown" };
+        let text = self
+            .text
+            .filter(|_| down && !is_shortcut)
+            .map(|text| if text == '\r' { "\r" } else { &name });
+        let kind = if !down {
+            "keyUp"
+        } else if text.is_some() {
+            "keyDown"
+        } else {
+            "rawKeyDown"
+        };
         let modifiers = held | if self.shifted && !is_shortcut { SHIFT } else { 0 };
         json!({"type": kind, "key": name, "code": self.code, "windowsVirtualKeyCode": self.number, "modifiers": modifiers, "text": text.unwrap_or_default()})
     }
@@ -105,14 +147,18 @@ fn parse_chord(chord: &str) -> Result<Vec<Key>> {
         Some(held) if held.is_empty() || held.ends_with('+') => (held.trim_end_matches('+'), "+"),
         _ => chord.rsplit_once('+').unwrap_or(("", chord)),
     };
-    let names = held.split_terminator('+').chain([last]).map(|name| if name == " " { name } else { name.trim() });
+    let names = held
+        .split_terminator('+')
+        .chain([last])
+        .map(|name| if name == " " { name } else { name.trim() });
     let keys: Option<Vec<_>> = names.take(8).map(Key::named).collect();
     keys.ok_or_else(|| Error::invalid("that is not a key; use a name such as Enter, ArrowDown or Control+A, and fill to type text"))
 }
 
 fn strike(tab: &Channel, keys: &[Key]) -> Vec<Reply> {
     let mut held = 0;
-    let strokes = keys.iter().map(|key| (key, true)).chain(keys.iter().rev().map(|key| (key, false)));
+    let strokes =
+        keys.iter().map(|key| (key, true)).chain(keys.iter().rev().map(|key| (key, false)));
     strokes
         .map(|(key, down)| {
             held = if down { held | key.modifier() } else { held & !key.modifier() };
@@ -143,7 +189,11 @@ impl Page<'_> {
 
     /// Text as an input method commits it: one trusted `input` event and no key events.
     pub(super) async fn insert(&self, text: &str) -> Result<()> {
-        self.channel()?.call("Input.insertText", json!({"text": text})).await.unless_gone().map(drop)
+        self.channel()?
+            .call("Input.insertText", json!({"text": text}))
+            .await
+            .unless_gone()
+            .map(drop)
     }
 
     /// Types with real keys. What has no key of its own, as a line break has not, is inserted.
@@ -153,7 +203,8 @@ impl Page<'_> {
         for run in characters.chunk_by(|a, b| has_key(a) == has_key(b)) {
             if has_key(&run[0]) {
                 let tab = self.channel()?;
-                let events: Vec<_> = run.iter().flat_map(|each| strike(&tab, &[Key::of(*each)])).collect();
+                let events: Vec<_> =
+                    run.iter().flat_map(|each| strike(&tab, &[Key::of(*each)])).collect();
                 try_join_all(events).await.unless_gone()?;
             } else {
                 self.insert(&String::from_iter(run)).await?;

@@ -57,8 +57,20 @@ pub struct Page<'a> {
 }
 
 impl<'a> Page<'a> {
-    pub(crate) fn new(context: &'a Context, turn: MutexGuard<'a, ()>, what: String, limit: Duration) -> Self {
-        Self { context, what, limit, deadline: Instant::now() + limit, log: Mutex::default(), _turn: turn }
+    pub(crate) fn new(
+        context: &'a Context,
+        turn: MutexGuard<'a, ()>,
+        what: String,
+        limit: Duration,
+    ) -> Self {
+        Self {
+            context,
+            what,
+            limit,
+            deadline: Instant::now() + limit,
+            log: Mutex::default(),
+            _turn: turn,
+        }
     }
 
     /// Runs one of this page's operations under the deadline, and tells its story if it fails.
@@ -90,26 +102,39 @@ impl<'a> Page<'a> {
         sleep_until(self.deadline - probe - Duration::from_millis(20).min(probe)).await;
         let seconds = self.limit.as_secs_f64();
         if !self.is_navigating() && self.free_stuck_scripts(probe).await {
-            let message = format!("a script kept the page busy for {seconds} s and was stopped; reload or go to another page");
+            let message = format!(
+                "a script kept the page busy for {seconds} s and was stopped; reload or go to another page"
+            );
             return Error::new(ErrorKind::PageUnresponsive, message);
         }
         sleep_until(self.deadline).await;
         // An action that was carried out in time still gets to settle, and a last attempt to end.
         if !self.is_navigating() || self.state().activity.settling {
-            sleep(if self.state().activity.settling { settle::LIMIT } else { Duration::ZERO } + probe).await;
+            sleep(
+                if self.state().activity.settling { settle::LIMIT } else { Duration::ZERO } + probe,
+            )
+            .await;
         }
-        let cause = if self.is_navigating() { "the server had not answered" } else { "it had not finished" };
+        let cause = if self.is_navigating() {
+            "the server had not answered"
+        } else {
+            "it had not finished"
+        };
         if let Ok(tab) = self.channel()
             && self.is_navigating()
         {
             tab.tell("Page.stopLoading", json!({}));
         }
-        Error::new(ErrorKind::Timeout, format!("{cause} after {seconds} s; try again, or allow it longer"))
+        Error::new(
+            ErrorKind::Timeout,
+            format!("{cause} after {seconds} s; try again, or allow it longer"),
+        )
     }
 
     /// Stops the script of each process of the tab that does not answer, and says if any did not.
     async fn free_stuck_scripts(&self, patience: Duration) -> bool {
-        let channels: Vec<Channel> = self.state().current_tab().into_iter().flat_map(TabState::channels).cloned().collect();
+        let channels: Vec<Channel> =
+            self.state().current_tab().into_iter().flat_map(TabState::channels).cloned().collect();
         let probes = channels.iter().map(|channel| async move {
             let stuck = !answers(channel, patience).await;
             if stuck {
@@ -125,7 +150,10 @@ impl<'a> Page<'a> {
     }
 
     /// Tries again while the cause of failure may pass and time is left.
-    async fn retry<T, F: Future<Output = Result<T>>>(&self, mut attempt: impl FnMut(usize) -> F) -> Result<T> {
+    async fn retry<T, F: Future<Output = Result<T>>>(
+        &self,
+        mut attempt: impl FnMut(usize) -> F,
+    ) -> Result<T> {
         let mut number = 0;
         loop {
             let error = match attempt(number).await {
@@ -137,7 +165,8 @@ impl<'a> Page<'a> {
                 }
             };
             self.note(&error.message);
-            let pause = Duration::from_millis(RETRY_PAUSES_MS[number.min(RETRY_PAUSES_MS.len() - 1)]);
+            let pause =
+                Duration::from_millis(RETRY_PAUSES_MS[number.min(RETRY_PAUSES_MS.len() - 1)]);
             if Instant::now() + pause >= self.deadline {
                 return Err(error);
             }
@@ -160,7 +189,8 @@ impl<'a> Page<'a> {
             [] => String::new(),
             [(_, count)] => format!(" ({count} tries in {seconds:.1} s)"),
             log => {
-                let tries: Vec<_> = log.iter().take(5).map(|(cause, count)| format!("{count} × {cause}")).collect();
+                let tries: Vec<_> =
+                    log.iter().take(5).map(|(cause, count)| format!("{count} × {cause}")).collect();
                 format!(" (in {seconds:.1} s: {})", tries.join(", "))
             }
         }
@@ -208,13 +238,15 @@ impl<'a> Page<'a> {
     async fn world_in(&self, owner: &Node) -> Result<Option<Arc<World>>> {
         let Some(frame) = owner.world.frame_in(owner.key).await? else { return Ok(None) };
         let remote = self.with_tab(|tab| tab.remote_frames.get(&frame).cloned())?;
-        let world = self.world(&frame, remote.unwrap_or_else(|| owner.world.channel.clone())).await?;
+        let world =
+            self.world(&frame, remote.unwrap_or_else(|| owner.world.channel.clone())).await?;
         world.set_owner(owner);
         Ok(Some(world))
     }
 
     async fn world(&self, frame: &str, channel: Channel) -> Result<Arc<World>> {
-        let (known, documents) = self.with_tab(|tab| (tab.worlds.get(frame).cloned(), tab.documents_of(frame)))?;
+        let (known, documents) =
+            self.with_tab(|tab| (tab.worlds.get(frame).cloned(), tab.documents_of(frame)))?;
         if let Some(world) = known {
             return Ok(world);
         }

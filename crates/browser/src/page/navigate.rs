@@ -31,18 +31,26 @@ pub fn parse_url(text: &str) -> Result<String> {
     let text = text.trim();
     let invalid = |cause: &str| {
         let start: String = text.chars().take(80).collect();
-        Error::new(ErrorKind::InvalidUrl, format!("{start:?} is not a web address ({cause}); write it as https://example.com/page"))
+        Error::new(
+            ErrorKind::InvalidUrl,
+            format!(
+                "{start:?} is not a web address ({cause}); write it as https://example.com/page"
+            ),
+        )
     };
     let (scheme, rest) = text.split_once(':').unwrap_or_default();
-    let is_scheme = !scheme.is_empty() && scheme.chars().all(|each| each.is_ascii_alphanumeric() || each == '-');
-    let explicit = is_scheme && (rest.starts_with('/') || OPAQUE_SCHEMES.contains(&scheme.to_lowercase().as_str()));
+    let is_scheme = !scheme.is_empty()
+        && scheme.chars().all(|each| each.is_ascii_alphanumeric() || each == '-');
+    let explicit = is_scheme
+        && (rest.starts_with('/') || OPAQUE_SCHEMES.contains(&scheme.to_lowercase().as_str()));
     if text.len() > MAX_URL_BYTES {
         return Err(invalid("it is over 2 MiB"));
     }
     if !explicit && text.starts_with(['/', '.', '~']) {
         return Err(invalid("a file needs file:// before its full path"));
     }
-    let mut url = Url::parse(&if explicit { text.to_owned() } else { format!("https://{text}") }).map_err(|error| invalid(&error.to_string()))?;
+    let mut url = Url::parse(&if explicit { text.to_owned() } else { format!("https://{text}") })
+        .map_err(|error| invalid(&error.to_string()))?;
     let loopback = match url.host() {
         Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
         Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -62,13 +70,21 @@ pub(crate) fn load_failure(url: &str, code: &str) -> Error {
     let code = code.trim_start_matches("net::");
     let cause = match code {
         "ERR_NAME_NOT_RESOLVED" => "its host name is unknown; check the spelling and the network",
-        "ERR_CONNECTION_REFUSED" => "nothing listens there; check the port, and that the server runs",
+        "ERR_CONNECTION_REFUSED" => {
+            "nothing listens there; check the port, and that the server runs"
+        }
         "ERR_FILE_NOT_FOUND" => "there is no such file; check the path",
         "ERR_UNSAFE_PORT" => "browsers refuse that port; serve the site on another",
-        "ERR_HTTP_RESPONSE_CODE_FAILURE" => "the server answered with an error and no page; check the address",
+        "ERR_HTTP_RESPONSE_CODE_FAILURE" => {
+            "the server answered with an error and no page; check the address"
+        }
         "ERR_ABORTED" => "the server sent no page; check the address",
-        _ if code.contains("CERT") || code.contains("SSL") => "its TLS set-up is not trusted; check the certificate, or use http://",
-        _ if code.contains("PROXY") || code.contains("TUNNEL") => "the proxy does not let it through; check the proxy settings",
+        _ if code.contains("CERT") || code.contains("SSL") => {
+            "its TLS set-up is not trusted; check the certificate, or use http://"
+        }
+        _ if code.contains("PROXY") || code.contains("TUNNEL") => {
+            "the proxy does not let it through; check the proxy settings"
+        }
         _ => "the request failed; check the address and the network",
     };
     let start: String = url.chars().take(200).collect();
@@ -92,7 +108,13 @@ impl Page<'_> {
         if reply["isDownload"] == true {
             self.update(|state| state.activity.download_likely = true);
         } else if reply.get("loaderId").is_some() {
-            self.tabs().until(|state| state.current_tab().is_none_or(|tab| tab.crashed || tab.documents_of(&tab.id) > documents)).await?;
+            self.tabs()
+                .until(|state| {
+                    state
+                        .current_tab()
+                        .is_none_or(|tab| tab.crashed || tab.documents_of(&tab.id) > documents)
+                })
+                .await?;
             if let Some(stage) = wait_until {
                 self.reach(&tab, stage).await?;
                 return Ok(self.state().activity.http_status);
@@ -111,7 +133,11 @@ impl Page<'_> {
         };
         // Enabling these repeats the ones that have already happened.
         tab.tell("Page.setLifecycleEventsEnabled", json!({"enabled": true}));
-        self.tabs().until(|state| state.current_tab().is_none_or(|tab| tab.crashed || tab.stages.contains(event))).await?;
+        self.tabs()
+            .until(|state| {
+                state.current_tab().is_none_or(|tab| tab.crashed || tab.stages.contains(event))
+            })
+            .await?;
         self.channel().map(drop)
     }
 
@@ -157,7 +183,9 @@ impl Page<'_> {
     pub async fn traverse_history(&self, steps: isize) -> Result<()> {
         let tab = self.channel()?;
         let history = tab.call("Page.getNavigationHistory", json!({})).await?;
-        let index = history["currentIndex"].as_u64().and_then(|index| (index as usize).checked_add_signed(steps));
+        let index = history["currentIndex"]
+            .as_u64()
+            .and_then(|index| (index as usize).checked_add_signed(steps));
         let Some(entry) = index.and_then(|index| history["entries"].get(index)) else {
             let side = if steps < 0 { "earlier" } else { "later" };
             return Err(Error::failed(format!("this tab has no {side} page; use goto")));
@@ -176,7 +204,10 @@ impl Page<'_> {
 
     async fn arrive(&self, watch: Watch) -> Result<()> {
         // A step in a frame's history never touches the top document.
-        let started = self.tabs().until(|state| !state.activity.navigating.contains(&state.current) || state.current_tab().is_none_or(|tab| tab.navigating));
+        let started = self.tabs().until(|state| {
+            !state.activity.navigating.contains(&state.current)
+                || state.current_tab().is_none_or(|tab| tab.navigating)
+        });
         if tokio::time::timeout(Duration::from_millis(500), started).await.is_err() {
             self.update(|state| state.activity.navigating.remove(&state.current));
         }
@@ -201,7 +232,9 @@ impl Page<'_> {
             state.current = tab.id.clone();
             Some(tab.channel.clone())
         });
-        let tab = found.ok_or_else(|| Error::failed(format!("there is no such tab; give an index below {count}")))?;
+        let tab = found.ok_or_else(|| {
+            Error::failed(format!("there is no such tab; give an index below {count}"))
+        })?;
         tab.call("Page.bringToFront", json!({})).await.map(drop)
     }
 

@@ -87,9 +87,14 @@ impl Page<'_> {
 
     /// Also says whether a wider margin would add nothing.
     async fn observe_around(&self, margin: u32, limit: usize) -> Result<(Observation, bool)> {
-        let read = |_| async { self.read(self.main_world().await?, Value::Null, margin, 0).await.map_err(passing_if_gone) };
+        let read = |_| async {
+            self.read(self.main_world().await?, Value::Null, margin, 0)
+                .await
+                .map_err(passing_if_gone)
+        };
         let mut tree = self.retry(read).await?;
-        let (more_above, more_below) = (tree.any(|each| each.scrolls.up), tree.any(|each| each.scrolls.down));
+        let (more_above, more_below) =
+            (tree.any(|each| each.scrolls.up), tree.any(|each| each.scrolls.down));
         let unread = tree.any(|each| each.more);
         let mut rendering = Rendering::default();
         self.render(&mut tree, 0, &mut rendering);
@@ -98,13 +103,37 @@ impl Page<'_> {
         let url = if url.starts_with("chrome-error:") { self.url() } else { url };
         let complete = !unread || rendering.length() >= limit;
         let fingerprint = rendering.fingerprint(&url);
-        let text = if margin == 0 { rendering.viewport_text(more_above, more_below) } else { rendering.page_text(limit, unread) };
+        let text = if margin == 0 {
+            rendering.viewport_text(more_above, more_below)
+        } else {
+            rendering.page_text(limit, unread)
+        };
         let tabs = self.list_tabs(&url, &title).await?;
         let elements = rendering.elements;
-        Ok((Observation { url, title, text, elements, tabs, viewport, modal, more_above, more_below, fingerprint }, complete))
+        Ok((
+            Observation {
+                url,
+                title,
+                text,
+                elements,
+                tabs,
+                viewport,
+                modal,
+                more_above,
+                more_below,
+                fingerprint,
+            },
+            complete,
+        ))
     }
 
-    fn read(&self, world: Arc<World>, clip: Value, margin: u32, depth: usize) -> BoxFuture<'_, Result<Tree>> {
+    fn read(
+        &self,
+        world: Arc<World>,
+        clip: Value,
+        margin: u32,
+        depth: usize,
+    ) -> BoxFuture<'_, Result<Tree>> {
         async move {
             let mut reading: Reading = world.call("observe", json!([clip, margin])).await?;
             for _ in 1..MAX_READINGS {
@@ -114,7 +143,9 @@ impl Page<'_> {
                 reading = world.call("observe", json!([clip, margin])).await?;
             }
             let frames = reading.pieces.iter().filter_map(|piece| match piece {
-                Piece::Frame { frame, clip, .. } => Some(self.read_frame(world.node(*frame), clip.clone(), margin, depth + 1)),
+                Piece::Frame { frame, clip, .. } => {
+                    Some(self.read_frame(world.node(*frame), clip.clone(), margin, depth + 1))
+                }
                 _ => None,
             });
             let frames = join_all(frames.collect::<Vec<_>>()).await;
@@ -123,17 +154,31 @@ impl Page<'_> {
         .boxed()
     }
 
-    async fn read_frame(&self, owner: Node, clip: Value, margin: u32, depth: usize) -> Option<Tree> {
-        let frame = owner.world.frame_in(owner.key).await.ok()?.filter(|_| depth <= MAX_FRAME_DEPTH)?;
+    async fn read_frame(
+        &self,
+        owner: Node,
+        clip: Value,
+        margin: u32,
+        depth: usize,
+    ) -> Option<Tree> {
+        let frame =
+            owner.world.frame_in(owner.key).await.ok()?.filter(|_| depth <= MAX_FRAME_DEPTH)?;
         let was_silent = self.with_tab(|tab| tab.silent_frames.contains(&frame)).ok()?;
         // Deeper frames get less time, so that a silent one does not cost its parent's text.
-        let patience = if was_silent { SILENT_FRAME_PATIENCE } else { FRAME_PATIENCE * 2 / (depth as u32 + 1) };
+        let patience = if was_silent {
+            SILENT_FRAME_PATIENCE
+        } else {
+            FRAME_PATIENCE * 2 / (depth as u32 + 1)
+        };
         let attempt = || async {
             let world = self.world_in(&owner).await.ok()??;
             self.read(world, clip.clone(), margin, depth).await.ok()
         };
         // The second attempt serves a frame that navigated during the first.
-        let tree = timeout(patience, async { if let Some(tree) = attempt().await { Some(tree) } else { attempt().await } }).await;
+        let tree = timeout(patience, async {
+            if let Some(tree) = attempt().await { Some(tree) } else { attempt().await }
+        })
+        .await;
         if tree.is_err() != was_silent {
             self.update(|state| {
                 let silent = &mut state.current_tab_mut()?.silent_frames;
@@ -173,15 +218,24 @@ impl Page<'_> {
 
     async fn list_tabs(&self, url: &str, title: &str) -> Result<Vec<Tab>> {
         let several = self.state().tabs.len() > 1;
-        let targets = if several { self.tabs().root.call("Target.getTargets", json!({})).await? } else { Value::Null };
+        let targets = if several {
+            self.tabs().root.call("Target.getTargets", json!({})).await?
+        } else {
+            Value::Null
+        };
         let title_of = |id: &str| {
-            let info = targets["targetInfos"].as_array()?.iter().find(|info| info["targetId"] == id)?;
+            let info =
+                targets["targetInfos"].as_array()?.iter().find(|info| info["targetId"] == id)?;
             Some(info.text("title"))
         };
         let state = self.state();
         let tabs = state.tabs.iter().enumerate().map(|(index, tab)| {
             let current = tab.id == state.current;
-            let (url, title) = if current { (url, title) } else { (tab.url.as_str(), title_of(&tab.id).unwrap_or_default()) };
+            let (url, title) = if current {
+                (url, title)
+            } else {
+                (tab.url.as_str(), title_of(&tab.id).unwrap_or_default())
+            };
             Tab { index, url: url.to_owned(), title: title.to_owned(), current }
         });
         Ok(tabs.collect())

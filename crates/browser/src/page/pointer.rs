@@ -56,7 +56,8 @@ impl Page<'_> {
         let attempt = |number| async move {
             self.try_click(&self.find(target).await?, button, number).await.map_err(|error| {
                 // A selector can find the element that replaces a stale one.
-                let replaceable = matches!((target, error.kind), (Target::Selector(_), ErrorKind::StaleElement));
+                let replaceable =
+                    matches!((target, error.kind), (Target::Selector(_), ErrorKind::StaleElement));
                 Error { passing: error.passing || replaceable, ..error }
             })
         };
@@ -78,9 +79,12 @@ impl Page<'_> {
     pub async fn click_at(&self, x: f64, y: f64) -> Result<()> {
         self.main_world().await?;
         let metrics = self.channel()?.call("Page.getLayoutMetrics", json!({})).await?;
-        let [width, height] = ["clientWidth", "clientHeight"].map(|side| metrics["cssLayoutViewport"][side].as_f64().unwrap_or_default());
+        let [width, height] = ["clientWidth", "clientHeight"]
+            .map(|side| metrics["cssLayoutViewport"][side].as_f64().unwrap_or_default());
         if !(0.0..width).contains(&x) || !(0.0..height).contains(&y) {
-            return Err(Error::failed(format!("the point is outside the viewport of {width} × {height}; scroll to it first")));
+            return Err(Error::failed(format!(
+                "the point is outside the viewport of {width} × {height}; scroll to it first"
+            )));
         }
         let watch = self.begin();
         self.press(Point { x, y }, Button::Left).await?;
@@ -111,7 +115,11 @@ impl Page<'_> {
         let grab = |number| async move {
             let watch = self.begin();
             let start = self.aim(node, number, true).await?;
-            try_join_all([mouse(tab, "mouseMoved", start, "none", 0), mouse(tab, "mousePressed", start, "left", 1)]).await?;
+            try_join_all([
+                mouse(tab, "mouseMoved", start, "none", 0),
+                mouse(tab, "mousePressed", start, "left", 1),
+            ])
+            .await?;
             if let Err(missed) = self.confirm_press(node).await {
                 mouse(tab, "mouseReleased", start, "left", 0).await?;
                 return Err(missed);
@@ -124,7 +132,10 @@ impl Page<'_> {
         tab.tell("Input.setInterceptDrags", json!({"enabled": false}));
         let end = *carried.as_ref().unwrap_or(&start);
         match self.update(|state| state.activity.dragged.take()) {
-            Some(data) => drag_event(tab, if carried.is_ok() { "drop" } else { "dragCancel" }, end, &data).await?,
+            Some(data) => {
+                drag_event(tab, if carried.is_ok() { "drop" } else { "dragCancel" }, end, &data)
+                    .await?
+            }
             None => mouse(tab, "mouseReleased", end, "left", 1).await?,
         };
         carried?;
@@ -132,25 +143,49 @@ impl Page<'_> {
     }
 
     /// Moves the held pointer to the end of a drag, and returns that point.
-    async fn carry(&self, node: &Node, start: Point, target: Option<&Node>, offset: (f64, f64)) -> Result<Point> {
+    async fn carry(
+        &self,
+        node: &Node,
+        start: Point,
+        target: Option<&Node>,
+        offset: (f64, f64),
+    ) -> Result<Point> {
         let tab = self.channel()?;
         let mut end = start;
         if let Some(target) = target {
             // The drag has to begin before the page scrolls to a distant target.
             if !target.world.call::<bool>("isInView", json!([target.key])).await? {
-                mouse(&tab, "mouseMoved", Point { x: start.x + 8.0, y: start.y + 8.0 }, "left", 0).await?;
+                mouse(&tab, "mouseMoved", Point { x: start.x + 8.0, y: start.y + 8.0 }, "left", 0)
+                    .await?;
             }
-            end = self.to_top(target, target.world.call("centreOf", json!([target.key])).await?, false).await?;
+            end = self
+                .to_top(target, target.world.call("centreOf", json!([target.key])).await?, false)
+                .await?;
         }
         let end = Point { x: end.x + offset.0, y: end.y + offset.1 };
         let mut entered = false;
         // The last point is visited twice: many drop zones need one move to enter and one to hover.
         for step in (1..=DRAG_STEPS).chain([DRAG_STEPS]) {
             let share = f64::from(step) / f64::from(DRAG_STEPS);
-            let point = Point { x: start.x + (end.x - start.x) * share, y: start.y + (end.y - start.y) * share };
+            let point = Point {
+                x: start.x + (end.x - start.x) * share,
+                y: start.y + (end.y - start.y) * share,
+            };
             let dragged = self.state().activity.dragged.clone();
             match dragged {
-                Some(data) => drag_event(&tab, if std::mem::replace(&mut entered, true) { "dragOver" } else { "dragEnter" }, point, &data).await?,
+                Some(data) => {
+                    drag_event(
+                        &tab,
+                        if std::mem::replace(&mut entered, true) {
+                            "dragOver"
+                        } else {
+                            "dragEnter"
+                        },
+                        point,
+                        &data,
+                    )
+                    .await?
+                }
                 None => mouse(&tab, "mouseMoved", point, "left", 0).await?,
             };
             node.world.call::<Value>("nextFrame", json!([])).await?;
@@ -163,7 +198,10 @@ impl Page<'_> {
         let owners = node.world.owners();
         // An element can be in its frame's view and still be out of the page's.
         let scroll = attempt > 0 && !owners.is_empty();
-        let point = node.world.call("aim", json!([node.key, {"attempt": attempt, "press": press, "scroll": scroll}])).await?;
+        let point = node
+            .world
+            .call("aim", json!([node.key, {"attempt": attempt, "press": press, "scroll": scroll}]))
+            .await?;
         self.to_top(node, point, press).await.inspect_err(|_| lower_guards(node))
     }
 
@@ -180,23 +218,33 @@ impl Page<'_> {
         // A lone move waits for the next frame, but a press right behind it flushes it.
         let mut events = vec![mouse(&tab, "mouseMoved", point, "none", 0)];
         for count in 1..=if button == Button::Double { 2 } else { 1 } {
-            events.extend(["mousePressed", "mouseReleased"].map(|kind| mouse(&tab, kind, point, name, count)));
+            events.extend(
+                ["mousePressed", "mouseReleased"].map(|kind| mouse(&tab, kind, point, name, count)),
+            );
         }
         try_join_all(events).await.unless_gone().map(drop)
     }
 
     async fn confirm_press(&self, node: &Node) -> Result<()> {
-        let worlds = [node.world.clone()].into_iter().chain(node.world.owners().into_iter().map(|owner| owner.world));
-        let checks = try_join_all(worlds.map(|world| world.call::<bool>("checkPress", json!([]))).collect::<Vec<_>>());
+        let worlds = [node.world.clone()]
+            .into_iter()
+            .chain(node.world.owners().into_iter().map(|owner| owner.world));
+        let checks = try_join_all(
+            worlds.map(|world| world.call::<bool>("checkPress", json!([]))).collect::<Vec<_>>(),
+        );
         // A swallowed press starts no navigation, and one that has started would hold up the answer.
-        let left = self.tabs().until(|state| state.current_tab().is_none_or(|tab| tab.navigating || !tab.shows(&node.world)));
+        let left = self.tabs().until(|state| {
+            state.current_tab().is_none_or(|tab| tab.navigating || !tab.shows(&node.world))
+        });
         let heard = tokio::select! {
             biased;
             heard = checks => heard.unless_gone()?,
             left = left => left.map(|()| None)?,
         };
         match heard {
-            Some(heard) if !heard[0] => Err(Error::passing(ErrorKind::ActionFailed, "the click did not reach it")),
+            Some(heard) if !heard[0] => {
+                Err(Error::passing(ErrorKind::ActionFailed, "the click did not reach it"))
+            }
             _ => Ok(()),
         }
     }

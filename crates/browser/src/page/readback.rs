@@ -23,7 +23,9 @@ fn amount(text: &str) -> (String, String) {
     let text = text.trim_end_matches(|each: char| !each.is_ascii_digit());
     match text.rfind(['.', ',']).map(|mark| text.split_at(mark)) {
         // Three digits after the last mark are a group of thousands.
-        Some((whole, fraction)) if fraction.len() != 4 => (digits(whole), digits(fraction).trim_end_matches('0').to_owned()),
+        Some((whole, fraction)) if fraction.len() != 4 => {
+            (digits(whole), digits(fraction).trim_end_matches('0').to_owned())
+        }
         _ => (digits(text), String::new()),
     }
 }
@@ -35,19 +37,22 @@ fn holds_figures(wanted: &str, shown: &str) -> bool {
     let marks = |text: &str| text.matches(['.', ',']).count();
     let is_decimal = marks(wanted) == 1 && !amount(wanted).1.is_empty();
     // A mask that fills cents first turns 25 into 0.25, which is another amount.
-    let became_decimal = shown.matches('.').count() == 1 && !shown.contains(['-', '/']) && marks(wanted) == 0;
+    let became_decimal =
+        shown.matches('.').count() == 1 && !shown.contains(['-', '/']) && marks(wanted) == 0;
     if is_decimal || became_decimal {
         return amount(wanted) == amount(shown);
     }
     let prefix = digits(shown).strip_suffix(&digits(wanted)).map(str::len);
     let is_dialling_code = |length| length <= 3 && shown.starts_with('+');
-    prefix.is_some_and(|length| length == 0 || is_dialling_code(length)) || amount(wanted) == amount(shown)
+    prefix.is_some_and(|length| length == 0 || is_dialling_code(length))
+        || amount(wanted) == amount(shown)
 }
 
 /// Every character is there in order, with only punctuation added.
 fn holds_text(wanted: &str, shown: &str) -> bool {
     let mut missing = wanted.chars().peekable();
-    shown.chars().all(|each| missing.next_if_eq(&each).is_some() || !each.is_alphanumeric()) && missing.peek().is_none()
+    shown.chars().all(|each| missing.next_if_eq(&each).is_some() || !each.is_alphanumeric())
+        && missing.peek().is_none()
 }
 
 #[cfg(test)]

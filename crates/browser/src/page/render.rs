@@ -99,7 +99,8 @@ impl Rendering {
         if above.is_empty() && below.is_empty() {
             return view.to_owned();
         }
-        let cut = |kept: &str, whole: &str| if kept.len() < whole.len() || unread { "…" } else { "" };
+        let cut =
+            |kept: &str, whole: &str| if kept.len() < whole.len() || unread { "…" } else { "" };
         let mut text = String::new();
         if !above.is_empty() {
             let _ = writeln!(text, "(above the viewport)\n{}{kept_above}", cut(kept_above, above));
@@ -117,7 +118,8 @@ fn head(text: &str, characters: usize) -> &str {
 }
 
 fn tail(text: &str, characters: usize) -> &str {
-    &text[text.char_indices().rev().take(characters).last().map_or(text.len(), |(start, _)| start)..]
+    &text
+        [text.char_indices().rev().take(characters).last().map_or(text.len(), |(start, _)| start)..]
 }
 
 /// Page text that looks like an id gets round brackets, so that a page cannot forge an element.
@@ -126,7 +128,8 @@ fn without_ids(word: &str) -> String {
     let mut plain = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         let is_id = |id: &str| {
-            id.strip_prefix(['L', 'B', 'I', 'O', 'F', 'M']).is_some_and(|number| number.parse::<u64>().is_ok())
+            id.strip_prefix(['L', 'B', 'I', 'O', 'F', 'M'])
+                .is_some_and(|number| number.parse::<u64>().is_ok())
         };
         let _ = match part.split_once(']').filter(|(id, _)| is_id(id)) {
             Some((id, rest)) => write!(plain, "({id}){rest}"),
@@ -139,7 +142,10 @@ fn without_ids(word: &str) -> String {
 fn state_of(element: &Element) -> String {
     let mut notes = Vec::new();
     let kind = element.traits.input_type.as_str();
-    if matches!(kind, "date" | "time" | "datetime-local" | "month" | "week" | "color" | "range" | "file") {
+    if matches!(
+        kind,
+        "date" | "time" | "datetime-local" | "month" | "week" | "color" | "range" | "file"
+    ) {
         notes.push(kind.to_owned());
     }
     let flags = [
@@ -151,13 +157,22 @@ fn state_of(element: &Element) -> String {
     ];
     notes.extend(flags.into_iter().flatten().map(str::to_owned));
     if let Some(options) = &element.options {
-        let labels: Vec<_> = options.iter().take(LISTED_OPTIONS).map(|option| head(&option.label, 60)).collect();
-        let rest = if options.len() > labels.len() { format!(" and {} more", options.len() - labels.len()) } else { String::new() };
+        let labels: Vec<_> =
+            options.iter().take(LISTED_OPTIONS).map(|option| head(&option.label, 60)).collect();
+        let rest = if options.len() > labels.len() {
+            format!(" and {} more", options.len() - labels.len())
+        } else {
+            String::new()
+        };
         notes.push(format!("options: {}{rest}", labels.join("; ")));
     }
     let value = element.value.as_deref().filter(|value| !value.is_empty()).map(|value| {
         let shown = head(value, SHOWN_VALUE_CHARS);
-        format!("= \"{}{}\"", shown.replace(['\n', '\t'], " "), if shown.len() < value.len() { "…" } else { "" })
+        format!(
+            "= \"{}{}\"",
+            shown.replace(['\n', '\t'], " "),
+            if shown.len() < value.len() { "…" } else { "" }
+        )
     });
     let notes = if notes.is_empty() { String::new() } else { format!("({})", notes.join(", ")) };
     format!("{} {notes}", value.unwrap_or_default())

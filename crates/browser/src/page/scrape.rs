@@ -27,7 +27,13 @@ pub struct ScrapeOptions {
 
 impl Default for ScrapeOptions {
     fn default() -> Self {
-        Self { selector: None, links: true, images: false, only_main_content: false, ignored_tags: Vec::new() }
+        Self {
+            selector: None,
+            links: true,
+            images: false,
+            only_main_content: false,
+            ignored_tags: Vec::new(),
+        }
     }
 }
 
@@ -40,17 +46,37 @@ enum Piece {
 
 impl Page<'_> {
     pub async fn scrape(&self, options: &ScrapeOptions) -> Result<String> {
-        let read = |_| async { self.html_of(self.main_world().await?, options.clone(), 0).await.map_err(passing_if_gone) };
+        let read = |_| async {
+            self.html_of(self.main_world().await?, options.clone(), 0)
+                .await
+                .map_err(passing_if_gone)
+        };
         let html = self.retry(read).await?;
         let convert = move || {
-            let style = Options { bullet_list_marker: BulletListMarker::Dash, ul_bullet_spacing: 1, ol_number_spacing: 1, ..Options::default() };
+            let style = Options {
+                bullet_list_marker: BulletListMarker::Dash,
+                ul_bullet_spacing: 1,
+                ol_number_spacing: 1,
+                ..Options::default()
+            };
             htmd::HtmlToMarkdown::builder().options(style).build().convert(&html)
         };
-        let markdown = tokio::task::spawn_blocking(convert).await.map_err(std::io::Error::other).flatten();
-        markdown.map_err(|error| Error::new(ErrorKind::Protocol, format!("the page cannot be converted ({error}); scrape a part of it")))
+        let markdown =
+            tokio::task::spawn_blocking(convert).await.map_err(std::io::Error::other).flatten();
+        markdown.map_err(|error| {
+            Error::new(
+                ErrorKind::Protocol,
+                format!("the page cannot be converted ({error}); scrape a part of it"),
+            )
+        })
     }
 
-    fn html_of(&self, world: Arc<World>, options: ScrapeOptions, depth: usize) -> BoxFuture<'_, Result<String>> {
+    fn html_of(
+        &self,
+        world: Arc<World>,
+        options: ScrapeOptions,
+        depth: usize,
+    ) -> BoxFuture<'_, Result<String>> {
         async move {
             world.open_all_closed_roots().await?;
             let mut html = String::new();
@@ -58,7 +84,9 @@ impl Page<'_> {
                 match piece {
                     Piece::Html(text) => html += &text,
                     Piece::Frame(key) if depth < MAX_FRAME_DEPTH => {
-                        let Some(inner) = self.answering_world_in(&world.node(key)).await else { continue };
+                        let Some(inner) = self.answering_world_in(&world.node(key)).await else {
+                            continue;
+                        };
                         let whole = ScrapeOptions { selector: None, ..options.clone() };
                         html += &self.html_of(inner, whole, depth + 1).await.unwrap_or_default();
                     }

@@ -19,13 +19,19 @@ impl Page<'_> {
         let value = evaluate(&tab, code).await;
         tab.tell("Runtime.releaseObjectGroup", json!({"objectGroup": GROUP}));
         match value {
-            Ok(value) if value.to_string().len() > MAX_RESULT_BYTES => Err(Error::new(ErrorKind::Script, "its result is over 16 MiB; return less")),
-            Err(error) if error.kind == ErrorKind::Protocol => {
-                Err(Error::new(ErrorKind::Script, format!("its result is not JSON, or nests over 120 levels; return plain data ({error})")))
+            Ok(value) if value.to_string().len() > MAX_RESULT_BYTES => {
+                Err(Error::new(ErrorKind::Script, "its result is over 16 MiB; return less"))
             }
-            Err(error) if error.kind == ErrorKind::DocumentGone => {
-                Err(Error::new(ErrorKind::Script, "the page navigated before it had a result; do not wait in a script that navigates"))
-            }
+            Err(error) if error.kind == ErrorKind::Protocol => Err(Error::new(
+                ErrorKind::Script,
+                format!(
+                    "its result is not JSON, or nests over 120 levels; return plain data ({error})"
+                ),
+            )),
+            Err(error) if error.kind == ErrorKind::DocumentGone => Err(Error::new(
+                ErrorKind::Script,
+                "the page navigated before it had a result; do not wait in a script that navigates",
+            )),
             other => other,
         }
     }
@@ -49,7 +55,11 @@ async fn evaluate(tab: &Channel, code: &str) -> Result<Value> {
         reply = run(&format!("(async () => {{\n{code}\n}})()")).await?;
     }
     if thrown(&reply).is_none() && reply["result"].get("objectId").is_some() {
-        let function = if reply["result"]["subtype"] == "date" { "function () { return this.toJSON() }" } else { UNWRAP };
+        let function = if reply["result"]["subtype"] == "date" {
+            "function () { return this.toJSON() }"
+        } else {
+            UNWRAP
+        };
         let call = json!({"objectId": reply["result"]["objectId"], "functionDeclaration": function, "awaitPromise": true, "returnByValue": true, "userGesture": true});
         reply = tab.call("Runtime.callFunctionOn", call).await?;
     }
@@ -63,6 +73,8 @@ async fn evaluate(tab: &Channel, code: &str) -> Result<Value> {
 
 fn thrown(reply: &Value) -> Option<String> {
     let exception = &reply.get("exceptionDetails")?["exception"];
-    let text = exception["description"].as_str().map_or_else(|| exception["value"].to_string(), str::to_owned);
+    let text = exception["description"]
+        .as_str()
+        .map_or_else(|| exception["value"].to_string(), str::to_owned);
     Some(text.split("\n    at ").next().unwrap_or_default().chars().take(1000).collect())
 }

@@ -23,15 +23,24 @@ pub(super) struct Watch(Vec<(Arc<World>, BoxFuture<'static, Result<()>>)>);
 
 fn is_quiet(state: &State) -> bool {
     let Activity { navigating, resources, downloads, .. } = &state.activity;
-    navigating.is_empty() && resources.is_empty() && !downloads.iter().any(|id| state.downloads.contains_key(id))
+    navigating.is_empty()
+        && resources.is_empty()
+        && !downloads.iter().any(|id| state.downloads.contains_key(id))
 }
 
 impl Page<'_> {
     /// Whatever starts from now on is the next input's doing.
     pub(super) fn begin(&self) -> Watch {
         self.update(|state| state.activity = Activity::default());
-        let worlds = self.with_tab(|tab| tab.worlds.values().cloned().collect::<Vec<_>>()).unwrap_or_default();
-        Watch(worlds.into_iter().map(|world| (world.clone(), world.call("beginAction", json!([])).boxed())).collect())
+        let worlds = self
+            .with_tab(|tab| tab.worlds.values().cloned().collect::<Vec<_>>())
+            .unwrap_or_default();
+        Watch(
+            worlds
+                .into_iter()
+                .map(|world| (world.clone(), world.call("beginAction", json!([])).boxed()))
+                .collect(),
+        )
     }
 
     /// Fails if the action led to a page that cannot or may not be loaded.
@@ -50,20 +59,35 @@ impl Page<'_> {
         let mut begun = Some(begun);
         let left = || json!([end.saturating_duration_since(Instant::now()).as_millis()]);
         loop {
-            self.tabs().until(|state| state.activity.failure.is_some() || !state.activity.navigating.contains(&state.current)).await?;
+            self.tabs()
+                .until(|state| {
+                    state.activity.failure.is_some()
+                        || !state.activity.navigating.contains(&state.current)
+                })
+                .await?;
             if self.state().activity.failure.is_some() || self.state().tabs.is_empty() {
                 return Ok(());
             }
             let main = self.main_world().await?;
-            let Some(mut download_asked) = main.call::<bool>("settle", left()).await.unless_gone()? else { continue };
+            let Some(mut download_asked) =
+                main.call::<bool>("settle", left()).await.unless_gone()?
+            else {
+                continue;
+            };
 
             // A frame that has not even heard of the action by now is stuck, and not waited for.
-            let heard = begun.take().into_iter().flatten().filter_map(|(world, told)| told.now_or_never().map(|_| world));
+            let heard = begun
+                .take()
+                .into_iter()
+                .flatten()
+                .filter_map(|(world, told)| told.now_or_never().map(|_| world));
             let mut frames: Vec<_> = heard.filter(|world| world.frame != main.frame).collect();
-            for (frame, channel) in self.update(|state| std::mem::take(&mut state.activity.arrived)) {
+            for (frame, channel) in self.update(|state| std::mem::take(&mut state.activity.arrived))
+            {
                 frames.extend(self.world(&frame, channel).await);
             }
-            let settled = join_all(frames.iter().map(|world| world.call::<bool>("settle", left()))).await;
+            let settled =
+                join_all(frames.iter().map(|world| world.call::<bool>("settle", left()))).await;
             download_asked |= settled.into_iter().any(|asked| asked.unwrap_or_default());
 
             let switched = self.follow_announcements(download_asked).await?;
@@ -80,12 +104,15 @@ impl Page<'_> {
     async fn follow_announcements(&self, download_asked: bool) -> Result<bool> {
         let appeared = |state: &State| {
             let activity = &state.activity;
-            let download = !(download_asked || activity.download_likely) || !activity.downloads.is_empty();
+            let download =
+                !(download_asked || activity.download_likely) || !activity.downloads.is_empty();
             let tab = activity.announced_tabs == 0 || !activity.opened_tabs.is_empty();
             activity.failure.is_some() || (download && tab)
         };
         if tokio::time::timeout(ANNOUNCEMENT, self.tabs().until(appeared)).await.is_err() {
-            self.update(|state| (state.activity.announced_tabs, state.activity.download_likely) = (0, false));
+            self.update(|state| {
+                (state.activity.announced_tabs, state.activity.download_likely) = (0, false)
+            });
         }
         let newest = {
             let state = self.state();

@@ -35,13 +35,14 @@ pub struct Cookie {
 
 impl Cookie {
     fn for_protocol(&self) -> Value {
-        let same_site = self.same_site.as_deref().and_then(|text| match text.to_lowercase().as_str() {
-            "strict" => Some("Strict"),
-            "lax" => Some("Lax"),
-            // Chromium drops such a cookie unless it is secure, and then no setting serves better.
-            "none" | "no_restriction" if self.secure == Some(true) => Some("None"),
-            _ => None,
-        });
+        let same_site =
+            self.same_site.as_deref().and_then(|text| match text.to_lowercase().as_str() {
+                "strict" => Some("Strict"),
+                "lax" => Some("Lax"),
+                // Chromium drops such a cookie unless it is secure, and then no setting serves better.
+                "none" | "no_restriction" if self.secure == Some(true) => Some("None"),
+                _ => None,
+            });
         let partition = self.partition_key.clone().map(|key| match key {
             Value::String(site) => json!({"topLevelSite": site, "hasCrossSiteAncestor": true}),
             other => other,
@@ -89,13 +90,19 @@ struct Item {
 
 impl Page<'_> {
     pub async fn cookies(&self) -> Result<Vec<Cookie>> {
-        let mut reply = self.tabs().root.call("Storage.getCookies", self.tabs().scoped(json!({}))).await?;
+        let mut reply =
+            self.tabs().root.call("Storage.getCookies", self.tabs().scoped(json!({}))).await?;
         Ok(serde_json::from_value(reply["cookies"].take())?)
     }
 
     pub async fn set_cookies(&self, cookies: &[Cookie]) -> Result<()> {
         // One at a time, because the browser would not say which of a batch it refuses.
-        let set = |cookie: &Cookie| self.tabs().root.call("Storage.setCookies", self.tabs().scoped(json!({"cookies": [cookie.for_protocol()]})));
+        let set = |cookie: &Cookie| {
+            self.tabs().root.call(
+                "Storage.setCookies",
+                self.tabs().scoped(json!({"cookies": [cookie.for_protocol()]})),
+            )
+        };
         let replies: Vec<_> = cookies.iter().map(set).collect();
         for (cookie, reply) in cookies.iter().zip(replies) {
             reply.await.map_err(|error| match error.kind {
@@ -108,7 +115,8 @@ impl Page<'_> {
 
     pub async fn storage_state(&self) -> Result<StorageState> {
         let visited: BTreeSet<String> = self.state().origins.clone();
-        let visits = visited.into_iter().map(|origin| OriginStorage { origin, local_storage: Vec::new() });
+        let visits =
+            visited.into_iter().map(|origin| OriginStorage { origin, local_storage: Vec::new() });
         let mut origins = self.exchange_storage(visits.collect()).await?;
         origins.retain(|storage| !storage.local_storage.is_empty());
         Ok(StorageState { cookies: self.cookies().await?, origins })
@@ -123,13 +131,18 @@ impl Page<'_> {
     ///
     /// Storage can be reached only from a page of its origin, so a spare tab visits each, with
     /// every request answered locally.
-    async fn exchange_storage(&self, mut origins: Vec<OriginStorage>) -> Result<Vec<OriginStorage>> {
+    async fn exchange_storage(
+        &self,
+        mut origins: Vec<OriginStorage>,
+    ) -> Result<Vec<OriginStorage>> {
         if origins.is_empty() {
             return Ok(origins);
         }
         let opener = self.state().current.clone();
         self.tabs().open_tab().await?;
-        self.update(|state| state.current_tab_mut().map(|tab| (tab.blank, tab.opener) = (true, Some(opener))));
+        self.update(|state| {
+            state.current_tab_mut().map(|tab| (tab.blank, tab.opener) = (true, Some(opener)))
+        });
         let (spare, tab) = self.with_tab(|tab| (tab.id.clone(), tab.channel.clone()))?;
         let exchanged: Result<()> = async {
             tab.tell("Network.setBypassServiceWorker", json!({"bypass": true}));
@@ -137,8 +150,16 @@ impl Page<'_> {
             for storage in origins.iter_mut().filter(|storage| storage.origin.starts_with("http")) {
                 let documents = self.with_tab(|tab| tab.documents_of(&spare))?;
                 tab.call("Page.navigate", json!({"url": storage.origin})).await?;
-                self.tabs().until(|state| state.tab(&spare).is_none_or(|tab| tab.documents_of(&spare) > documents)).await?;
-                storage.local_storage = self.main_world().await?.call("exchangeStorage", json!([storage.local_storage])).await?;
+                self.tabs()
+                    .until(|state| {
+                        state.tab(&spare).is_none_or(|tab| tab.documents_of(&spare) > documents)
+                    })
+                    .await?;
+                storage.local_storage = self
+                    .main_world()
+                    .await?
+                    .call("exchangeStorage", json!([storage.local_storage]))
+                    .await?;
             }
             Ok(())
         }

@@ -55,7 +55,9 @@ impl Page<'_> {
     pub(super) async fn find(&self, target: &Target) -> Result<Node> {
         match target {
             Target::Id(id) => self.find_by_id(id),
-            Target::Selector(selector) => self.find_by_selector(selector).await.map_err(passing_if_gone),
+            Target::Selector(selector) => {
+                self.find_by_selector(selector).await.map_err(passing_if_gone)
+            }
         }
     }
 
@@ -65,7 +67,10 @@ impl Page<'_> {
             return Ok(node);
         }
         Err(match self.state().tabs.iter().position(|tab| tab.shows(&node.world)) {
-            Some(index) => Error::new(ErrorKind::StaleElement, format!("it is in tab {index}; switch to that tab first")),
+            Some(index) => Error::new(
+                ErrorKind::StaleElement,
+                format!("it is in tab {index}; switch to that tab first"),
+            ),
             None => ids::left_behind(),
         })
     }
@@ -87,12 +92,22 @@ impl Page<'_> {
         let any_shown = found.iter().any(|(_, matches)| matches.shown);
         found.retain(|(_, matches)| matches.count > 0 && matches.shown == any_shown);
         match found.as_slice() {
-            [] => Err(Error::passing(ErrorKind::ElementNotFound, "it matches nothing; check it against the page")),
+            [] => Err(Error::passing(
+                ErrorKind::ElementNotFound,
+                "it matches nothing; check it against the page",
+            )),
             [(world, Matches { count: 1, key: Some(key), .. })] => Ok(world.node(*key)),
             several => {
                 let count: usize = several.iter().map(|(_, matches)| matches.count).sum();
-                let examples: Vec<_> = several.iter().flat_map(|(_, matches)| matches.examples.clone()).take(3).collect();
-                let message = format!("it matches {count} elements ({}); narrow it, or add `>> nth=0`", examples.join(", "));
+                let examples: Vec<_> = several
+                    .iter()
+                    .flat_map(|(_, matches)| matches.examples.clone())
+                    .take(3)
+                    .collect();
+                let message = format!(
+                    "it matches {count} elements ({}); narrow it, or add `>> nth=0`",
+                    examples.join(", ")
+                );
                 Err(Error::new(ErrorKind::ElementNotFound, message))
             }
         }
@@ -108,7 +123,8 @@ impl Page<'_> {
                 let keys: Vec<u64> = world.call("frameKeys", json!([])).await?;
                 owners.extend(keys.into_iter().map(|key| world.node(key)));
             }
-            let children = join_all(owners.iter().map(|owner| self.answering_world_in(owner))).await;
+            let children =
+                join_all(owners.iter().map(|owner| self.answering_world_in(owner))).await;
             let start = all.len();
             all.extend(children.into_iter().flatten());
             level = start..all.len();

@@ -68,7 +68,8 @@ impl Page<'_> {
     pub async fn fill_form(&self, values: &[(&str, &str)]) -> Result<Vec<(String, Result<()>)>> {
         let mut outcomes = Vec::new();
         for world in self.all_worlds().await? {
-            for Recognised { purpose, key } in world.call::<Vec<_>>("formFields", json!([])).await? {
+            for Recognised { purpose, key } in world.call::<Vec<_>>("formFields", json!([])).await?
+            {
                 let given = |wanted: &str| values.iter().find(|(name, _)| *name == wanted);
                 // Login forms call one field by either name, and sign-up forms ask for a password twice.
                 let stand_in = match purpose.as_str() {
@@ -78,7 +79,9 @@ impl Page<'_> {
                     _ => None,
                 };
                 let Some((name, value)) = given(&purpose).or(stand_in) else { continue };
-                let filled = self.fill_node(&world.node(key), value, Typing { clear: true, slowly: false }).await;
+                let filled = self
+                    .fill_node(&world.node(key), value, Typing { clear: true, slowly: false })
+                    .await;
                 outcomes.push(((*name).to_owned(), filled));
             }
         }
@@ -109,9 +112,14 @@ impl Page<'_> {
         let Some(mut typed) = self.type_once(field, value, typing).await? else { return Ok(()) };
         let wanted = format!("{}{value}", typed.before);
         // A mask that moves the caret a moment after each key scrambles quick typing.
-        let hurried = !typing.slowly && !typed.value.is_empty() && wanted.chars().count() <= MAX_KEYED_CHARS;
+        let hurried =
+            !typing.slowly && !typed.value.is_empty() && wanted.chars().count() <= MAX_KEYED_CHARS;
         if hurried && !readback::holds(&wanted, &typed.value) {
-            let Some(again) = self.type_once(field, &wanted, Typing { clear: true, slowly: true }).await? else { return Ok(()) };
+            let Some(again) =
+                self.type_once(field, &wanted, Typing { clear: true, slowly: true }).await?
+            else {
+                return Ok(());
+            };
             typed = again;
         }
         if readback::holds(&wanted, &typed.value) {
@@ -119,9 +127,15 @@ impl Page<'_> {
         }
         let (given, held) = (wanted.encode_utf16().count() as i64, typed.value.chars().count());
         Err(Error::failed(match typed.limit {
-            limit if (1..given).contains(&limit) => format!("the field takes at most {limit} characters; give a shorter value"),
-            _ if held == 0 => "the field is empty after typing; check what kind of value it takes".to_owned(),
-            _ => format!("the page changed the text, and the field now holds {held} characters; observe to see them"),
+            limit if (1..given).contains(&limit) => {
+                format!("the field takes at most {limit} characters; give a shorter value")
+            }
+            _ if held == 0 => {
+                "the field is empty after typing; check what kind of value it takes".to_owned()
+            }
+            _ => format!(
+                "the page changed the text, and the field now holds {held} characters; observe to see them"
+            ),
         }))
     }
 
@@ -133,7 +147,11 @@ impl Page<'_> {
             Ok((watch, field.world.call::<Focused>("beginTyping", arguments.clone()).await?))
         };
         let (watch, focused) = self.retry(focus).await?;
-        let value = &if focused.multiline { value.to_owned() } else { value.trim_end_matches('\n').replace('\n', " ") };
+        let value = &if focused.multiline {
+            value.to_owned()
+        } else {
+            value.trim_end_matches('\n').replace('\n', " ")
+        };
         let keyed = !focused.editor && (focused.hears_keys || typing.slowly);
         if focused.editor {
             // An editor learns of the new selection only from an event that follows it.
@@ -146,7 +164,8 @@ impl Page<'_> {
             self.type_slowly(field, value, focused.split).await?;
         } else if keyed {
             let short = value.chars().count() <= MAX_KEYED_CHARS;
-            let (bulk, end) = value.split_at(if short { 0 } else { value.floor_char_boundary(value.len() - 1) });
+            let (bulk, end) =
+                value.split_at(if short { 0 } else { value.floor_char_boundary(value.len() - 1) });
             if !bulk.is_empty() {
                 self.insert(bulk).await?;
             }
@@ -162,29 +181,55 @@ impl Page<'_> {
     }
 
     async fn type_slowly(&self, field: &Node, value: &str, split: bool) -> Result<()> {
-        for (offset, character) in value.chars().filter(|each| !split || !matches!(each, ' ' | '-')).enumerate() {
+        for (offset, character) in
+            value.chars().filter(|each| !split || !matches!(each, ' ' | '-')).enumerate()
+        {
             if split {
                 field.world.call::<()>("focusBox", json!([offset])).await?;
             }
             self.type_keys(&character.to_string()).await?;
-            field.world.call::<bool>("settle", json!([KEY_SETTLE.as_millis()])).await.unless_gone()?;
+            field
+                .world
+                .call::<bool>("settle", json!([KEY_SETTLE.as_millis()]))
+                .await
+                .unless_gone()?;
         }
         Ok(())
     }
 
     /// Sets a value by the script `setter`, with a trusted key for the last step if the page lets it.
-    pub(super) async fn stage(&self, field: &Node, setter: &str, value: &str) -> Result<Option<String>> {
+    pub(super) async fn stage(
+        &self,
+        field: &Node,
+        setter: &str,
+        value: &str,
+    ) -> Result<Option<String>> {
         for by_key in [true, false] {
             let set = |_| async {
                 let watch = self.begin();
-                Ok((watch, field.world.call::<Option<Staged>>(setter, json!([field.key, value, by_key])).await?))
+                Ok((
+                    watch,
+                    field
+                        .world
+                        .call::<Option<Staged>>(setter, json!([field.key, value, by_key]))
+                        .await?,
+                ))
             };
             let (watch, Some(staged)) = self.retry(set).await? else { return Ok(None) };
             if let Some(key) = &staged.key {
                 self.strike(key).await?;
             }
             self.settle(watch).await?;
-            let shown = if self.is_navigating() { None } else { field.world.call::<Option<String>>("stagedValue", json!([])).await.unless_gone()?.flatten() };
+            let shown = if self.is_navigating() {
+                None
+            } else {
+                field
+                    .world
+                    .call::<Option<String>>("stagedValue", json!([]))
+                    .await
+                    .unless_gone()?
+                    .flatten()
+            };
             if shown.is_none_or(|shown| shown == staged.value) {
                 return Ok(Some(staged.value));
             }
@@ -197,7 +242,8 @@ impl Page<'_> {
     }
 
     async fn slide(&self, slider: &Node, value: &str) -> Result<()> {
-        let wanted: f64 = value.trim().parse().map_err(|_| Error::failed("it is a slider; give a number"))?;
+        let wanted: f64 =
+            value.trim().parse().map_err(|_| Error::failed("it is a slider; give a number"))?;
         let position = || slider.world.call::<Option<f64>>("focusSlider", json!([slider.key]));
         let watch = self.begin();
         let mut now = self.retry(|_| position()).await?;
@@ -211,6 +257,10 @@ impl Page<'_> {
             }
         }
         self.settle(watch).await?;
-        if now == Some(wanted) { Ok(()) } else { Err(Error::failed("the slider does not stop at that value; check its range and step")) }
+        if now == Some(wanted) {
+            Ok(())
+        } else {
+            Err(Error::failed("the slider does not stop at that value; check its range and step"))
+        }
     }
 }

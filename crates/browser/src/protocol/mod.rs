@@ -103,7 +103,8 @@ impl Channel {
         }
         let text = message.to_string();
         if text.len() > MAX_MESSAGE_BYTES {
-            let _ = reply.send(Err(Error::invalid("the input is over 64 MiB; pass less at a time")));
+            let _ =
+                reply.send(Err(Error::invalid("the input is over 64 MiB; pass less at a time")));
         } else if calls.outgoing.as_ref().is_some_and(|outgoing| outgoing.send(text).is_ok()) {
             calls.waiting.insert(id, Waiting { session: self.session.clone(), method, reply });
         }
@@ -117,7 +118,9 @@ impl Channel {
 
     /// Fails this session's calls, which a crashed or detached target will never answer.
     pub fn abandon(&self, error: &Error) {
-        for (_, call) in self.calls.lock().waiting.extract_if(|_, call| call.session == self.session) {
+        for (_, call) in
+            self.calls.lock().waiting.extract_if(|_, call| call.session == self.session)
+        {
             let _ = call.reply.send(Err(error.clone()));
         }
     }
@@ -130,14 +133,17 @@ impl Channel {
     }
 
     fn receive(&self, bytes: &[u8], listener: &dyn Listener) {
-        let parsed = serde_json::from_slice::<Message>(bytes)
-            .or_else(|_| serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(bytes))));
+        let parsed = serde_json::from_slice::<Message>(bytes).or_else(|_| {
+            serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(bytes)))
+        });
         match parsed {
             Ok(event @ Message { id: None, .. }) => listener.event(self, &event),
-            Ok(Message { id: Some(id), result, error, .. }) => self.answer(id, |method| match error["message"].as_str() {
-                None => Ok(result),
-                Some(cause) => Err(rejection(method, cause)),
-            }),
+            Ok(Message { id: Some(id), result, error, .. }) => {
+                self.answer(id, |method| match error["message"].as_str() {
+                    None => Ok(result),
+                    Some(cause) => Err(rejection(method, cause)),
+                })
+            }
             Err(error) => {
                 if let Some(id) = leading_id(bytes) {
                     self.answer(id, |_| Err(error.into()));
@@ -200,7 +206,9 @@ impl Future for Reply {
     type Output = Result<Value>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut self.receiver).poll(context).map(|sent| sent.unwrap_or_else(|_| Err(Error::browser_gone())))
+        Pin::new(&mut self.receiver)
+            .poll(context)
+            .map(|sent| sent.unwrap_or_else(|_| Err(Error::browser_gone())))
     }
 }
 
@@ -241,13 +249,15 @@ mod tests {
 
     #[tokio::test]
     async fn an_unreadable_reply_fails_its_caller() {
-        let error = reply_to_first_call(br#"{"id":1,"result":{"value":"#).await.expect_err("cut short");
+        let error =
+            reply_to_first_call(br#"{"id":1,"result":{"value":"#).await.expect_err("cut short");
         assert_eq!(error.kind, ErrorKind::Protocol);
     }
 
     #[tokio::test]
     async fn broken_unicode_is_replaced() {
-        let reply = reply_to_first_call(br#"{"id":1,"result":"\ud83d \ud83d\ude00 \\ud83d \ude00"}"#).await;
+        let reply =
+            reply_to_first_call(br#"{"id":1,"result":"\ud83d \ud83d\ude00 \\ud83d \ude00"}"#).await;
         assert_eq!(reply.expect("readable"), "\u{fffd} 😀 \\ud83d \u{fffd}");
     }
 

@@ -9,7 +9,11 @@ use std::thread;
 
 use super::{Channel, Listener};
 
-pub(crate) fn connect(mut input: PipeWriter, output: PipeReader, listener: Arc<dyn Listener>) -> Channel {
+pub(crate) fn connect(
+    mut input: PipeWriter,
+    output: PipeReader,
+    listener: Arc<dyn Listener>,
+) -> Channel {
     let (channel, mut queue) = Channel::new();
     thread::spawn(move || {
         while let Some(mut message) = queue.blocking_recv() {

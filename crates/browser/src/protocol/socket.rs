@@ -17,23 +17,32 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// `address` is a WebSocket URL, or the HTTP endpoint that names one.
 pub(crate) async fn connect(address: &str, listener: Arc<dyn Listener>) -> Result<Channel> {
-    let url = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https" | "ws" | "wss"));
-    let url = url.ok_or_else(|| Error::invalid("cdp_url is not a URL; write it as http://127.0.0.1:9222"))?;
+    let url = Url::parse(address)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https" | "ws" | "wss"));
+    let url = url
+        .ok_or_else(|| Error::invalid("cdp_url is not a URL; write it as http://127.0.0.1:9222"))?;
     // The path and query of a hosted browser's URL often hold a key.
     let origin = url.origin().ascii_serialization();
     let unreachable = |cause: &dyn Display| {
         let advice = "start one with --remote-debugging-port, and check cdp_url";
-        Error::new(ErrorKind::CdpConnection, format!("no browser answers at {origin} ({cause}); {advice}"))
+        Error::new(
+            ErrorKind::CdpConnection,
+            format!("no browser answers at {origin} ({cause}); {advice}"),
+        )
     };
     #[allow(deprecated, reason = "the other provider adds minutes of C to every build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let handshake = async {
         let endpoint = socket_url(url).await.map_err(|error| unreachable(&error.without_url()))?;
         let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
-        let connecting = tokio_tungstenite::connect_async_with_config(endpoint, Some(unlimited), true);
+        let connecting =
+            tokio_tungstenite::connect_async_with_config(endpoint, Some(unlimited), true);
         connecting.await.map_err(|error| unreachable(&error))
     };
-    let (socket, _) = tokio::time::timeout(CONNECT_TIMEOUT, handshake).await.map_err(|error| unreachable(&error))??;
+    let (socket, _) = tokio::time::timeout(CONNECT_TIMEOUT, handshake)
+        .await
+        .map_err(|error| unreachable(&error))??;
 
     let (channel, mut queue) = Channel::new();
     let root = channel.clone();

@@ -55,7 +55,11 @@ pub(super) struct Bert {
 
 impl Bert {
     /// Checks every shape, so that the arithmetic cannot fail.
-    pub fn load(folder: &Path, vocabulary: usize, max_tokens: usize) -> Result<Self, Box<dyn Error>> {
+    pub fn load(
+        folder: &Path,
+        vocabulary: usize,
+        max_tokens: usize,
+    ) -> Result<Self, Box<dyn Error>> {
         let config: Config = serde_json::from_slice(&std::fs::read(folder.join("config.json"))?)?;
         // SAFETY: model files are replaced by renaming, and never written in place.
         #[allow(unsafe_code)]
@@ -67,21 +71,29 @@ impl Bert {
         }
         let tensor = |name: &str, fits: &dyn Fn(&[usize]) -> bool| -> Result<_, Box<dyn Error>> {
             let tensor = tensors.tensor(name)?;
-            if tensor.dtype() != Dtype::F32 || !fits(tensor.shape()) || bytemuck::try_cast_slice::<_, f32>(tensor.data()).is_err() {
+            if tensor.dtype() != Dtype::F32
+                || !fits(tensor.shape())
+                || bytemuck::try_cast_slice::<_, f32>(tensor.data()).is_err()
+            {
                 return Err(format!("{name} has the wrong type or shape").into());
             }
             let start = tensor.data().as_ptr().addr() - file.as_ptr().addr();
             Ok(start..start + tensor.data().len())
         };
         let table = |name: &str, rows: usize| {
-            tensor(&format!("embeddings.{name}_embeddings.weight"), &|shape| matches!(*shape, [has, width] if has >= rows && width == hidden))
+            tensor(
+                &format!("embeddings.{name}_embeddings.weight"),
+                &|shape| matches!(*shape, [has, width] if has >= rows && width == hidden),
+            )
         };
         let affine = |name: &str, shape: &[usize]| -> Result<_, Box<dyn Error>> {
             let weight = tensor(&format!("{name}.weight"), &|has| has == shape)?;
             Ok(Affine { weight, bias: tensor(&format!("{name}.bias"), &|has| has == &shape[..1])? })
         };
         let layer = |index: usize| {
-            let part = |name: &str, shape: &[usize]| affine(&format!("encoder.layer.{index}.{name}"), shape);
+            let part = |name: &str, shape: &[usize]| {
+                affine(&format!("encoder.layer.{index}.{name}"), shape)
+            };
             Ok(Layer {
                 query: part("attention.self.query", &[hidden, hidden])?,
                 key: part("attention.self.key", &[hidden, hidden])?,
@@ -98,7 +110,9 @@ impl Bert {
             positions: table("position", max_tokens)?,
             segments: table("token_type", 1)?,
             input_norm: affine("embeddings.LayerNorm", &[hidden])?,
-            layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_, Box<dyn Error>>>()?,
+            layers: (0..config.num_hidden_layers)
+                .map(layer)
+                .collect::<Result<_, Box<dyn Error>>>()?,
             config,
             file,
         })
@@ -108,7 +122,8 @@ impl Bert {
     pub fn embed(&self, sentences: &[Vec<u32>]) -> Vec<Vec<f32>> {
         let pooled = |batch: &[Vec<u32>]| {
             let mut end = 0;
-            let spans: Vec<_> = batch.iter().map(|tokens| (end, end += tokens.len()).0..end).collect();
+            let spans: Vec<_> =
+                batch.iter().map(|tokens| (end, end += tokens.len()).0..end).collect();
             let states = self.forward(batch, &spans);
             let unit = |span: Range<usize>| {
                 let sum = states.slice(s![span, ..]).sum_axis(Axis(0));
@@ -121,36 +136,53 @@ impl Bert {
 
     fn forward(&self, sentences: &[Vec<u32>], spans: &[Range<usize>]) -> Array2<f32> {
         let hidden = self.config.hidden_size;
-        let [words, positions, segments] = [&self.words, &self.positions, &self.segments].map(|table| self.matrix(table, hidden));
+        let [words, positions, segments] =
+            [&self.words, &self.positions, &self.segments].map(|table| self.matrix(table, hidden));
         let mut states = Array2::zeros((spans.last().map_or(0, |span| span.end), hidden));
         let tokens = sentences.iter().flat_map(|tokens| tokens.iter().enumerate());
         for (mut state, (position, token)) in states.rows_mut().into_iter().zip(tokens) {
-            state.assign(&(&words.row(*token as usize) + &positions.row(position) + segments.row(0)));
+            state.assign(
+                &(&words.row(*token as usize) + &positions.row(position) + segments.row(0)),
+            );
         }
         states = self.normalised(states, &self.input_norm);
         for layer in &self.layers {
             let attended = self.linear(&self.attention(&states, layer, spans), &layer.attended);
             states = self.normalised(states + attended, &layer.attended_norm);
             let expanded = self.linear(&states, &layer.expand).mapv_into(gelu);
-            states = self.normalised(states + self.linear(&expanded, &layer.contract), &layer.output_norm);
+            states = self
+                .normalised(states + self.linear(&expanded, &layer.contract), &layer.output_norm);
         }
         states
     }
 
-    fn attention(&self, states: &Array2<f32>, layer: &Layer, spans: &[Range<usize>]) -> Array2<f32> {
-        let [queries, keys, values] = [&layer.query, &layer.key, &layer.value].map(|part| self.linear(states, part));
+    fn attention(
+        &self,
+        states: &Array2<f32>,
+        layer: &Layer,
+        spans: &[Range<usize>],
+    ) -> Array2<f32> {
+        let [queries, keys, values] =
+            [&layer.query, &layer.key, &layer.value].map(|part| self.linear(states, part));
         let width = self.config.hidden_size / self.config.num_attention_heads;
         let mut mixed = Array2::zeros(states.raw_dim());
         for span in spans {
             for head in (0..self.config.hidden_size).step_by(width) {
                 let part = s![span.clone(), head..head + width];
-                let mut weights = queries.slice(part).dot(&keys.slice(part).t()) / (width as f32).sqrt();
+                let mut weights =
+                    queries.slice(part).dot(&keys.slice(part).t()) / (width as f32).sqrt();
                 for mut row in weights.rows_mut() {
                     let top = row.fold(f32::MIN, |top, each| top.max(*each));
                     row.mapv_inplace(|each| (each - top).exp());
                     row /= row.sum();
                 }
-                general_mat_mul(1.0, &weights, &values.slice(part), 0.0, &mut mixed.slice_mut(part));
+                general_mat_mul(
+                    1.0,
+                    &weights,
+                    &values.slice(part),
+                    0.0,
+                    &mut mixed.slice_mut(part),
+                );
             }
         }
         mixed
@@ -174,14 +206,17 @@ impl Bert {
 
     fn matrix(&self, bytes: &Range<usize>, columns: usize) -> ArrayView2<'_, f32> {
         let values = self.vector(bytes);
-        values.into_shape_with_order((values.len() / columns, columns)).expect("shapes are checked on loading")
+        values
+            .into_shape_with_order((values.len() / columns, columns))
+            .expect("shapes are checked on loading")
     }
 }
 
 /// `x · Φ(x)`, with erf by Abramowitz and Stegun's formula 7.1.28, which needs no `exp` and so
 /// vectorises. Its error is under 3e-7.
 fn gelu(x: f32) -> f32 {
-    const TERMS: [f32; 6] = [4.30638e-5, 2.765672e-4, 1.520143e-4, 9.270527e-3, 4.228201e-2, 7.052308e-2];
+    const TERMS: [f32; 6] =
+        [4.30638e-5, 2.765672e-4, 1.520143e-4, 9.270527e-3, 4.228201e-2, 7.052308e-2];
     let z = x.abs() * std::f32::consts::FRAC_1_SQRT_2;
     let erf = 1.0 - (1.0 + TERMS.iter().fold(0.0, |sum, term| (sum + term) * z)).powi(-16);
     0.5 * (x + x.abs() * erf)

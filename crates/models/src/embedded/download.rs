@@ -38,19 +38,26 @@ pub async fn download(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-async fn fetch(url: &str, folder: &Path, name: &str, hash: &str) -> Result<(), Box<dyn StdError + Send + Sync>> {
+async fn fetch(
+    url: &str,
+    folder: &Path,
+    name: &str,
+    hash: &str,
+) -> Result<(), Box<dyn StdError + Send + Sync>> {
     std::fs::create_dir_all(folder)?;
     let client = http::client().read_timeout(STALL_TIMEOUT).build()?;
     let mut response = client.get(url).send().await?.error_for_status()?;
     let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}")?;
-    let progress = ProgressBar::new(response.content_length().unwrap_or_default()).with_style(style);
+    let progress =
+        ProgressBar::new(response.content_length().unwrap_or_default()).with_style(style);
     progress.set_message(format!("Downloading {name}"));
     if progress.is_hidden() && name.ends_with("safetensors") {
         eprintln!("Downloading {MODEL_NAME} (90 MB, once) to {}", folder.display());
     }
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     let mut digest = Sha256::new();
-    while let Some(chunk) = response.chunk().await?.filter(|_| progress.position() < MAX_FILE_BYTES) {
+    while let Some(chunk) = response.chunk().await?.filter(|_| progress.position() < MAX_FILE_BYTES)
+    {
         file.write_all(&chunk)?;
         digest.update(&chunk);
         progress.inc(chunk.len() as u64);

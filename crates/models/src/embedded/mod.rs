@@ -23,21 +23,37 @@ impl Encoder {
     /// `folder` holds a BERT model's `config.json`, `tokenizer.json` and `model.safetensors`.
     pub fn load(folder: &Path) -> Result<Self> {
         let unreadable = |cause: &dyn Display| {
-            let advice = format!("it must hold config.json, tokenizer.json and model.safetensors of {MODEL_NAME}");
-            Error::new(ErrorKind::Unavailable, format!("the model in {} cannot be read ({cause}); {advice}", folder.display()))
+            let advice = format!(
+                "it must hold config.json, tokenizer.json and model.safetensors of {MODEL_NAME}"
+            );
+            Error::new(
+                ErrorKind::Unavailable,
+                format!("the model in {} cannot be read ({cause}); {advice}", folder.display()),
+            )
         };
-        let mut tokenizer = Tokenizer::from_file(folder.join("tokenizer.json")).map_err(|error| unreadable(&error))?;
+        let mut tokenizer = Tokenizer::from_file(folder.join("tokenizer.json"))
+            .map_err(|error| unreadable(&error))?;
         let truncation = TruncationParams { max_length: MAX_TOKENS, ..TruncationParams::default() };
-        tokenizer.with_padding(None).with_truncation(Some(truncation)).map_err(|error| unreadable(&error))?;
-        let bert = Bert::load(folder, tokenizer.get_vocab_size(true), MAX_TOKENS).map_err(|error| unreadable(&error))?;
+        tokenizer
+            .with_padding(None)
+            .with_truncation(Some(truncation))
+            .map_err(|error| unreadable(&error))?;
+        let bert = Bert::load(folder, tokenizer.get_vocab_size(true), MAX_TOKENS)
+            .map_err(|error| unreadable(&error))?;
         Ok(Self { tokenizer, bert })
     }
 
     /// A unit vector for each text.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
-        let tokenize = |text: &&str| Ok(self.tokenizer.encode_fast(*text, true)?.get_ids().to_vec());
+        let tokenize =
+            |text: &&str| Ok(self.tokenizer.encode_fast(*text, true)?.get_ids().to_vec());
         let sentences = texts.iter().map(tokenize).collect::<tokenizers::Result<Vec<_>>>();
-        let sentences = sentences.map_err(|error| Error::new(ErrorKind::Unavailable, format!("the tokenizer failed ({error}); download the model again")))?;
+        let sentences = sentences.map_err(|error| {
+            Error::new(
+                ErrorKind::Unavailable,
+                format!("the tokenizer failed ({error}); download the model again"),
+            )
+        })?;
         let (first, second) = sentences.split_at(sentences.len() / 2);
         // Two threads nearly halve the wait, and leave larger machines to their browsers.
         let mut later = Vec::new();

@@ -9,7 +9,9 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::state::{ElementView, Situation};
-use crate::{Answer, Answers, Decider, Error, ErrorKind, Question, Questions, Result, Session, State};
+use crate::{
+    Answer, Answers, Decider, Error, ErrorKind, Question, Questions, Result, Session, State,
+};
 
 const PAGE_TEXT_CHARS: usize = 12_000;
 const MAX_QUESTION_CHARS: usize = 20_000;
@@ -36,14 +38,28 @@ pub struct Ask<'a, T> {
 
 impl Session {
     /// Picks the option that answers a question about the page.
-    pub fn choose(&self, question: impl Into<String>, options: impl IntoIterator<Item = impl Into<String>>) -> Ask<'_, Choice> {
+    pub fn choose(
+        &self,
+        question: impl Into<String>,
+        options: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Ask<'_, Choice> {
         let criteria = options.into_iter().map(|option| (option.into(), None)).collect();
-        Ask { session: self, question: Question::Choice { instructions: question.into(), criteria }, decider: None, answer: PhantomData }
+        Ask {
+            session: self,
+            question: Question::Choice { instructions: question.into(), criteria },
+            decider: None,
+            answer: PhantomData,
+        }
     }
 
     /// The probability that the answer to a question about the page is yes.
     pub fn check(&self, question: impl Into<String>) -> Ask<'_, f64> {
-        Ask { session: self, question: Question::Noul { instructions: question.into() }, decider: None, answer: PhantomData }
+        Ask {
+            session: self,
+            question: Question::Noul { instructions: question.into() },
+            decider: None,
+            answer: PhantomData,
+        }
     }
 }
 
@@ -67,11 +83,18 @@ impl<T> Ask<'_, T> {
     async fn answer(&self) -> Result<Answer> {
         let text = self.question.instructions();
         if text.trim().is_empty() || text.chars().count() > MAX_QUESTION_CHARS {
-            return Err(Error::invalid(format!("the question is empty or too long; ask it in up to {MAX_QUESTION_CHARS} characters")));
+            return Err(Error::invalid(format!(
+                "the question is empty or too long; ask it in up to {MAX_QUESTION_CHARS} characters"
+            )));
         }
         let labels: Vec<_> = self.question.labels().collect();
-        if matches!(self.question, Question::Choice { .. }) && (!(1..=MAX_OPTIONS).contains(&labels.len()) || labels.iter().any(|label| label.trim().is_empty())) {
-            return Err(Error::invalid(format!("give 1 to {MAX_OPTIONS} options, none of them blank")));
+        if matches!(self.question, Question::Choice { .. })
+            && (!(1..=MAX_OPTIONS).contains(&labels.len())
+                || labels.iter().any(|label| label.trim().is_empty()))
+        {
+            return Err(Error::invalid(format!(
+                "give 1 to {MAX_OPTIONS} options, none of them blank"
+            )));
         }
         let decider = self.session.decider_or_default(self.decider.clone())?;
         let page = self.session.observe_unmasked(Some(PAGE_TEXT_CHARS)).await?;
@@ -81,23 +104,56 @@ impl<T> Ask<'_, T> {
         mask.observation(&mut shown);
         let question = match &self.question {
             Question::Choice { criteria, .. } => {
-                let criteria = criteria.iter().map(|(label, meaning)| (mask.text(label), meaning.as_deref().map(|text| mask.text(text)))).collect();
+                let criteria = criteria
+                    .iter()
+                    .map(|(label, meaning)| {
+                        (mask.text(label), meaning.as_deref().map(|text| mask.text(text)))
+                    })
+                    .collect();
                 Question::Choice { instructions: mask.text(text), criteria }
             }
             _ => Question::Noul { instructions: mask.text(text) },
         };
-        let situation = Situation { instruction: text.to_owned(), page, variables: Default::default(), taken: Vec::new(), until_done: false };
-        let elements = shown.elements.iter().filter(|element| element.traits.zone == 0).map(ElementView::from).collect();
-        let state = State { instruction: None, page: (&shown).into(), elements, recent_actions: Vec::new(), situation: Arc::new(situation) };
-        let answers = ask_vetted(&*decider, &state, &Questions::from([(NAME.to_owned(), question)]), |_| vec![NAME]).await;
-        let mut answer = answers.map_err(|error| boundary.secrets().error(error))?.swap_remove(NAME).unwrap_or_default();
+        let situation = Situation {
+            instruction: text.to_owned(),
+            page,
+            variables: Default::default(),
+            taken: Vec::new(),
+            until_done: false,
+        };
+        let elements = shown
+            .elements
+            .iter()
+            .filter(|element| element.traits.zone == 0)
+            .map(ElementView::from)
+            .collect();
+        let state = State {
+            instruction: None,
+            page: (&shown).into(),
+            elements,
+            recent_actions: Vec::new(),
+            situation: Arc::new(situation),
+        };
+        let answers =
+            ask_vetted(&*decider, &state, &Questions::from([(NAME.to_owned(), question)]), |_| {
+                vec![NAME]
+            })
+            .await;
+        let mut answer = answers
+            .map_err(|error| boundary.secrets().error(error))?
+            .swap_remove(NAME)
+            .unwrap_or_default();
 
-        answer.choice = labels.iter().find(|label| Some(mask.text(label)) == answer.choice).map(|label| (*label).to_owned());
+        answer.choice = labels
+            .iter()
+            .find(|label| Some(mask.text(label)) == answer.choice)
+            .map(|label| (*label).to_owned());
         let share = |label: &str| match &answer.probabilities {
             Some(shares) => shares.get(&mask.text(label)).copied().unwrap_or_default(),
             None => f64::from(answer.choice.as_deref() == Some(label)),
         };
-        answer.probabilities = Some(labels.iter().map(|label| ((*label).to_owned(), share(label))).collect());
+        answer.probabilities =
+            Some(labels.iter().map(|label| ((*label).to_owned(), share(label))).collect());
         Ok(answer)
     }
 }
@@ -111,8 +167,10 @@ impl<'a> IntoFuture for Ask<'a, Choice> {
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(async move {
             let answer = self.answer().await?;
-            let (choice, probabilities) = (answer.choice.unwrap_or_default(), answer.probabilities.unwrap_or_default());
-            let confidence = answer.confidence.or(probabilities.get(&choice).copied()).unwrap_or_default();
+            let (choice, probabilities) =
+                (answer.choice.unwrap_or_default(), answer.probabilities.unwrap_or_default());
+            let confidence =
+                answer.confidence.or(probabilities.get(&choice).copied()).unwrap_or_default();
             Ok(Choice { choice, probabilities, confidence })
         })
     }
@@ -144,7 +202,10 @@ pub(super) async fn ask_vetted(
             other => other?,
         };
         let vet = |name: &str| {
-            let verdict = questions.get(name).zip(answers.get(name)).map_or(Err("it gave no answer"), |(question, answer)| question.vet(answer));
+            let verdict = questions
+                .get(name)
+                .zip(answers.get(name))
+                .map_or(Err("it gave no answer"), |(question, answer)| question.vet(answer));
             verdict.map_err(|cause| format!("{cause} for `{name}`"))
         };
         match needed(&answers).into_iter().try_for_each(vet) {
@@ -152,6 +213,8 @@ pub(super) async fn ask_vetted(
             Err(cause) => fault = cause,
         }
     }
-    let message = format!("the decider twice gave an invalid answer ({fault}), so nothing ran; try again, or use another decider");
+    let message = format!(
+        "the decider twice gave an invalid answer ({fault}), so nothing ran; try again, or use another decider"
+    );
     Err(Error::new(ErrorKind::InvalidDecision, message))
 }

@@ -28,7 +28,10 @@ pub trait Decider: Send + Sync {
 }
 
 impl Session {
-    pub(super) fn decider_or_default(&self, given: Option<Arc<dyn Decider>>) -> Result<Arc<dyn Decider>> {
+    pub(super) fn decider_or_default(
+        &self,
+        given: Option<Arc<dyn Decider>>,
+    ) -> Result<Arc<dyn Decider>> {
         let mut own = self.0.decider.lock();
         match given.or_else(|| own.clone()) {
             Some(decider) => Ok(decider),
@@ -41,7 +44,10 @@ fn from_environment() -> Result<Arc<dyn Decider>> {
     match settings::variable("ACT_DECIDER").map(|name| name.to_lowercase()).as_deref() {
         #[cfg(feature = "embedded")]
         None | Some("local") => Ok(Arc::new(crate::EmbeddedDecider::new())),
-        _ => Err(Error::new(ErrorKind::DeciderNotAvailable, "that decider is not available; set WEBTILLER_ACT_DECIDER=local")),
+        _ => Err(Error::new(
+            ErrorKind::DeciderNotAvailable,
+            "that decider is not available; set WEBTILLER_ACT_DECIDER=local",
+        )),
     }
 }
 

@@ -36,12 +36,25 @@ pub struct Recent {
 impl Recent {
     fn skipped(field: &Element) -> Self {
         let target = Some(field.name.clone());
-        Self { operation: Operation::TypeText, target, value: None, page_changed: Some(false), error: None, skipped: true, page_text: None }
+        Self {
+            operation: Operation::TypeText,
+            target,
+            value: None,
+            page_changed: Some(false),
+            error: None,
+            skipped: true,
+            page_text: None,
+        }
     }
 }
 
 /// The last actions, oldest first. `fingerprint` and `skipped` are the present step's.
-pub(super) fn recent(trajectory: &[Step], fingerprint: &str, skipped: &[Element], mask: &Mask) -> Vec<Recent> {
+pub(super) fn recent(
+    trajectory: &[Step],
+    fingerprint: &str,
+    skipped: &[Element],
+    mask: &Mask,
+) -> Vec<Recent> {
     let mut recent: Vec<Recent> = skipped.iter().rev().map(Recent::skipped).collect();
     let mut afterwards = Some(fingerprint);
     for step in trajectory.iter().rev() {
@@ -75,28 +88,49 @@ pub(super) fn recent(trajectory: &[Step], fingerprint: &str, skipped: &[Element]
 }
 
 /// The unbroken run of steps that were taken for this instruction, at most `limit` of them.
-pub(super) fn taken_for(trajectory: &[Step], instruction: &str, limit: Option<usize>) -> Vec<ActResult> {
+pub(super) fn taken_for(
+    trajectory: &[Step],
+    instruction: &str,
+    limit: Option<usize>,
+) -> Vec<ActResult> {
     let own = trajectory.iter().rev().map_while(|step| match step {
-        Step::Act(result) if result.instruction == instruction && result.status != Status::Done => Some(result),
+        Step::Act(result) if result.instruction == instruction && result.status != Status::Done => {
+            Some(result)
+        }
         _ => None,
     });
-    let mut taken: Vec<_> = own.take(limit.unwrap_or(super::MAX_STEPS)).map(|result| (**result).clone()).collect();
+    let mut taken: Vec<_> =
+        own.take(limit.unwrap_or(super::MAX_STEPS)).map(|result| (**result).clone()).collect();
     taken.reverse();
     taken
 }
 
 /// Whether the last actions all met one page, or went back and forth between two on one element.
 pub(super) fn is_going_nowhere(earlier: &[ActResult], last: &ActResult) -> bool {
-    let active = earlier.iter().chain([last]).rev().filter(|result| result.operation.is_some_and(|operation| !operation.is_passive()));
+    let active = earlier
+        .iter()
+        .chain([last])
+        .rev()
+        .filter(|result| result.operation.is_some_and(|operation| !operation.is_passive()));
     let window: Vec<_> = active.take(MAX_IDLE_ACTIONS + 1).collect();
-    let repeats_every = |period: usize| window.iter().zip(&window[period..]).all(|(a, b)| a.fingerprint == b.fingerprint);
-    window.len() > MAX_IDLE_ACTIONS && (repeats_every(1) || (repeats_every(2) && window.iter().all(|each| each.target == last.target)))
+    let repeats_every = |period: usize| {
+        window.iter().zip(&window[period..]).all(|(a, b)| a.fingerprint == b.fingerprint)
+    };
+    window.len() > MAX_IDLE_ACTIONS
+        && (repeats_every(1)
+            || (repeats_every(2) && window.iter().all(|each| each.target == last.target)))
 }
 
 /// Whether another decision might get round a failed action.
 pub(super) fn may_recover(earlier: &[ActResult], failed: &ActResult) -> bool {
     use ErrorKind::*;
-    let is_the_pages = |error: &crate::Error| matches!(error.kind(), ActionFailed | ElementCovered | ElementDisabled | StaleElement | ScrollFailed);
-    let repeated = earlier.iter().any(|result| result.error.is_some() && result.target == failed.target);
+    let is_the_pages = |error: &crate::Error| {
+        matches!(
+            error.kind(),
+            ActionFailed | ElementCovered | ElementDisabled | StaleElement | ScrollFailed
+        )
+    };
+    let repeated =
+        earlier.iter().any(|result| result.error.is_some() && result.target == failed.target);
     failed.decider != "embedded" && failed.error.as_ref().is_some_and(is_the_pages) && !repeated
 }

@@ -47,7 +47,15 @@ impl Session {
     /// Takes one step of a plain-language instruction.
     pub fn act(&self, instruction: impl Into<String>) -> Act<'_> {
         let instruction = instruction.into();
-        Act { session: self, instruction, variables: Variables::new(), dry_run: false, min_confidence: None, observation: None, decider: None }
+        Act {
+            session: self,
+            instruction,
+            variables: Variables::new(),
+            dry_run: false,
+            min_confidence: None,
+            observation: None,
+            decider: None,
+        }
     }
 }
 
@@ -58,7 +66,10 @@ impl Act<'_> {
         self
     }
 
-    pub fn variables<K: Into<String>, V: Into<String>>(self, variables: impl IntoIterator<Item = (K, V)>) -> Self {
+    pub fn variables<K: Into<String>, V: Into<String>>(
+        self,
+        variables: impl IntoIterator<Item = (K, V)>,
+    ) -> Self {
         variables.into_iter().fold(self, |act, (name, value)| act.variable(name, value))
     }
 
@@ -100,23 +111,38 @@ impl Act<'_> {
     }
 
     /// As [`Act::until_done`], showing each result to `progress` as it comes.
-    pub async fn until_done_with(mut self, max_steps: usize, mut progress: impl FnMut(&ActResult) + Send) -> Result<Vec<ActResult>> {
+    pub async fn until_done_with(
+        mut self,
+        max_steps: usize,
+        mut progress: impl FnMut(&ActResult) + Send,
+    ) -> Result<Vec<ActResult>> {
         self.validate()?;
         if !(1..=MAX_STEPS).contains(&max_steps) || self.dry_run {
-            return Err(Error::invalid(format!("give max_steps from 1 to {MAX_STEPS}, and no dry run, which would never be done")));
+            return Err(Error::invalid(format!(
+                "give max_steps from 1 to {MAX_STEPS}, and no dry run, which would never be done"
+            )));
         }
         let mut results: Vec<ActResult> = Vec::new();
         loop {
             let mut result = self.step(Some(results.len())).await?;
             if result.status == Status::Executed && result.error.is_none() {
-                let stuck = history::is_going_nowhere(&results, &result).then(|| "its last actions changed nothing or undid each other".to_owned());
-                let spent = (results.len() + 1 == max_steps).then(|| format!("it is not done after {max_steps} steps"));
-                result.error = stuck.or(spent).map(|cause| Error::new(ErrorKind::NoActionFound, format!("stopped, because {cause}; split or reword the instruction")));
+                let stuck = history::is_going_nowhere(&results, &result)
+                    .then(|| "its last actions changed nothing or undid each other".to_owned());
+                let spent = (results.len() + 1 == max_steps)
+                    .then(|| format!("it is not done after {max_steps} steps"));
+                result.error = stuck.or(spent).map(|cause| {
+                    Error::new(
+                        ErrorKind::NoActionFound,
+                        format!("stopped, because {cause}; split or reword the instruction"),
+                    )
+                });
             }
             progress(&result);
             // A remote decider reads of a failed action in its history, and may find another way.
-            let recoverable = result.execution.as_ref().is_some_and(|done| done.error.is_some()) && history::may_recover(&results, &result);
-            let goes_on = result.status == Status::Executed && (result.error.is_none() || recoverable);
+            let recoverable = result.execution.as_ref().is_some_and(|done| done.error.is_some())
+                && history::may_recover(&results, &result);
+            let goes_on =
+                result.status == Status::Executed && (result.error.is_none() || recoverable);
             results.push(result);
             if !goes_on || results.len() == max_steps {
                 return Ok(results);
@@ -127,10 +153,14 @@ impl Act<'_> {
     /// Checks the instruction and its variables, without looking at the page.
     pub fn validate(&self) -> Result<()> {
         if self.instruction.trim().is_empty() {
-            return Err(Error::invalid("the instruction is empty; say what to do, as in \"click Save\""));
+            return Err(Error::invalid(
+                "the instruction is empty; say what to do, as in \"click Save\"",
+            ));
         }
         if self.instruction.chars().count() > MAX_INSTRUCTION_CHARS {
-            return Err(Error::invalid(format!("the instruction is over {MAX_INSTRUCTION_CHARS} characters; pass long text as a variable")));
+            return Err(Error::invalid(format!(
+                "the instruction is over {MAX_INSTRUCTION_CHARS} characters; pass long text as a variable"
+            )));
         }
         if self.min_confidence.is_some_and(|least| !(0.0..=1.0).contains(&least)) {
             return Err(Error::invalid("min_confidence is out of range; give 0 to 1"));

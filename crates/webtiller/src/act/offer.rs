@@ -28,7 +28,11 @@ pub(crate) fn takes_text(element: &Element) -> bool {
 }
 
 /// The operations that the page allows, each with what it does.
-pub(super) fn operations(page: &Observation, instruction: &str, targets: &Questions) -> Vec<(Operation, &'static str)> {
+pub(super) fn operations(
+    page: &Observation,
+    instruction: &str,
+    targets: &Questions,
+) -> Vec<(Operation, &'static str)> {
     use Operation::*;
     // Rare gestures are offered only when they are asked for, so that they do not dilute the rest.
     let words = instruction.to_lowercase().replace('-', " ");
@@ -50,29 +54,68 @@ pub(super) fn operations(page: &Observation, instruction: &str, targets: &Questi
         (Done, true, "The whole instruction has been carried out"),
         (Blocked, true, "No operation can carry the instruction forward"),
     ];
-    let has_target = |operation: Operation| operation.target_question().is_none_or(|name| targets.contains_key(name));
-    all.into_iter().filter(|(operation, allowed, _)| *allowed && has_target(*operation)).map(|(operation, _, meaning)| (operation, meaning)).collect()
+    let has_target = |operation: Operation| {
+        operation.target_question().is_none_or(|name| targets.contains_key(name))
+    };
+    all.into_iter()
+        .filter(|(operation, allowed, _)| *allowed && has_target(*operation))
+        .map(|(operation, _, meaning)| (operation, meaning))
+        .collect()
 }
 
 /// One question for the operation, and one for the target of each kind of operation.
-pub(super) fn questions(page: &Observation, instruction: &str, skipped: &[Element]) -> (Questions, Vec<Operation>) {
-    let usable: Vec<_> = page.elements.iter().filter(|element| !element.disabled && !is_file_input(element)).collect();
+pub(super) fn questions(
+    page: &Observation,
+    instruction: &str,
+    skipped: &[Element],
+) -> (Questions, Vec<Operation>) {
+    let usable: Vec<_> = page
+        .elements
+        .iter()
+        .filter(|element| !element.disabled && !is_file_input(element))
+        .collect();
     let described = |element: &&Element| (element.id.clone(), Some(describe(element, page)));
     let clickable = usable.iter().filter(|element| element.options.is_none()).map(described);
-    let fields = usable.iter().filter(|element| takes_text(element) && !skipped.iter().any(|field| field.id == element.id)).map(described);
+    let fields = usable
+        .iter()
+        .filter(|element| {
+            takes_text(element) && !skipped.iter().any(|field| field.id == element.id)
+        })
+        .map(described);
     let options = usable.iter().flat_map(|list| {
-        let listed = list.options.iter().flatten().take(MAX_LISTED_OPTIONS).zip(1..).filter(|(option, _)| !option.disabled);
-        listed.map(|(option, number)| (format!("{}:{number}", list.id), Some(format!("{}: {}", list.name, option.label))))
+        let listed = list
+            .options
+            .iter()
+            .flatten()
+            .take(MAX_LISTED_OPTIONS)
+            .zip(1..)
+            .filter(|(option, _)| !option.disabled);
+        listed.map(|(option, number)| {
+            (format!("{}:{number}", list.id), Some(format!("{}: {}", list.name, option.label)))
+        })
     });
-    let kinds: [(Operation, Criteria); 3] =
-        [(Operation::Click, clickable.collect()), (Operation::TypeText, fields.collect()), (Operation::Select, options.collect())];
+    let kinds: [(Operation, Criteria); 3] = [
+        (Operation::Click, clickable.collect()),
+        (Operation::TypeText, fields.collect()),
+        (Operation::Select, options.collect()),
+    ];
     let mut questions = Questions::new();
     for (operation, criteria) in kinds.into_iter().filter(|(_, criteria)| !criteria.is_empty()) {
-        let instructions = format!("{}\nInstruction: {instruction}", TARGET_PROMPT.trim().replace("{operation}", operation.label()));
-        questions.extend(operation.target_question().map(|name| (name.to_owned(), Question::Choice { instructions, criteria })));
+        let instructions = format!(
+            "{}\nInstruction: {instruction}",
+            TARGET_PROMPT.trim().replace("{operation}", operation.label())
+        );
+        questions.extend(
+            operation
+                .target_question()
+                .map(|name| (name.to_owned(), Question::Choice { instructions, criteria })),
+        );
     }
     let offered = operations(page, instruction, &questions);
-    let criteria = offered.iter().map(|(operation, meaning)| (operation.label().to_owned(), Some((*meaning).to_owned()))).collect();
+    let criteria = offered
+        .iter()
+        .map(|(operation, meaning)| (operation.label().to_owned(), Some((*meaning).to_owned())))
+        .collect();
     let instructions = format!("{}\nInstruction: {instruction}", OPERATION_PROMPT.trim());
     questions.shift_insert(0, OPERATION.to_owned(), Question::Choice { instructions, criteria });
     (questions, offered.into_iter().map(|(operation, _)| operation).collect())
@@ -81,14 +124,19 @@ pub(super) fn questions(page: &Observation, instruction: &str, skipped: &[Elemen
 fn describe(element: &Element, page: &Observation) -> String {
     let mut text = format!("{} \"{}\"", element.role, element.name);
     if let Some(value) = element.value.as_ref().filter(|value| !value.is_empty()) {
-        text += &format!(", holding \"{}\"", value.chars().take(MAX_CONTEXT_CHARS).collect::<String>());
+        text +=
+            &format!(", holding \"{}\"", value.chars().take(MAX_CONTEXT_CHARS).collect::<String>());
     }
     if let Some(checked) = element.checked {
         text += if checked { ", checked" } else { ", unchecked" };
     }
-    let has_namesake = page.elements.iter().any(|other| other.name == element.name && other.id != element.id);
+    let has_namesake =
+        page.elements.iter().any(|other| other.name == element.name && other.id != element.id);
     if has_namesake && !element.context.is_empty() {
-        text += &format!(", in \"{}\"", element.context.chars().take(MAX_CONTEXT_CHARS).collect::<String>());
+        text += &format!(
+            ", in \"{}\"",
+            element.context.chars().take(MAX_CONTEXT_CHARS).collect::<String>()
+        );
     }
     text
 }
@@ -101,14 +149,27 @@ pub(super) fn option_label(element: &Element, target: &str) -> Option<String> {
 
 /// The button that dismisses the open dialog, if it has a plain one.
 pub(super) fn closing_button(page: &Observation) -> Option<&Element> {
-    let inside = || page.elements.iter().filter(|element| (element.traits.in_dialog || page.modal) && !element.disabled);
+    let inside = || {
+        page.elements
+            .iter()
+            .filter(|element| (element.traits.in_dialog || page.modal) && !element.disabled)
+    };
     CLOSING_NAMES.iter().find_map(|wanted| {
-        let fits = |name: String| name == *wanted || ["dialog", "window", "modal", "popup", "banner"].iter().any(|what| name == format!("{wanted} {what}"));
+        let fits = |name: String| {
+            name == *wanted
+                || ["dialog", "window", "modal", "popup", "banner"]
+                    .iter()
+                    .any(|what| name == format!("{wanted} {what}"))
+        };
         inside().find(|element| fits(element.name.to_lowercase().replace(',', "")))
     })
 }
 
-pub(super) fn action_for(operation: Operation, element: Option<&Element>, value: Option<Text>) -> Option<Action> {
+pub(super) fn action_for(
+    operation: Operation,
+    element: Option<&Element>,
+    value: Option<Text>,
+) -> Option<Action> {
     let id = element.map(|element| element.id.as_str());
     let scroll = Scroll { id: id.map(str::to_owned), into_view: id.is_some(), ..Scroll::default() };
     Some(match operation {

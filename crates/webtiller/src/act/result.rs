@@ -64,7 +64,9 @@ impl Operation {
     /// The name of the question that picks its element.
     pub(crate) fn target_question(self) -> Option<&'static str> {
         match self {
-            Self::Click | Self::DoubleClick | Self::RightClick | Self::Hover => Some("click_target"),
+            Self::Click | Self::DoubleClick | Self::RightClick | Self::Hover => {
+                Some("click_target")
+            }
             Self::TypeText => Some("type_text_target"),
             Self::Select => Some("select_target"),
             _ => None,
@@ -157,10 +159,16 @@ impl ActResult {
     }
 
     pub(super) fn masked(mut self, mask: &Mask) -> Self {
-        let texts = [&mut self.instruction, &mut self.message].into_iter().chain(&mut self.value).chain(&mut self.left_page);
+        let texts = [&mut self.instruction, &mut self.message]
+            .into_iter()
+            .chain(&mut self.value)
+            .chain(&mut self.left_page);
         texts.for_each(|text| mask.apply(text));
         self.element.iter_mut().chain(&mut self.skipped).for_each(|element| mask.element(element));
-        self.action.iter_mut().flat_map(Action::texts_mut).for_each(|text| text.rewrite(mask.text(text.as_str())));
+        self.action
+            .iter_mut()
+            .flat_map(Action::texts_mut)
+            .for_each(|text| text.rewrite(mask.text(text.as_str())));
         self.error = self.error.map(|error| mask.error(error));
         self
     }

@@ -85,18 +85,29 @@ impl std::fmt::Debug for Situation {
 
 impl From<&Observation> for PageView {
     fn from(page: &Observation) -> Self {
-        Self { url: page.url.chars().take(2000).collect(), title: page.title.clone(), text: page.text.clone() }
+        Self {
+            url: page.url.chars().take(2000).collect(),
+            title: page.title.clone(),
+            text: page.text.clone(),
+        }
     }
 }
 
 impl From<&Element> for ElementView {
     fn from(element: &Element) -> Self {
-        let labels = |options: &Vec<crate::SelectOption>| options.iter().take(super::offer::MAX_LISTED_OPTIONS).map(|option| option.label.clone()).collect();
+        let labels = |options: &Vec<crate::SelectOption>| {
+            options
+                .iter()
+                .take(super::offer::MAX_LISTED_OPTIONS)
+                .map(|option| option.label.clone())
+                .collect()
+        };
         Self {
             id: element.id.clone(),
             role: element.role.clone(),
             name: element.name.clone(),
-            input_type: Some(element.traits.input_type.clone()).filter(|kind| !matches!(kind.as_str(), "" | "text") && *kind != element.role),
+            input_type: Some(element.traits.input_type.clone())
+                .filter(|kind| !matches!(kind.as_str(), "" | "text") && *kind != element.role),
             value: element.value.clone(),
             checked: element.checked,
             expanded: element.expanded,

@@ -8,7 +8,10 @@ use super::ask::ask_vetted;
 use super::state::{ElementView, Situation};
 use super::{Act, history, offer};
 use crate::session::on_page;
-use crate::{Action, ActResult, Answer, Decider, Element, Error, ErrorKind, Observation, Operation, Result, State, Status, Text, WriteContext};
+use crate::{
+    ActResult, Action, Answer, Decider, Element, Error, ErrorKind, Observation, Operation, Result,
+    State, Status, Text, WriteContext,
+};
 
 const MAX_TEXT_CHARS: usize = 2000;
 const MAX_SKIPPED_FIELDS: usize = 5;
@@ -47,20 +50,39 @@ async fn timed<T>(total: &mut f64, work: impl Future<Output = T>) -> T {
 
 impl<'a> Stepper<'a> {
     pub fn new(act: &'a Act<'a>, decider: &'a dyn Decider, taken: Option<usize>) -> Self {
-        Self { act, decider, taken, result: ActResult::new(&act.instruction, decider.name()), written: HashMap::new() }
+        Self {
+            act,
+            decider,
+            taken,
+            result: ActResult::new(&act.instruction, decider.name()),
+            written: HashMap::new(),
+        }
     }
 
     pub async fn run(mut self, mut given: Option<Observation>) -> Result<ActResult> {
         for _ in 0..2 {
             let page = match given.take() {
                 Some(page) => page,
-                None => timed(&mut self.result.timings.observe, self.act.session.observe_unmasked(None)).await?,
+                None => {
+                    timed(&mut self.result.timings.observe, self.act.session.observe_unmasked(None))
+                        .await?
+                }
             };
             self.result.fingerprint = Some(page.fingerprint.clone());
             let action = match self.plan(&page).await {
                 Ok(Some(action)) => action,
-                Ok(None) => return Ok(self.conclude(Status::Done, "The instruction is already carried out".to_owned())),
-                Err(error) if matches!(error.kind(), ErrorKind::NoActionFound | ErrorKind::InvalidDecision) => {
+                Ok(None) => {
+                    return Ok(self.conclude(
+                        Status::Done,
+                        "The instruction is already carried out".to_owned(),
+                    ));
+                }
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::NoActionFound | ErrorKind::InvalidDecision
+                    ) =>
+                {
                     return Ok(self.fail(Status::Blocked, error));
                 }
                 Err(error) => return Err(error),
@@ -77,7 +99,10 @@ impl<'a> Stepper<'a> {
                 return Ok(self.execute(action, page).await);
             }
         }
-        let error = Error::new(ErrorKind::StaleElement, "the page changed after each of two decisions, so nothing ran; wait for it to settle and try again");
+        let error = Error::new(
+            ErrorKind::StaleElement,
+            "the page changed after each of two decisions, so nothing ran; wait for it to settle and try again",
+        );
         Ok(self.fail(Status::Stale, error))
     }
 
@@ -93,17 +118,23 @@ impl<'a> Stepper<'a> {
             self.require_confidence()?;
             self.result.value = match (operation, element, &decision.target) {
                 (Operation::Select, Some(list), Some(target)) => offer::option_label(list, target),
-                (Operation::TypeText, Some(field), _) => match self.write(field, &decision.state).await? {
-                    None if self.result.skipped.len() < MAX_SKIPPED_FIELDS => {
-                        self.result.skipped.push(field.clone());
-                        continue;
+                (Operation::TypeText, Some(field), _) => {
+                    match self.write(field, &decision.state).await? {
+                        None if self.result.skipped.len() < MAX_SKIPPED_FIELDS => {
+                            self.result.skipped.push(field.clone());
+                            continue;
+                        }
+                        None => return Err(self.nothing_fits(&decision, page)),
+                        text => text,
                     }
-                    None => return Err(self.nothing_fits(&decision, page)),
-                    text => text,
-                },
+                }
                 _ => None,
             };
-            let action = offer::action_for(*operation, element.as_ref(), self.result.value.clone().map(Text::from));
+            let action = offer::action_for(
+                *operation,
+                element.as_ref(),
+                self.result.value.clone().map(Text::from),
+            );
             return Ok(action.map(|action| action.with_variables(self.act.variables.clone())));
         }
     }
@@ -111,29 +142,58 @@ impl<'a> Stepper<'a> {
     /// A decider that costs nothing also gets to look beyond the view, and scrolls if it finds better.
     async fn decide_anywhere(&mut self, page: &Observation) -> Result<Decision> {
         let here = self.decide(page).await?;
-        let sureness = |decision: &Decision| if decision.operation == Operation::Blocked { 0.0 } else { decision.confidence.unwrap_or_default() };
-        if !self.decider.is_free() || sureness(&here) >= SURE || !(page.more_above || page.more_below) {
+        let sureness = |decision: &Decision| {
+            if decision.operation == Operation::Blocked {
+                0.0
+            } else {
+                decision.confidence.unwrap_or_default()
+            }
+        };
+        if !self.decider.is_free()
+            || sureness(&here) >= SURE
+            || !(page.more_above || page.more_below)
+        {
             return Ok(here);
         }
-        let whole = timed(&mut self.result.timings.observe, self.act.session.observe_unmasked(Some(LOOKAHEAD_CHARS))).await?;
+        let whole = timed(
+            &mut self.result.timings.observe,
+            self.act.session.observe_unmasked(Some(LOOKAHEAD_CHARS)),
+        )
+        .await?;
         let anywhere = self.decide(&whole).await?;
         let zone = anywhere.element.as_ref().map_or(0, |element| element.traits.zone);
         // What the caller can see is what the caller most likely means.
         if zone == 0 || (here.operation != Operation::Blocked && sureness(&anywhere) < SURE) {
             return Ok(here);
         }
-        Ok(Decision { operation: if zone < 0 { Operation::ScrollUp } else { Operation::ScrollDown }, ..anywhere })
+        Ok(Decision {
+            operation: if zone < 0 { Operation::ScrollUp } else { Operation::ScrollDown },
+            ..anywhere
+        })
     }
 
     async fn decide(&mut self, page: &Observation) -> Result<Decision> {
         let (state, shown) = self.state(page)?;
-        let (questions, operations) = offer::questions(&shown, state.instruction.as_deref().unwrap_or_default(), &self.result.skipped);
+        let (questions, operations) = offer::questions(
+            &shown,
+            state.instruction.as_deref().unwrap_or_default(),
+            &self.result.skipped,
+        );
         let chosen = |answers: &crate::Answers| {
             let label = answers.get(offer::OPERATION)?.choice.as_deref()?;
             operations.iter().copied().find(|operation| operation.label() == label)
         };
-        let needed = |answers: &crate::Answers| [offer::OPERATION].into_iter().chain(chosen(answers).and_then(Operation::target_question)).collect();
-        let mut answers = timed(&mut self.result.timings.decide, ask_vetted(self.decider, &state, &questions, needed)).await?;
+        let needed = |answers: &crate::Answers| {
+            [offer::OPERATION]
+                .into_iter()
+                .chain(chosen(answers).and_then(Operation::target_question))
+                .collect()
+        };
+        let mut answers = timed(
+            &mut self.result.timings.decide,
+            ask_vetted(self.decider, &state, &questions, needed),
+        )
+        .await?;
 
         let operation = chosen(&answers).unwrap_or(Operation::Blocked);
         let nearest = nearest_names(&answers, page);
@@ -146,8 +206,20 @@ impl<'a> Stepper<'a> {
             None => None,
         };
         // A step is no surer than the less sure of its two choices.
-        let confidence = on_operation.confidence.into_iter().chain(on_target.as_ref().and_then(|answer| answer.confidence)).reduce(f64::min);
-        Ok(Decision { operation, target, element: element.cloned(), confidence, answer: on_target.unwrap_or(on_operation), nearest, state })
+        let confidence = on_operation
+            .confidence
+            .into_iter()
+            .chain(on_target.as_ref().and_then(|answer| answer.confidence))
+            .reduce(f64::min);
+        Ok(Decision {
+            operation,
+            target,
+            element: element.cloned(),
+            confidence,
+            answer: on_target.unwrap_or(on_operation),
+            nearest,
+            state,
+        })
     }
 
     /// The state, and the page as it shows there.
@@ -161,14 +233,23 @@ impl<'a> Stepper<'a> {
             instruction: self.act.instruction.clone(),
             page: page.clone(),
             variables: self.act.variables.clone(),
-            taken: history::taken_for(&trajectory, &session.boundary.secrets().text(&self.act.instruction), self.taken),
+            taken: history::taken_for(
+                &trajectory,
+                &session.boundary.secrets().text(&self.act.instruction),
+                self.taken,
+            ),
             until_done: self.taken.is_some(),
         };
         let state = State {
             instruction: Some(mask.text(&self.act.instruction)),
             page: (&shown).into(),
             elements: shown.elements.iter().map(ElementView::from).collect(),
-            recent_actions: history::recent(&trajectory, &page.fingerprint, &self.result.skipped, &mask),
+            recent_actions: history::recent(
+                &trajectory,
+                &page.fingerprint,
+                &self.result.skipped,
+                &mask,
+            ),
             situation: Arc::new(situation),
         };
         Ok((state, shown))
@@ -179,7 +260,9 @@ impl<'a> Stepper<'a> {
             return Ok(Some(text.clone()));
         }
         let boundary = &self.act.session.0.boundary;
-        let Some(view) = state.elements.iter().find(|view| view.id == field.id) else { return Ok(None) };
+        let Some(view) = state.elements.iter().find(|view| view.id == field.id) else {
+            return Ok(None);
+        };
         let context = WriteContext {
             instruction: state.instruction.clone().unwrap_or_default(),
             field: view.clone(),
@@ -190,23 +273,32 @@ impl<'a> Stepper<'a> {
         };
         let mut fault = String::new();
         for _ in 0..2 {
-            let text = match timed(&mut self.result.timings.write, self.decider.write(&context)).await {
-                Ok(Some(text)) => text,
-                Err(error) if error.kind() == ErrorKind::InvalidDecision => {
-                    fault = error.to_string();
-                    continue;
-                }
-                other => return other,
-            };
+            let text =
+                match timed(&mut self.result.timings.write, self.decider.write(&context)).await {
+                    Ok(Some(text)) => text,
+                    Err(error) if error.kind() == ErrorKind::InvalidDecision => {
+                        fault = error.to_string();
+                        continue;
+                    }
+                    other => return other,
+                };
             // The embedded decider only copies from the instruction, and may be told to clear a field.
-            let plausible = self.decider.is_free() || (!text.trim().is_empty() && text.chars().count() <= MAX_TEXT_CHARS);
+            let plausible = self.decider.is_free()
+                || (!text.trim().is_empty() && text.chars().count() <= MAX_TEXT_CHARS);
             if plausible && boundary.require_values(&text, &self.act.variables).is_ok() {
                 self.written.insert(field.id.clone(), text.clone());
                 return Ok(Some(text));
             }
-            fault = format!("it was blank, over {MAX_TEXT_CHARS} characters, or named an unknown variable");
+            fault = format!(
+                "it was blank, over {MAX_TEXT_CHARS} characters, or named an unknown variable"
+            );
         }
-        Err(Error::new(ErrorKind::InvalidDecision, format!("the decider twice wrote text that cannot be typed ({fault}); put the value in the instruction")))
+        Err(Error::new(
+            ErrorKind::InvalidDecision,
+            format!(
+                "the decider twice wrote text that cannot be typed ({fault}); put the value in the instruction"
+            ),
+        ))
     }
 
     fn record(&mut self, decision: &Decision) {
@@ -219,14 +311,29 @@ impl<'a> Stepper<'a> {
     }
 
     fn require_confidence(&self) -> Result<()> {
-        let Some(least) = self.act.min_confidence.filter(|least| self.result.confidence.unwrap_or_default() < *least) else { return Ok(()) };
-        let sureness = self.result.confidence.map_or("no confidence".to_owned(), |confidence| format!("confidence {confidence:.2}"));
-        let message = format!("the decider would {} with {sureness}, below min_confidence {least}; use the element's own words", self.summary());
+        let Some(least) = self
+            .act
+            .min_confidence
+            .filter(|least| self.result.confidence.unwrap_or_default() < *least)
+        else {
+            return Ok(());
+        };
+        let sureness = self
+            .result
+            .confidence
+            .map_or("no confidence".to_owned(), |confidence| format!("confidence {confidence:.2}"));
+        let message = format!(
+            "the decider would {} with {sureness}, below min_confidence {least}; use the element's own words",
+            self.summary()
+        );
         Err(Error::new(ErrorKind::NoActionFound, message))
     }
 
     fn nothing_fits(&self, decision: &Decision, page: &Observation) -> Error {
-        let mut message = format!("nothing on the page fits {:?}", self.act.instruction.chars().take(200).collect::<String>());
+        let mut message = format!(
+            "nothing on the page fits {:?}",
+            self.act.instruction.chars().take(200).collect::<String>()
+        );
         if let Some(field) = self.result.skipped.last() {
             message += &format!(", which gives no value for {:?}", field.name);
         }
@@ -255,8 +362,11 @@ impl<'a> Stepper<'a> {
         let Some(element) = &self.result.element else { return Ok(true) };
         match on_page!(session, "act", GLANCE_TIMEOUT, |page| page.glance(&element.id)) {
             Ok(now) => {
-                let values = [&element.value, &now.value].map(|value| value.as_deref().unwrap_or_default());
-                Ok(same(&element.name, &now.name) && same(values[0], values[1]) && element.checked == now.checked)
+                let values =
+                    [&element.value, &now.value].map(|value| value.as_deref().unwrap_or_default());
+                Ok(same(&element.name, &now.name)
+                    && same(values[0], values[1])
+                    && element.checked == now.checked)
             }
             Err(error) if error.kind() == ErrorKind::StaleElement => Ok(false),
             Err(error) => Err(error),
@@ -267,7 +377,9 @@ impl<'a> Stepper<'a> {
         let session = self.act.session;
         self.result.action = Some(action.clone());
         let waits = self.result.operation == Some(Operation::Wait);
-        let work = async { if waits { session.await_change(action).await } else { session.carry_out(action).await } };
+        let work = async {
+            if waits { session.await_change(action).await } else { session.carry_out(action).await }
+        };
         let execution = timed(&mut self.result.timings.execute, work).await;
         if session.page("act", GLANCE_TIMEOUT).await.url() != seen.url {
             self.result.left_page = Some(seen.text);
@@ -281,7 +393,10 @@ impl<'a> Stepper<'a> {
     /// Such as `CLICK "Save"`.
     fn summary(&self) -> String {
         let operation = self.result.operation.map(Operation::label).unwrap_or_default();
-        self.result.element.as_ref().map_or(operation.to_owned(), |element| format!("{operation} {:?}", element.name))
+        self.result
+            .element
+            .as_ref()
+            .map_or(operation.to_owned(), |element| format!("{operation} {:?}", element.name))
     }
 
     fn conclude(self, status: Status, message: String) -> ActResult {
@@ -298,11 +413,20 @@ impl<'a> Stepper<'a> {
 fn nearest_names(answers: &crate::Answers, page: &Observation) -> Vec<String> {
     let mut ranked: Vec<_> = answers
         .values()
-        .flat_map(|answer| answer.probabilities.iter().flatten().map(|(id, share)| (id, share * answer.confidence.unwrap_or(1.0))))
+        .flat_map(|answer| {
+            answer
+                .probabilities
+                .iter()
+                .flatten()
+                .map(|(id, share)| (id, share * answer.confidence.unwrap_or(1.0)))
+        })
         .filter_map(|(id, weight)| Some((page.element(id)?, weight)))
         .filter(|(element, weight)| *weight > 0.0 && !element.name.is_empty())
         .collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let names: indexmap::IndexSet<_> = ranked.into_iter().map(|(element, _)| format!("{:?}", element.name.chars().take(60).collect::<String>())).collect();
+    let names: indexmap::IndexSet<_> = ranked
+        .into_iter()
+        .map(|(element, _)| format!("{:?}", element.name.chars().take(60).collect::<String>()))
+        .collect();
     names.into_iter().take(3).collect()
 }

@@ -2,7 +2,8 @@
 
 use super::words::is_one_of;
 
-const QUOTES: [(&str, &str); 7] = [("\"", "\""), ("“", "”"), ("'", "'"), ("‘", "’"), ("«", "»"), ("「", "」"), ("`", "`")];
+const QUOTES: [(&str, &str); 7] =
+    [("\"", "\""), ("“", "”"), ("'", "'"), ("‘", "’"), ("«", "»"), ("「", "」"), ("`", "`")];
 /// After "and", "then" or a comma, one of these begins another step.
 const STEP_VERBS: &str = "click press tap hit open go type enter fill select choose pick check uncheck tick untick set \
     submit save scroll hover close search put write change enable disable turn accept";
@@ -26,8 +27,17 @@ pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
         let skip = literal.map_or(0, |(_, length)| length);
         let end = rest[skip..].find(char::is_whitespace).map_or(rest.len(), |space| skip + space);
         let raw = &rest[..end];
-        let word = if literal.is_some() { String::new() } else { raw.trim_matches(|each: char| ",.;:!?()".contains(each)).to_lowercase() };
-        tokens.push(Token { raw, word, literal: literal.map(|(inner, _)| inner), start: text.len() - rest.len() });
+        let word = if literal.is_some() {
+            String::new()
+        } else {
+            raw.trim_matches(|each: char| ",.;:!?()".contains(each)).to_lowercase()
+        };
+        tokens.push(Token {
+            raw,
+            word,
+            literal: literal.map(|(inner, _)| inner),
+            start: text.len() - rest.len(),
+        });
         rest = rest[end..].trim_start();
     }
     tokens
@@ -35,20 +45,29 @@ pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
 
 /// The literal that `text` starts with, and how many bytes it takes up.
 fn literal_at(text: &str) -> Option<(&str, usize)> {
-    let ends_token = |rest: &str| rest.trim_start_matches([',', '.', ';', ':', '!', '?', ')']).chars().next().is_none_or(char::is_whitespace);
+    let ends_token = |rest: &str| {
+        rest.trim_start_matches([',', '.', ';', ':', '!', '?', ')'])
+            .chars()
+            .next()
+            .is_none_or(char::is_whitespace)
+    };
     if text.starts_with("{{") {
         let end = text.find("}}")? + 2;
         return ends_token(&text[end..]).then(|| (&text[..end], end));
     }
     let (open, close) = QUOTES.iter().find(|(open, _)| text.starts_with(open))?;
     let inner = &text[open.len()..];
-    let (end, _) = inner.match_indices(close).find(|(end, _)| ends_token(&inner[end + close.len()..]))?;
+    let (end, _) =
+        inner.match_indices(close).find(|(end, _)| ends_token(&inner[end + close.len()..]))?;
     Some((&inner[..end], open.len() + end + close.len()))
 }
 
 /// The text from the first of these tokens to the last.
 pub(super) fn span<'a>(text: &'a str, tokens: &[Token<'_>]) -> &'a str {
-    tokens.first().zip(tokens.last()).map_or("", |(first, last)| &text[first.start..last.start + last.raw.len()])
+    tokens
+        .first()
+        .zip(tokens.last())
+        .map_or("", |(first, last)| &text[first.start..last.start + last.raw.len()])
 }
 
 /// `is_label` tells a name such as "Save and close" from two steps.
@@ -58,13 +77,21 @@ pub(super) fn split(instruction: &str, is_label: impl Fn(&str) -> bool) -> Vec<&
     let mut clauses = Vec::new();
     let mut start = 0;
     for at in 1..tokens.len() {
-        let end = (start..at).rev().find(|index| !is_joint(&tokens[*index])).map_or(start, |index| index + 1);
-        let said_then = tokens[end..at].iter().any(|token| token.word == "then") && !is_joint(&tokens[at]);
+        let end = (start..at)
+            .rev()
+            .find(|index| !is_joint(&tokens[*index]))
+            .map_or(start, |index| index + 1);
+        let said_then =
+            tokens[end..at].iter().any(|token| token.word == "then") && !is_joint(&tokens[at]);
         let is_verb = is_one_of(&tokens[at].word, STEP_VERBS);
         let is_parted = end < at || tokens[at - 1].raw.ends_with([',', ';', '.']);
         // "…, fill it in" only finishes the thought before it.
-        let refers_back = tokens.get(at + 1).is_some_and(|next| next.word == "it") && !is_one_of(&tokens[at].word, "submit save");
-        if end > start && ((is_verb && is_parted && !refers_back) || said_then) && !is_label(span(instruction, &tokens[end - 1..=at])) {
+        let refers_back = tokens.get(at + 1).is_some_and(|next| next.word == "it")
+            && !is_one_of(&tokens[at].word, "submit save");
+        if end > start
+            && ((is_verb && is_parted && !refers_back) || said_then)
+            && !is_label(span(instruction, &tokens[end - 1..=at]))
+        {
             clauses.push(span(instruction, &tokens[start..end]).trim_end_matches([',', ';']));
             start = at;
         }

@@ -9,7 +9,8 @@ use crate::Operation;
 
 /// A longer clause is cut only near its ends, where the field's name is.
 const MAX_FIELD_TOKENS: usize = 12;
-const COURTESY: &str = "please now then just can could would you i i'd want like need to let's also next finally";
+const COURTESY: &str =
+    "please now then just can could would you i i'd want like need to let's also next finally";
 const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,8 +28,11 @@ pub(super) enum Verb {
 }
 
 const VERBS: &[(&str, Verb)] = &[
-    ("click on,click,double click,double-click,right click,right-click,press,tap on,tap,hit,push,open up,open,go to,navigate to,\
-      take me to,visit,follow,hover over,hover on,hover,move the mouse to,move the mouse over,mouse over,switch to,expand,toggle", Verb::Click),
+    (
+        "click on,click,double click,double-click,right click,right-click,press,tap on,tap,hit,push,open up,open,go to,navigate to,\
+      take me to,visit,follow,hover over,hover on,hover,move the mouse to,move the mouse over,mouse over,switch to,expand,toggle",
+        Verb::Click,
+    ),
     ("type in,type,enter,input,write,fill in,fill out,fill,put,insert,paste,key in", Verb::Type),
     ("set,change,update,replace,move,adjust,make,rename", Verb::Set),
     ("search for,search,look up,look for", Verb::Search),
@@ -90,11 +94,22 @@ impl Clause {
     pub fn parse(text: &str) -> Self {
         let all = tokenize(text);
         let polite = all.iter().take_while(|token| is_one_of(&token.word, COURTESY)).count();
-        let tokens = &all[if polite == all.len() || all[0].word == "next" && polite == 1 && !all[0].raw.ends_with(',') { 0 } else { polite }..];
+        let tokens = &all[if polite == all.len()
+            || all[0].word == "next" && polite == 1 && !all[0].raw.ends_with(',')
+        {
+            0
+        } else {
+            polite
+        }..];
         let (verb, length) = verb_of(tokens);
         let object = &tokens[length..];
         let opening = plain(span(text, &tokens[..length]));
-        let gesture = [("double", Operation::DoubleClick), ("right", Operation::RightClick), ("hover", Operation::Hover), ("mouse", Operation::Hover)];
+        let gesture = [
+            ("double", Operation::DoubleClick),
+            ("right", Operation::RightClick),
+            ("hover", Operation::Hover),
+            ("mouse", Operation::Hover),
+        ];
         // "Check out" and "Search" are names as well as verbs.
         let mut pointing = references(object);
         if verb != Verb::Click && length > 0 {
@@ -103,11 +118,18 @@ impl Clause {
         Self {
             text: span(text, tokens).to_owned(),
             verb,
-            gesture: gesture.iter().find(|(word, _)| opening.contains(word)).map_or(Operation::Click, |(_, gesture)| *gesture),
+            gesture: gesture
+                .iter()
+                .find(|(word, _)| opening.contains(word))
+                .map_or(Operation::Click, |(_, gesture)| *gesture),
             command: command_of(&plain(span(text, tokens))),
             object: words_of(object),
             pointing,
-            typing: if verb == Verb::Click && !text.contains(" typing ") { Vec::new() } else { assignments(text, object, verb) },
+            typing: if verb == Verb::Click && !text.contains(" typing ") {
+                Vec::new()
+            } else {
+                assignments(text, object, verb)
+            },
         }
     }
 }
@@ -115,9 +137,14 @@ impl Clause {
 fn verb_of(tokens: &[Token]) -> (Verb, usize) {
     let opens_with = |phrase: &str| {
         let length = phrase.split(' ').count();
-        (tokens.len() > length && phrase.split(' ').zip(tokens).all(|(word, token)| token.word == word)).then_some(length)
+        (tokens.len() > length
+            && phrase.split(' ').zip(tokens).all(|(word, token)| token.word == word))
+        .then_some(length)
     };
-    VERBS.iter().find_map(|(phrases, verb)| Some((*verb, phrases.split(',').find_map(opens_with)?))).unwrap_or((Verb::Other, 0))
+    VERBS
+        .iter()
+        .find_map(|(phrases, verb)| Some((*verb, phrases.split(',').find_map(opens_with)?)))
+        .unwrap_or((Verb::Other, 0))
 }
 
 fn command_of(plain: &str) -> Option<Operation> {
@@ -125,28 +152,53 @@ fn command_of(plain: &str) -> Option<Operation> {
     let only = |rest: &[&str], allowed: &str| rest.iter().all(|word| is_one_of(word, allowed));
     let scrolling = "down up to bottom top end of page bit little further more again";
     Some(match words.as_slice() {
-        ["scroll", rest @ ..] if only(rest, scrolling) && rest.iter().any(|word| is_one_of(word, "up top")) => Operation::ScrollUp,
+        ["scroll", rest @ ..]
+            if only(rest, scrolling) && rest.iter().any(|word| is_one_of(word, "up top")) =>
+        {
+            Operation::ScrollUp
+        }
         ["scroll", rest @ ..] if only(rest, scrolling) => Operation::ScrollDown,
-        ["press" | "hit", "enter" | "return", rest @ ..] if rest.is_empty() || is_one_of(rest[0], "key to") => Operation::PressEnter,
-        ["go" | "navigate", "back", rest @ ..] if only(rest, "to previous page one") => Operation::GoBack,
+        ["press" | "hit", "enter" | "return", rest @ ..]
+            if rest.is_empty() || is_one_of(rest[0], "key to") =>
+        {
+            Operation::PressEnter
+        }
+        ["go" | "navigate", "back", rest @ ..] if only(rest, "to previous page one") => {
+            Operation::GoBack
+        }
         ["wait", ..] => Operation::Wait,
         ["press" | "hit", "escape" | "esc"] => Operation::CloseDialog,
-        ["close" | "dismiss", rest @ ..] if !rest.is_empty() && only(rest, "dialog modal popup pop up overlay window") => Operation::CloseDialog,
+        ["close" | "dismiss", rest @ ..]
+            if !rest.is_empty() && only(rest, "dialog modal popup pop up overlay window") =>
+        {
+            Operation::CloseDialog
+        }
         _ => return None,
     })
 }
 
 fn words_of(tokens: &[Token]) -> String {
-    let words: Vec<_> = tokens.iter().map(|token| token.literal.unwrap_or(token.raw.trim_end_matches([',', '.', ':', ';']))).collect();
+    let words: Vec<_> = tokens
+        .iter()
+        .map(|token| token.literal.unwrap_or(token.raw.trim_end_matches([',', '.', ':', ';'])))
+        .collect();
     words.join(" ")
 }
 
 /// The ways in which these tokens may point at an element.
 fn references(tokens: &[Token]) -> Vec<Reading> {
-    let tokens = &tokens[tokens.iter().take_while(|token| is_one_of(&token.word, "the a an my on")).count().min(tokens.len().saturating_sub(1))..];
-    let mut readings = vec![Reading { phrase: words_of(tokens), ..Reading::default() }, reference(tokens, &[])];
+    let tokens = &tokens[tokens
+        .iter()
+        .take_while(|token| is_one_of(&token.word, "the a an my on"))
+        .count()
+        .min(tokens.len().saturating_sub(1))..];
+    let mut readings =
+        vec![Reading { phrase: words_of(tokens), ..Reading::default() }, reference(tokens, &[])];
     for at in 1..tokens.len().min(MAX_FIELD_TOKENS).saturating_sub(1) {
-        if is_one_of(&tokens[at].word, "under after below beside near next in of for from on inside within") {
+        if is_one_of(
+            &tokens[at].word,
+            "under after below beside near next in of for from on inside within",
+        ) {
             readings.push(reference(&tokens[..at], &tokens[at + 1..]));
         }
     }
@@ -162,18 +214,28 @@ fn reference(tokens: &[Token], anchor: &[Token]) -> Reading {
         let noun = NOUNS.iter().find(|(words, _)| is_one_of(&token.word, words));
         match (ordinal_of(&token.word).filter(|_| !names_a_name), noun) {
             (Some(ordinal), _) => reading.ordinal = Some(ordinal),
-            (_, Some((_, noun))) => reading.noun = reading.noun.filter(|known| *known != Noun::Other).or(Some(*noun)),
+            (_, Some((_, noun))) => {
+                reading.noun = reading.noun.filter(|known| *known != Noun::Other).or(Some(*noun))
+            }
             _ if is_one_of(&token.word, "the labelled labeled called named") => {}
             _ => kept.push(token.clone()),
         }
     }
-    reading.ordinal = reading.ordinal.or_else(|| anchor.iter().find_map(|token| ordinal_of(&token.word)));
+    reading.ordinal =
+        reading.ordinal.or_else(|| anchor.iter().find_map(|token| ordinal_of(&token.word)));
     Reading { phrase: words_of(&kept), ..reading }
 }
 
 fn ordinal_of(word: &str) -> Option<isize> {
-    let numbered = || ["st", "nd", "rd", "th"].iter().find_map(|ending| word.strip_suffix(ending)?.parse::<u8>().ok()?.checked_sub(1));
-    let index = ORDINALS.split(' ').position(|ordinal| ordinal == word).or_else(|| numbered().map(usize::from));
+    let numbered = || {
+        ["st", "nd", "rd", "th"]
+            .iter()
+            .find_map(|ending| word.strip_suffix(ending)?.parse::<u8>().ok()?.checked_sub(1))
+    };
+    let index = ORDINALS
+        .split(' ')
+        .position(|ordinal| ordinal == word)
+        .or_else(|| numbered().map(usize::from));
     if word == "last" { Some(-1) } else { index.map(|index| index as isize) }
 }
 
@@ -184,11 +246,25 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
         let value = match value {
             [Token { literal: Some(literal), .. }] => literal,
             // A cut that leaves quotes in the value is seldom meant.
-            _ if value.iter().any(|token| token.literal.is_some_and(|inner| !inner.starts_with("{{"))) => return,
-            _ => unpunctuated(span(text, value), value.last().is_some_and(|last| last.start + last.raw.len() == text.trim_end().len())),
+            _ if value
+                .iter()
+                .any(|token| token.literal.is_some_and(|inner| !inner.starts_with("{{"))) =>
+            {
+                return;
+            }
+            _ => unpunctuated(
+                span(text, value),
+                value
+                    .last()
+                    .is_some_and(|last| last.start + last.raw.len() == text.trim_end().len()),
+            ),
         };
         if field.len() <= MAX_FIELD_TOKENS && (!value.is_empty() || prior >= 1.0) {
-            readings.extend(references(field).into_iter().map(|reading| Reading { value: Some(value.to_owned()), prior, ..reading }));
+            readings.extend(references(field).into_iter().map(|reading| Reading {
+                value: Some(value.to_owned()),
+                prior,
+                ..reading
+            }));
         }
     };
     if verb == Verb::Clear {
@@ -198,18 +274,25 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
     let value_first = if verb == Verb::Set { -0.3 } else { 0.3 };
     for (at, token) in tokens.iter().enumerate() {
         let (before, after) = (&tokens[..at], &tokens[at + 1..]);
-        if token.literal.is_some() || token.raw.contains(|each: char| each.is_ascii_digit() || each == '@') {
+        if token.literal.is_some()
+            || token.raw.contains(|each: char| each.is_ascii_digit() || each == '@')
+        {
             let is_glue = |each: &&Token| is_one_of(&each.word, "in into as to with is for");
             let trailing = before.iter().rev().take_while(is_glue).count();
             let leading = after.iter().take_while(is_glue).count();
-            let field: Vec<_> = before[..at - trailing].iter().chain(&after[leading..]).cloned().collect();
+            let field: Vec<_> =
+                before[..at - trailing].iter().chain(&after[leading..]).cloned().collect();
             add(&tokens[at..=at], &field, if token.literal.is_some() { 1.0 } else { -0.6 });
         }
         if after.is_empty() {
             continue;
         }
         if at > 0 && is_one_of(&token.word, "in into as for on under inside from to at") {
-            add(before, after, if is_one_of(&token.word, "in into as") { value_first } else { -0.4 });
+            add(
+                before,
+                after,
+                if is_one_of(&token.word, "in into as") { value_first } else { -0.4 },
+            );
         }
         if at > 0 && is_one_of(&token.word, "with to is as = typing entering be for") {
             add(after, before, if is_one_of(&token.word, "as for") { -0.5 } else { 0.2 });
@@ -228,7 +311,10 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
         _ => {}
     }
     if verb == Verb::Search {
-        readings.iter_mut().filter(|reading| !reading.phrase.contains("search")).for_each(|reading| reading.phrase += " search");
+        readings
+            .iter_mut()
+            .filter(|reading| !reading.phrase.contains("search"))
+            .for_each(|reading| reading.phrase += " search");
     }
     readings
 }
@@ -240,6 +326,10 @@ fn readings_name_a_field(tokens: &[Token]) -> bool {
 /// Drops the comma after a value, and the full stop that ends the sentence.
 fn unpunctuated(value: &str, ends_sentence: bool) -> &str {
     let value = value.trim_end_matches(',');
-    let is_abbreviation = value.ends_with("..") || value.rsplit(' ').next().is_some_and(|word| word.len() <= 4 && word.starts_with(char::is_uppercase));
+    let is_abbreviation = value.ends_with("..")
+        || value
+            .rsplit(' ')
+            .next()
+            .is_some_and(|word| word.len() <= 4 && word.starts_with(char::is_uppercase));
     if ends_sentence && !is_abbreviation { value.strip_suffix('.').unwrap_or(value) } else { value }
 }

@@ -13,7 +13,8 @@ use crate::Result;
 /// About 8 MB of vectors.
 const MAX_CACHED: usize = 5000;
 
-static LOADED: tokio::sync::Mutex<Vec<(PathBuf, Arc<Meaning>)>> = tokio::sync::Mutex::const_new(Vec::new());
+static LOADED: tokio::sync::Mutex<Vec<(PathBuf, Arc<Meaning>)>> =
+    tokio::sync::Mutex::const_new(Vec::new());
 
 pub(super) struct Meaning {
     encoder: Encoder,
@@ -40,15 +41,18 @@ impl Meaning {
 
     pub fn vectors<'a>(&self, texts: impl IntoIterator<Item = &'a str>) -> Result<Vectors> {
         let wanted: IndexSet<&str> = texts.into_iter().filter(|text| !text.is_empty()).collect();
-        let cached = |text: &&str| Some(((*text).to_owned(), self.cache.lock().get(*text)?.clone()));
+        let cached =
+            |text: &&str| Some(((*text).to_owned(), self.cache.lock().get(*text)?.clone()));
         let mut vectors: HashMap<_, _> = wanted.iter().filter_map(cached).collect();
-        let missing: Vec<_> = wanted.into_iter().filter(|text| !vectors.contains_key(*text)).collect();
+        let missing: Vec<_> =
+            wanted.into_iter().filter(|text| !vectors.contains_key(*text)).collect();
         let computed = self.encoder.embed(&missing)?;
         let mut cache = self.cache.lock();
         if cache.len() + missing.len() > MAX_CACHED {
             cache.clear();
         }
-        for (text, vector) in missing.into_iter().zip(computed.into_iter().map(Arc::<[f32]>::from)) {
+        for (text, vector) in missing.into_iter().zip(computed.into_iter().map(Arc::<[f32]>::from))
+        {
             cache.insert(text.to_owned(), vector.clone());
             vectors.insert(text.to_owned(), vector);
         }
@@ -60,6 +64,8 @@ impl Vectors {
     /// The cosine, or 0 for a text that was not asked for.
     pub fn closeness(&self, a: &str, b: &str) -> f64 {
         let pair = self.0.get(a).zip(self.0.get(b));
-        pair.map_or(0.0, |(a, b)| f64::from(a.iter().zip(b.iter()).map(|(x, y)| x * y).sum::<f32>()))
+        pair.map_or(0.0, |(a, b)| {
+            f64::from(a.iter().zip(b.iter()).map(|(x, y)| x * y).sum::<f32>())
+        })
     }
 }

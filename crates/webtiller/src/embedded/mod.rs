@@ -42,7 +42,9 @@ impl EmbeddedDecider {
     pub fn new() -> Self {
         match settings::plain_variable("WEBTILLER_EMBEDDED_MODEL") {
             Some(folder) => Self::from_folder(folder),
-            None => Self { folder: settings::home().join("models").join(MODEL_NAME), downloads: true },
+            None => {
+                Self { folder: settings::home().join("models").join(MODEL_NAME), downloads: true }
+            }
         }
     }
 
@@ -53,17 +55,27 @@ impl EmbeddedDecider {
 
     pub(crate) fn describe(&self) -> Result<String> {
         if self.downloads && !embedded::is_complete(&self.folder) {
-            return Ok(format!("embedded; {MODEL_NAME} (90 MB) will be downloaded on the first decision"));
+            return Ok(format!(
+                "embedded; {MODEL_NAME} (90 MB) will be downloaded on the first decision"
+            ));
         }
         embedded::Encoder::load(&self.folder)?;
         Ok(format!("embedded, with its model in {}", self.folder.display()))
     }
 
     /// Inference would hold up the async runtime.
-    async fn think<T: Send + 'static>(&self, work: impl FnOnce(&Meaning) -> Result<T> + Send + 'static) -> Result<T> {
+    async fn think<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Meaning) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let meaning = Meaning::shared(&self.folder, self.downloads).await?;
         let outcome = tokio::task::spawn_blocking(move || work(&meaning)).await;
-        outcome.map_err(|error| Error::new(ErrorKind::DeciderNotAvailable, format!("the embedded decider failed ({error}); please report it")))?
+        outcome.map_err(|error| {
+            Error::new(
+                ErrorKind::DeciderNotAvailable,
+                format!("the embedded decider failed ({error}); please report it"),
+            )
+        })?
     }
 }
 
@@ -72,17 +84,29 @@ impl Decider for EmbeddedDecider {
     async fn choose(&self, state: &State, questions: &Questions) -> Result<Answers> {
         let (situation, questions) = (Arc::clone(&state.situation), questions.clone());
         if state.instruction.is_some() {
-            return self.think(move |meaning| Ok(plan::next_step(&situation, meaning)?.answers(&situation.page, &questions))).await;
+            return self
+                .think(move |meaning| {
+                    Ok(plan::next_step(&situation, meaning)?.answers(&situation.page, &questions))
+                })
+                .await;
         }
         let answer_all = move |meaning: &Meaning| {
-            questions.iter().map(|(name, question)| Ok((name.clone(), facts::answer(question, &situation.page, meaning)?))).collect()
+            questions
+                .iter()
+                .map(|(name, question)| {
+                    Ok((name.clone(), facts::answer(question, &situation.page, meaning)?))
+                })
+                .collect()
         };
         self.think(answer_all).await
     }
 
     async fn write(&self, context: &WriteContext) -> Result<Option<String>> {
         let (situation, field) = (Arc::clone(&context.situation), context.field.id.clone());
-        self.think(move |meaning| Ok(plan::next_step(&situation, meaning)?.text_for(&situation.page, &field))).await
+        self.think(move |meaning| {
+            Ok(plan::next_step(&situation, meaning)?.text_for(&situation.page, &field))
+        })
+        .await
     }
 
     fn name(&self) -> &str {

@@ -9,7 +9,9 @@ use super::rank::{Ranked, Ranker};
 use super::words::{Words, mentions, plain};
 use crate::act::{MAX_LISTED_OPTIONS, OPERATION, Situation};
 use crate::secrets::substitute;
-use crate::{ActResult, Answer, Answers, Element, Observation, Operation, Question, Questions, Result};
+use crate::{
+    ActResult, Answer, Answers, Element, Observation, Operation, Question, Questions, Result,
+};
 
 /// Below this it blocks, and names the nearest candidates instead.
 const MIN_CONFIDENCE: f64 = 0.5;
@@ -40,14 +42,30 @@ impl Plan {
         };
         let mut answers = Answers::new();
         for (name, question) in questions.iter().filter(|(name, _)| *name != OPERATION) {
-            let shares: IndexMap<_, _> = self.ranked.iter().map(|each| (label_of(each, name), each.probability)).collect();
-            answers.extend(weighed(question, |label| shares.get(label).copied().unwrap_or_default()).map(|answer| (name.clone(), answer)));
+            let shares: IndexMap<_, _> =
+                self.ranked.iter().map(|each| (label_of(each, name), each.probability)).collect();
+            answers.extend(
+                weighed(question, |label| shares.get(label).copied().unwrap_or_default())
+                    .map(|answer| (name.clone(), answer)),
+            );
         }
         // A disabled element, or one that was skipped for want of a value, is not on offer.
-        let on_offer = |name: &str| answers.get(name).and_then(|answer| answer.choice.clone()) == self.ranked.first().map(|best| label_of(best, name));
-        let offered = questions.get(OPERATION).is_some_and(|question| question.labels().any(|label| label == self.operation.label()));
-        let operation = if offered && self.operation.target_question().is_none_or(on_offer) { self.operation } else { Operation::Blocked };
-        let mut answer = questions.get(OPERATION).and_then(|question| weighed(question, |label| f64::from(label == operation.label()))).unwrap_or_default();
+        let on_offer = |name: &str| {
+            answers.get(name).and_then(|answer| answer.choice.clone())
+                == self.ranked.first().map(|best| label_of(best, name))
+        };
+        let offered = questions
+            .get(OPERATION)
+            .is_some_and(|question| question.labels().any(|label| label == self.operation.label()));
+        let operation = if offered && self.operation.target_question().is_none_or(on_offer) {
+            self.operation
+        } else {
+            Operation::Blocked
+        };
+        let mut answer = questions
+            .get(OPERATION)
+            .and_then(|question| weighed(question, |label| f64::from(label == operation.label())))
+            .unwrap_or_default();
         answer.confidence = Some(self.confidence);
         answers.insert(OPERATION.to_owned(), answer);
         answers
@@ -57,24 +75,41 @@ impl Plan {
 /// The label with the largest share. Its confidence is that share, before they are scaled to 1.
 fn weighed(question: &Question, share: impl Fn(&str) -> f64) -> Option<Answer> {
     let total: f64 = question.labels().map(&share).sum();
-    let best = question.labels().reduce(|best, next| if share(next) > share(best) { next } else { best }).filter(|_| total > 0.0)?;
-    Some(Answer::weighed(best, share(best), question.labels().map(|label| (label.to_owned(), share(label) / total)).collect()))
+    let best = question
+        .labels()
+        .reduce(|best, next| if share(next) > share(best) { next } else { best })
+        .filter(|_| total > 0.0)?;
+    Some(Answer::weighed(
+        best,
+        share(best),
+        question.labels().map(|label| (label.to_owned(), share(label) / total)).collect(),
+    ))
 }
 
 pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan> {
     let Situation { instruction, page, taken, until_done, .. } = situation;
     let earlier = taken.iter().filter_map(|step| step.element.as_ref());
-    let names: Vec<_> = page.elements.iter().chain(earlier).map(|element| plain(&element.name)).collect();
+    let names: Vec<_> =
+        page.elements.iter().chain(earlier).map(|element| plain(&element.name)).collect();
     let is_label = |words: &str| names.iter().any(|name| mentions(name, &plain(words)));
-    let clauses: Vec<_> = clauses::split(instruction, is_label).into_iter().map(Clause::parse).collect();
+    let clauses: Vec<_> =
+        clauses::split(instruction, is_label).into_iter().map(Clause::parse).collect();
     // A caller who says "click Next" twice means it twice.
     let repeats = clauses.len() == 1 && !until_done && clauses[0].verb != Verb::Search;
-    let mut steps = taken.iter().filter(|step| !repeats && step.execution.is_some() && step.error.is_none()).peekable();
+    let mut steps = taken
+        .iter()
+        .filter(|step| !repeats && step.execution.is_some() && step.error.is_none())
+        .peekable();
     for clause in &clauses {
         let scrolls = clause.command.is_some_and(Operation::is_passive);
-        while !scrolls && steps.next_if(|step| step.operation.is_some_and(Operation::is_passive)).is_some() {}
+        while !scrolls
+            && steps.next_if(|step| step.operation.is_some_and(Operation::is_passive)).is_some()
+        {
+        }
         if let Some(step) = steps.next_if(|step| could_serve(step, clause)) {
-            let awaits_enter = clause.verb == Verb::Search && step.operation == Some(Operation::TypeText) && std::ptr::eq(clause, &clauses[clauses.len() - 1]);
+            let awaits_enter = clause.verb == Verb::Search
+                && step.operation == Some(Operation::TypeText)
+                && std::ptr::eq(clause, &clauses[clauses.len() - 1]);
             if awaits_enter && steps.next().is_none() {
                 return Ok(Plan::untargeted(Operation::PressEnter));
             }
@@ -96,9 +131,17 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
 fn could_serve(step: &ActResult, clause: &Clause) -> bool {
     let said = Words::of(&clause.text);
     match (&step.element, &step.value, clause.verb) {
-        (_, Some(value), _) => value.is_empty() || clause.text.contains("{{") || mentions(&plain(&clause.text), &plain(value)) || clause.text.contains(value.as_str()),
+        (_, Some(value), _) => {
+            value.is_empty()
+                || clause.text.contains("{{")
+                || mentions(&plain(&clause.text), &plain(value))
+                || clause.text.contains(value.as_str())
+        }
         (Some(element), _, Verb::Check | Verb::Uncheck | Verb::Select | Verb::Type | Verb::Set) => {
-            step.instruction.contains(&clause.text) && (step.instruction.len() < clause.text.len() + 12 || Words::of(&format!("{} {}", element.name, element.context)).share_in(&said) > 0.0)
+            step.instruction.contains(&clause.text)
+                && (step.instruction.len() < clause.text.len() + 12
+                    || Words::of(&format!("{} {}", element.name, element.context)).share_in(&said)
+                        > 0.0)
         }
         _ => true,
     }
@@ -108,17 +151,24 @@ fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Res
     let Situation { page, variables, .. } = situation;
     let is_a_name = page.elements.iter().any(|element| plain(&element.name) == plain(&clause.text));
     if let Some(command) = clause.command.filter(|_| !is_a_name) {
-        let at_end = (command == Operation::ScrollDown && !page.more_below) || (command == Operation::ScrollUp && !page.more_above);
+        let at_end = (command == Operation::ScrollDown && !page.more_below)
+            || (command == Operation::ScrollUp && !page.more_above);
         return Ok(Plan::untargeted(if at_end { Operation::Done } else { command }));
     }
     let ranked = Ranker::new(clause, &page.elements, variables).rank(meaning)?;
     let Some(best) = ranked.first() else { return Ok(Plan::untargeted(Operation::Blocked)) };
     let element = &page.elements[best.index];
-    let confidence = ranked.iter().filter(|each| is_same_link(&page.elements[each.index], element)).map(|each| each.probability).sum::<f64>().min(1.0);
+    let confidence = ranked
+        .iter()
+        .filter(|each| is_same_link(&page.elements[each.index], element))
+        .map(|each| each.probability)
+        .sum::<f64>()
+        .min(1.0);
     if confidence < MIN_CONFIDENCE {
         return Ok(Plan { operation: Operation::Blocked, confidence: 1.0 - confidence, ranked });
     }
-    let value = best.reading.value.as_ref().map(|value| substitute(value, |name| variables.get(name)));
+    let value =
+        best.reading.value.as_ref().map(|value| substitute(value, |name| variables.get(name)));
     let wants_checked = match clause.verb {
         Verb::Check | Verb::Select => Some(true),
         Verb::Uncheck => Some(false),
@@ -126,7 +176,9 @@ fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Res
     };
     let operation = match (best.option, value) {
         // Proposing or typing a value again is harmless, but a click would undo a tick.
-        (_, Some(value)) if situation.until_done && element.value.as_ref() == Some(&value) => Operation::Done,
+        (_, Some(value)) if situation.until_done && element.value.as_ref() == Some(&value) => {
+            Operation::Done
+        }
         (Some(option), _) if option < MAX_LISTED_OPTIONS => Operation::Select,
         (_, Some(_)) => Operation::TypeText,
         _ if wants_checked.is_some() && element.checked == wants_checked => Operation::Done,
@@ -137,5 +189,8 @@ fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Res
 
 /// A page often has one link twice, in its menu and its footer, and either will do.
 fn is_same_link(other: &Element, element: &Element) -> bool {
-    other.id == element.id || (element.role == "link" && (&other.role, &other.name, &other.traits.hints) == (&element.role, &element.name, &element.traits.hints))
+    other.id == element.id
+        || (element.role == "link"
+            && (&other.role, &other.name, &other.traits.hints)
+                == (&element.role, &element.name, &element.traits.hints))
 }

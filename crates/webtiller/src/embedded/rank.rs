@@ -69,7 +69,11 @@ struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     fn new(element: &'a Element) -> Self {
         let traits = &element.traits;
-        let landmark = traits.landmark.replace("aside", "sidebar").replace("contentinfo", "footer").replace("nav", "navigation menu sidebar ");
+        let landmark = traits
+            .landmark
+            .replace("aside", "sidebar")
+            .replace("contentinfo", "footer")
+            .replace("nav", "navigation menu sidebar ");
         Self {
             element,
             plain_name: plain(&element.name),
@@ -77,7 +81,11 @@ impl<'a> Candidate<'a> {
             hints: Words::of(&traits.hints),
             context: Words::of(&element.context),
             place: Words::of(&format!("{} {} {landmark}", element.context, traits.heading)),
-            gloss: if plain(&traits.hints) == plain(&element.name) { element.name.clone() } else { format!("{} {}", element.name, traits.hints).trim().to_owned() },
+            gloss: if plain(&traits.hints) == plain(&element.name) {
+                element.name.clone()
+            } else {
+                format!("{} {}", element.name, traits.hints).trim().to_owned()
+            },
         }
     }
 
@@ -86,7 +94,9 @@ impl<'a> Candidate<'a> {
     }
 
     fn is_choice(&self) -> bool {
-        self.element.checked.is_some() || self.element.role == "option" || self.element.options.is_some()
+        self.element.checked.is_some()
+            || self.element.role == "option"
+            || self.element.options.is_some()
     }
 
     fn contradicts(&self, noun: Noun) -> bool {
@@ -123,9 +133,13 @@ impl<'a> Ranker<'a> {
 
     /// The elements, likeliest first. What their probabilities leave of 1 is that nothing fits.
     pub fn rank(&self, meaning: &Meaning) -> Result<Vec<Ranked>> {
-        let readings = |readings: &'a [Reading]| readings.iter().map(|reading| self.prepared(reading.clone())).collect::<Vec<_>>();
+        let readings = |readings: &'a [Reading]| {
+            readings.iter().map(|reading| self.prepared(reading.clone())).collect::<Vec<_>>()
+        };
         let (pointing, typing) = (readings(&self.clause.pointing), readings(&self.clause.typing));
-        let mut ranked: Vec<_> = (0..self.candidates.len()).filter_map(|index| self.best_reading(index, &pointing, &typing)).collect();
+        let mut ranked: Vec<_> = (0..self.candidates.len())
+            .filter_map(|index| self.best_reading(index, &pointing, &typing))
+            .collect();
         self.add_order(&mut ranked);
         ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
         ranked.truncate(MAX_EMBEDDED);
@@ -138,7 +152,8 @@ impl<'a> Ranker<'a> {
         }
         self.add_meaning(&mut ranked, meaning)?;
         let top = ranked.iter().map(|each| each.score).fold(NOTHING_FITS, f64::max);
-        let total = (NOTHING_FITS - top).exp() + ranked.iter().map(|each| (each.score - top).exp()).sum::<f64>();
+        let total = (NOTHING_FITS - top).exp()
+            + ranked.iter().map(|each| (each.score - top).exp()).sum::<f64>();
         ranked.iter_mut().for_each(|each| each.probability = (each.score - top).exp() / total);
         ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
         Ok(ranked)
@@ -147,20 +162,40 @@ impl<'a> Ranker<'a> {
     fn prepared(&self, mut reading: Reading) -> Prepared {
         let filled = |text: &str| substitute(text, |name| self.variables.get(name));
         (reading.phrase, reading.anchor) = (filled(&reading.phrase), filled(&reading.anchor));
-        Prepared { plain: plain(&reading.phrase), phrase: Words::of(&reading.phrase), anchor: Words::of(&reading.anchor), reading }
+        Prepared {
+            plain: plain(&reading.phrase),
+            phrase: Words::of(&reading.phrase),
+            anchor: Words::of(&reading.anchor),
+            reading,
+        }
     }
 
-    fn best_reading(&self, index: usize, pointing: &[Prepared], typing: &[Prepared]) -> Option<Ranked> {
+    fn best_reading(
+        &self,
+        index: usize,
+        pointing: &[Prepared],
+        typing: &[Prepared],
+    ) -> Option<Ranked> {
         let candidate = &self.candidates[index];
         let scored = |prepared: &Prepared, option| {
             let (score, exact) = self.word_score(candidate, prepared, option);
-            Ranked { index, reading: prepared.reading.clone(), option, probability: 0.0, score, exact }
+            Ranked {
+                index,
+                reading: prepared.reading.clone(),
+                option,
+                probability: 0.0,
+                score,
+                exact,
+            }
         };
-        let best = |all: &mut dyn Iterator<Item = Ranked>| all.reduce(|best, next| if next.score > best.score { next } else { best });
+        let best = |all: &mut dyn Iterator<Item = Ranked>| {
+            all.reduce(|best, next| if next.score > best.score { next } else { best })
+        };
         if let Some((option, reading)) = self.named_option(candidate.element) {
             return Some(scored(&self.prepared(reading), Some(option)));
         }
-        let assignable = if candidate.is_field() && candidate.element.options.is_none() { typing } else { &[] };
+        let assignable =
+            if candidate.is_field() && candidate.element.options.is_none() { typing } else { &[] };
         best(&mut assignable.iter().chain(pointing).map(|prepared| scored(prepared, None)))
     }
 
@@ -169,28 +204,49 @@ impl<'a> Ranker<'a> {
         let said = plain(&substitute(&self.clause.object, |name| self.variables.get(name)));
         let name = plain(&list.name);
         let labels = list.options.iter().flatten().map(|option| plain(&option.label)).enumerate();
-        let (index, label) = labels.filter(|(_, label)| mentions(&said, label) && *label != name).max_by_key(|(index, label)| (label.len(), std::cmp::Reverse(*index)))?;
+        let (index, label) =
+            labels
+                .filter(|(_, label)| mentions(&said, label) && *label != name)
+                .max_by_key(|(index, label)| (label.len(), std::cmp::Reverse(*index)))?;
         let rest = format!(" {said} ").replacen(&format!(" {label} "), " ", 1);
-        let rest: Vec<_> = rest.split_whitespace().filter(|word| !super::words::is_one_of(word, "the my as to in from for dropdown list menu option")).collect();
+        let rest: Vec<_> = rest
+            .split_whitespace()
+            .filter(|word| {
+                !super::words::is_one_of(word, "the my as to in from for dropdown list menu option")
+            })
+            .collect();
         let value = list.options.as_ref().map(|options| options[index].label.clone());
         Some((index, Reading { phrase: rest.join(" "), value, ..Reading::default() }))
     }
 
     /// The share of the phrase that `matches` finds, with rare words counting for more.
     fn share(&self, phrase: &Words, matches: impl Fn(&str) -> f64) -> f64 {
-        let rarity = |word: &String| (1.0 + self.candidates.len() as f64 / (1 + self.counts.get(word).copied().unwrap_or_default()) as f64).ln();
+        let rarity = |word: &String| {
+            (1.0 + self.candidates.len() as f64
+                / (1 + self.counts.get(word).copied().unwrap_or_default()) as f64)
+                .ln()
+        };
         let total: f64 = phrase.0.iter().map(rarity).sum();
-        phrase.0.iter().map(|word| rarity(word) * matches(word)).sum::<f64>() / total.max(f64::MIN_POSITIVE)
+        phrase.0.iter().map(|word| rarity(word) * matches(word)).sum::<f64>()
+            / total.max(f64::MIN_POSITIVE)
     }
 
-    fn word_score(&self, candidate: &Candidate, prepared: &Prepared, option: Option<usize>) -> (f64, bool) {
+    fn word_score(
+        &self,
+        candidate: &Candidate,
+        prepared: &Prepared,
+        option: Option<usize>,
+    ) -> (f64, bool) {
         let Prepared { reading, phrase, anchor, .. } = prepared;
         let Candidate { name, hints, place, .. } = candidate;
         let in_name = self.share(phrase, |word| name.match_for(word));
         let with_hints = self.share(phrase, |word| name.match_for(word).max(hints.match_for(word)));
-        let with_context = self.share(phrase, |word| name.match_for(word).max(hints.match_for(word)).max(place.match_for(word)));
+        let with_context = self.share(phrase, |word| {
+            name.match_for(word).max(hints.match_for(word)).max(place.match_for(word))
+        });
         // The value to type says nothing about which field takes it.
-        let name_said = name.share_in(if reading.value.is_some() { phrase } else { &self.clause_words });
+        let name_said =
+            name.share_in(if reading.value.is_some() { phrase } else { &self.clause_words });
         let both = 2.0 * in_name * name_said / (in_name + name_said).max(f64::MIN_POSITIVE);
         let exact = !prepared.plain.is_empty() && prepared.plain == candidate.plain_name;
         let anchored = if anchor.is_empty() { 0.0 } else { anchor.share_in(place) };
@@ -207,13 +263,18 @@ impl<'a> Ranker<'a> {
             + self.role_score(candidate, reading, option);
         if !anchor.is_empty() {
             // An anchor counts only for an element that fits the rest, and against one that is elsewhere.
-            score += weight::ANCHOR * (anchored - 0.7) * if names_nothing { 1.0 } else { with_hints.max(0.3) };
+            score += weight::ANCHOR
+                * (anchored - 0.7)
+                * if names_nothing { 1.0 } else { with_hints.max(0.3) };
             score += if names_nothing { weight::ANCHOR * 0.7 * anchored } else { 0.0 };
         } else if names_nothing && reading.value.is_some() {
             let is_only = self.candidates.iter().filter(|other| other.is_field()).count() == 1;
-            score += weight::PHRASE_IN_NAME * f64::from(option.is_some()) + 6.0 * f64::from(option.is_none() && (is_only || candidate.element.focused));
+            score += weight::PHRASE_IN_NAME * f64::from(option.is_some())
+                + 6.0 * f64::from(option.is_none() && (is_only || candidate.element.focused));
         }
-        let unambiguous = reading.ordinal.is_none() && anchor.is_empty() && self.role_score(candidate, reading, option) >= 0.0;
+        let unambiguous = reading.ordinal.is_none()
+            && anchor.is_empty()
+            && self.role_score(candidate, reading, option) >= 0.0;
         (score, exact && unambiguous)
     }
 
@@ -224,15 +285,28 @@ impl<'a> Ranker<'a> {
             (_, true) if option.is_some() => weight::OPTION_FOUND,
             (Verb::Other | Verb::Check | Verb::Uncheck, true) => 0.0,
             (_, true) => weight::FIELD_WITH_VALUE,
-            (Verb::Click, _) if element.options.is_none() && (reading.noun.is_some() || element.role == "combobox") => 0.0,
-            _ if element.traits.editable || element.options.is_some() => weight::FIELD_WITHOUT_VALUE,
-            (Verb::Type | Verb::Search, _) if !self.clause.typing.is_empty() => 2.0 * weight::CLICK_FOR_TYPING,
+            (Verb::Click, _)
+                if element.options.is_none()
+                    && (reading.noun.is_some() || element.role == "combobox") =>
+            {
+                0.0
+            }
+            _ if element.traits.editable || element.options.is_some() => {
+                weight::FIELD_WITHOUT_VALUE
+            }
+            (Verb::Type | Verb::Search, _) if !self.clause.typing.is_empty() => {
+                2.0 * weight::CLICK_FOR_TYPING
+            }
             (Verb::Set, _) if !candidate.is_choice() => weight::CLICK_FOR_TYPING,
-            (Verb::Check | Verb::Uncheck, _) if element.checked.is_some() => weight::TOGGLE_FOR_CHECKING / 2.0,
+            (Verb::Check | Verb::Uncheck, _) if element.checked.is_some() => {
+                weight::TOGGLE_FOR_CHECKING / 2.0
+            }
             (Verb::Select, _) if candidate.is_choice() => weight::CHOICE_FOR_SELECTING / 2.0,
             _ => 0.0,
         };
-        by_verb + weight::NOUN_CONTRADICTED * f64::from(reading.noun.is_some_and(|noun| candidate.contradicts(noun)))
+        by_verb
+            + weight::NOUN_CONTRADICTED
+                * f64::from(reading.noun.is_some_and(|noun| candidate.contradicts(noun)))
     }
 
     /// Tells elements of one kind apart: by their rows, else by an ordinal, else by coming first.
@@ -241,16 +315,33 @@ impl<'a> Ranker<'a> {
         for (at, each) in ranked.iter().enumerate() {
             let Candidate { element, plain_name, name, .. } = &self.candidates[each.index];
             // "The second result" counts things of one shape, whatever their names.
-            let by_shape = each.reading.ordinal.is_some() && Words::of(&each.reading.phrase).0.iter().all(|word| name.match_for(word) == 0.0);
-            let shape = || element.xpath.replace(|each: char| each.is_ascii_digit(), "") + &element.traits.heading;
-            let kind = if by_shape || (element.checked.is_some() && element.traits.in_row && each.reading.ordinal.is_some()) { shape() } else { plain_name.clone() };
+            let by_shape = each.reading.ordinal.is_some()
+                && Words::of(&each.reading.phrase).0.iter().all(|word| name.match_for(word) == 0.0);
+            let shape = || {
+                element.xpath.replace(|each: char| each.is_ascii_digit(), "")
+                    + &element.traits.heading
+            };
+            let kind = if by_shape
+                || (element.checked.is_some()
+                    && element.traits.in_row
+                    && each.reading.ordinal.is_some())
+            {
+                shape()
+            } else {
+                plain_name.clone()
+            };
             kinds.entry((&element.role, kind)).or_default().push(at);
         }
         for members in kinds.values() {
             let row_fit = |at: &usize| {
                 let Candidate { name, context, element, .. } = &self.candidates[ranked[*at].index];
                 let heading = Words::of(&element.traits.heading);
-                self.clause_words.0.iter().filter(|word| name.match_for(word) == 0.0).map(|word| context.match_for(word).max(heading.match_for(word))).sum::<f64>()
+                self.clause_words
+                    .0
+                    .iter()
+                    .filter(|word| name.match_for(word) == 0.0)
+                    .map(|word| context.match_for(word).max(heading.match_for(word)))
+                    .sum::<f64>()
             };
             let fits: Vec<f64> = members.iter().map(row_fit).collect();
             let best = fits.iter().copied().fold(0.0, f64::max);
@@ -259,9 +350,22 @@ impl<'a> Ranker<'a> {
                 let each = &mut ranked[*at];
                 each.score += match each.reading.ordinal {
                     Some(_) if members.len() == 1 => weight::ORDINAL_MISSED / 2.0,
-                    Some(ordinal) if ordinal.rem_euclid(members.len().max(ordinal.unsigned_abs() + usize::from(ordinal >= 0)) as isize) == place as isize => weight::ORDINAL_MET,
+                    Some(ordinal)
+                        if ordinal.rem_euclid(
+                            members.len().max(ordinal.unsigned_abs() + usize::from(ordinal >= 0))
+                                as isize,
+                        ) == place as isize =>
+                    {
+                        weight::ORDINAL_MET
+                    }
                     Some(_) => weight::ORDINAL_MISSED,
-                    None if rows_differ => if fits[place] == best { weight::BEST_ROW } else { -weight::BEST_ROW },
+                    None if rows_differ => {
+                        if fits[place] == best {
+                            weight::BEST_ROW
+                        } else {
+                            -weight::BEST_ROW
+                        }
+                    }
                     None if place > 0 => weight::LATER_NAMESAKE,
                     None => 0.0,
                 };
@@ -281,14 +385,21 @@ impl<'a> Ranker<'a> {
             .map(|each| {
                 let Candidate { element, gloss, .. } = &self.candidates[each.index];
                 let phrase = &each.reading.phrase;
-                (vectors.closeness(phrase, &element.name), vectors.closeness(phrase, gloss), vectors.closeness(&clause, gloss))
+                (
+                    vectors.closeness(phrase, &element.name),
+                    vectors.closeness(phrase, gloss),
+                    vectors.closeness(&clause, gloss),
+                )
             })
             .collect();
         let best = closeness.iter().map(|(name, hints, _)| name.max(*hints)).fold(0.0, f64::max);
         for (each, (name, hints, whole)) in ranked.iter_mut().zip(closeness) {
             // "The second one" and "pick Norway" name no element, so they cannot be far from one.
             let behind = if each.reading.phrase.is_empty() { 0.0 } else { name.max(hints) - best };
-            each.score += weight::NAME_MEANING * name + weight::HINTS_MEANING * hints + weight::CLAUSE_MEANING * whole + weight::BEHIND_BEST_MEANING * behind;
+            each.score += weight::NAME_MEANING * name
+                + weight::HINTS_MEANING * hints
+                + weight::CLAUSE_MEANING * whole
+                + weight::BEHIND_BEST_MEANING * behind;
         }
         Ok(())
     }

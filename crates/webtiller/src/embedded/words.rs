@@ -20,8 +20,13 @@ const COMPOUNDS: &str = "log in,log on,log out,log off,sign in,sign up,sign out,
 static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
 
 static GROUPS: LazyLock<HashMap<String, usize>> = LazyLock::new(|| {
-    let groups = include_str!("synonyms.txt").lines().filter(|line| !line.starts_with('#')).enumerate();
-    groups.flat_map(|(group, line)| line.split(' ').map(move |word| (STEMMER.stem(word).into_owned(), group))).collect()
+    let groups =
+        include_str!("synonyms.txt").lines().filter(|line| !line.starts_with('#')).enumerate();
+    groups
+        .flat_map(|(group, line)| {
+            line.split(' ').map(move |word| (STEMMER.stem(word).into_owned(), group))
+        })
+        .collect()
 });
 
 pub(super) fn is_one_of(word: &str, list: &str) -> bool {
@@ -31,16 +36,24 @@ pub(super) fn is_one_of(word: &str, list: &str) -> bool {
 /// Lower case, unaccented, and with single spaces for punctuation. Symbols stay if that is all there is.
 pub(super) fn plain(text: &str) -> String {
     let is_accent = |each: &char| ('\u{300}'..='\u{36f}').contains(each);
-    let folded = text.nfkd().filter(|each| !is_accent(each)).nfc().collect::<String>().to_lowercase();
-    let is_part = |each: char| each.is_alphanumeric() || unicode_normalization::char::is_combining_mark(each);
-    let words: Vec<_> = folded.split(|each| !is_part(each)).filter(|word| !word.is_empty()).collect();
+    let folded =
+        text.nfkd().filter(|each| !is_accent(each)).nfc().collect::<String>().to_lowercase();
+    let is_part =
+        |each: char| each.is_alphanumeric() || unicode_normalization::char::is_combining_mark(each);
+    let words: Vec<_> =
+        folded.split(|each| !is_part(each)).filter(|word| !word.is_empty()).collect();
     if words.is_empty() { folded.trim().to_owned() } else { words.join(" ") }
 }
 
 /// Whether `part` occurs in `text` as whole words. Both are [`plain`].
 pub(super) fn mentions(text: &str, part: &str) -> bool {
     let unspaced = part.chars().any(|each| each >= '\u{2e80}');
-    !part.is_empty() && if unspaced { text.contains(part) } else { format!(" {text} ").contains(&format!(" {part} ")) }
+    !part.is_empty()
+        && if unspaced {
+            text.contains(part)
+        } else {
+            format!(" {text} ").contains(&format!(" {part} "))
+        }
 }
 
 /// The stems of the words that carry meaning.
@@ -53,7 +66,13 @@ impl Words {
         let mut words: Vec<String> = Vec::new();
         for word in plain.split_whitespace().filter(|word| !is_one_of(word, "me my")) {
             match words.last_mut() {
-                Some(last) if COMPOUNDS.split(',').any(|pair| pair.split_once(' ') == Some((last, word))) => last.push_str(word),
+                Some(last)
+                    if COMPOUNDS
+                        .split(',')
+                        .any(|pair| pair.split_once(' ') == Some((last, word))) =>
+                {
+                    last.push_str(word)
+                }
                 _ => words.push(word.to_owned()),
             }
         }
@@ -87,8 +106,10 @@ fn likeness(a: &str, b: &str) -> f64 {
     }
     let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
     // "Unsubscribe" is no kind of "subscribe", and 2031 no kind of 20310.
-    let is_opposite = long.strip_suffix(short).is_some_and(|prefix| is_one_of(prefix, "un de dis in non"));
+    let is_opposite =
+        long.strip_suffix(short).is_some_and(|prefix| is_one_of(prefix, "un de dis in non"));
     let is_affix = long.starts_with(short) || long.ends_with(short);
-    let is_word = short.chars().count() >= MIN_AFFIX_CHARS && !short.contains(|each: char| each.is_ascii_digit());
+    let is_word = short.chars().count() >= MIN_AFFIX_CHARS
+        && !short.contains(|each: char| each.is_ascii_digit());
     if is_affix && is_word && !is_opposite { AFFIX } else { 0.0 }
 }

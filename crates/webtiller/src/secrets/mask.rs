@@ -25,21 +25,36 @@ struct Entry {
 impl Mask {
     pub fn new<'a>(values: impl Iterator<Item = (&'a String, &'a String)>) -> Result<Self> {
         let entry = |(name, value): (&String, &String)| {
-            let characters: Vec<_> = value.trim().chars().take(MAX_PATTERN_CHARS).map(spellings_of).collect();
+            let characters: Vec<_> =
+                value.trim().chars().take(MAX_PATTERN_CHARS).map(spellings_of).collect();
             // Pages group the digits of card and phone numbers.
-            let is_long_number = characters.len() > 5 && value.trim().chars().all(|each| each.is_ascii_digit());
+            let is_long_number =
+                characters.len() > 5 && value.trim().chars().all(|each| each.is_ascii_digit());
             let pattern = characters.join(if is_long_number { "[ ().-]{0,2}" } else { "" });
             let spellings = RegexBuilder::new(&pattern).case_insensitive(true).build();
-            let spellings = spellings.map_err(|_| Error::invalid(format!("the value of {name} cannot be masked; shorten it")))?;
-            Ok(Entry { placeholder: format!("{{{{{name}}}}}"), value: value.trim().to_owned(), spellings })
+            let spellings = spellings.map_err(|_| {
+                Error::invalid(format!("the value of {name} cannot be masked; shorten it"))
+            })?;
+            Ok(Entry {
+                placeholder: format!("{{{{{name}}}}}"),
+                value: value.trim().to_owned(),
+                spellings,
+            })
         };
-        let mut entries = values.filter(|(_, value)| !value.trim().is_empty()).map(entry).collect::<Result<Vec<_>>>()?;
+        let mut entries = values
+            .filter(|(_, value)| !value.trim().is_empty())
+            .map(entry)
+            .collect::<Result<Vec<_>>>()?;
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.value.len()));
         Ok(Self { entries })
     }
 
     pub fn text(&self, text: &str) -> String {
-        let mut found: Vec<_> = self.entries.iter().flat_map(|entry| entry.places_in(text).into_iter().map(move |place| (place, entry))).collect();
+        let mut found: Vec<_> = self
+            .entries
+            .iter()
+            .flat_map(|entry| entry.places_in(text).into_iter().map(move |place| (place, entry)))
+            .collect();
         found.sort_by_key(|(place, _)| place.start);
         let (mut masked, mut done) = (String::new(), 0);
         for (place, entry) in found {
@@ -73,14 +88,27 @@ impl Mask {
 
     pub fn observation(&self, page: &mut Observation) {
         let tabs = page.tabs.iter_mut().flat_map(|tab| [&mut tab.url, &mut tab.title]);
-        [&mut page.url, &mut page.title, &mut page.text].into_iter().chain(tabs).for_each(|text| self.apply(text));
+        [&mut page.url, &mut page.title, &mut page.text]
+            .into_iter()
+            .chain(tabs)
+            .for_each(|text| self.apply(text));
         page.elements.iter_mut().for_each(|element| self.element(element));
     }
 
     pub fn element(&self, element: &mut Element) {
         let traits = &mut element.traits;
-        let own = [&mut element.name, &mut element.context, &mut traits.hints, &mut traits.heading, &mut traits.landmark];
-        let options = element.options.iter_mut().flatten().flat_map(|option| [&mut option.label, &mut option.value]);
+        let own = [
+            &mut element.name,
+            &mut element.context,
+            &mut traits.hints,
+            &mut traits.heading,
+            &mut traits.landmark,
+        ];
+        let options = element
+            .options
+            .iter_mut()
+            .flatten()
+            .flat_map(|option| [&mut option.label, &mut option.value]);
         own.into_iter().chain(&mut element.value).chain(options).for_each(|text| self.apply(text));
     }
 }
@@ -90,25 +118,49 @@ impl Entry {
         let is_short = self.value.chars().count() < MIN_INFIX_CHARS;
         let unmatched: String = self.value.chars().skip(MAX_PATTERN_CHARS).collect();
         let whole = self.spellings.find_iter(text).map(|found| {
-            let rest = text[found.end()..].chars().zip(unmatched.chars()).take_while(|(a, b)| a == b || a.is_whitespace() && b.is_whitespace());
+            let rest = text[found.end()..]
+                .chars()
+                .zip(unmatched.chars())
+                .take_while(|(a, b)| a == b || a.is_whitespace() && b.is_whitespace());
             found.start()..found.end() + rest.map(|(each, _)| each.len_utf8()).sum::<usize>()
         });
         let stands_alone = |place: &std::ops::Range<usize>| {
-            !text[..place.start].ends_with(char::is_alphanumeric) && !text[place.end..].starts_with(char::is_alphanumeric)
+            !text[..place.start].ends_with(char::is_alphanumeric)
+                && !text[place.end..].starts_with(char::is_alphanumeric)
         };
-        let in_placeholder = |place: &std::ops::Range<usize>| text[..place.start].ends_with("{{") && text[place.end..].starts_with("}}");
-        let mut places: Vec<_> = whole.filter(|place| (!is_short || stands_alone(place)) && !in_placeholder(place)).collect();
-        places.extend(text.match_indices('…').chain(text.match_indices("...")).flat_map(|(at, mark)| self.cut_pieces(text, at, at + mark.len())));
+        let in_placeholder = |place: &std::ops::Range<usize>| {
+            text[..place.start].ends_with("{{") && text[place.end..].starts_with("}}")
+        };
+        let mut places: Vec<_> = whole
+            .filter(|place| (!is_short || stands_alone(place)) && !in_placeholder(place))
+            .collect();
+        places.extend(
+            text.match_indices('…')
+                .chain(text.match_indices("..."))
+                .flat_map(|(at, mark)| self.cut_pieces(text, at, at + mark.len())),
+        );
         places
     }
 
     /// The start of the value before an ellipsis, and its end after one.
-    fn cut_pieces(&self, text: &str, before: usize, after: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    fn cut_pieces(
+        &self,
+        text: &str,
+        before: usize,
+        after: usize,
+    ) -> impl Iterator<Item = std::ops::Range<usize>> {
         let cuts = || self.value.char_indices().map(|(at, _)| self.value.split_at(at));
         let telling = |piece: &str| piece.chars().nth(MIN_INFIX_CHARS - 1).is_some();
-        let head = cuts().rev().map(|(head, _)| head).find(|head| telling(head) && text[..before].ends_with(head));
-        let tail = cuts().map(|(_, tail)| tail).find(|tail| telling(tail) && text[after..].starts_with(tail));
-        head.map(|head| before - head.len()..before).into_iter().chain(tail.map(|tail| after..after + tail.len()))
+        let head = cuts()
+            .rev()
+            .map(|(head, _)| head)
+            .find(|head| telling(head) && text[..before].ends_with(head));
+        let tail = cuts()
+            .map(|(_, tail)| tail)
+            .find(|tail| telling(tail) && text[after..].starts_with(tail));
+        head.map(|head| before - head.len()..before)
+            .into_iter()
+            .chain(tail.map(|tail| after..after + tail.len()))
     }
 }
 
@@ -117,8 +169,10 @@ fn spellings_of(character: char) -> String {
     if character.is_ascii_alphanumeric() {
         return character.to_string();
     }
-    let percent: String = character.to_string().bytes().map(|byte| format!("%(?:25)?{byte:02x}")).collect();
-    let json: String = character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect();
+    let percent: String =
+        character.to_string().bytes().map(|byte| format!("%(?:25)?{byte:02x}")).collect();
+    let json: String =
+        character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect();
     let special = match character {
         '&' => "&amp;|",
         '<' => "&lt;|",
@@ -129,7 +183,10 @@ fn spellings_of(character: char) -> String {
         _ => "",
     };
     let code = u32::from(character);
-    format!(r"(?:{special}{percent}|{json}|&#0*{code};|&#x0*{code:x};|\\?{})", regex::escape(&character.to_string()))
+    format!(
+        r"(?:{special}{percent}|{json}|&#0*{code};|&#x0*{code:x};|\\?{})",
+        regex::escape(&character.to_string())
+    )
 }
 
 #[cfg(test)]
@@ -156,7 +213,10 @@ mod tests {
 
     #[test]
     fn a_cut_value_is_masked() {
-        assert_eq!(masked("correct-horse-battery", "Hi correct-ho… and ...attery!"), "Hi {{S}}… and ...{{S}}!");
+        assert_eq!(
+            masked("correct-horse-battery", "Hi correct-ho… and ...attery!"),
+            "Hi {{S}}… and ...{{S}}!"
+        );
     }
 
     #[test]

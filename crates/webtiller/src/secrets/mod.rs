@@ -19,7 +19,8 @@ use crate::{Error, Result, Text};
 /// A batch gives each row new variables, and the oldest are long off the page.
 const MAX_REMEMBERED: usize = 500;
 
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{\s*([\w.\- ]+?)\s*\}\}").expect("a valid pattern"));
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\{\{\s*([\w.\- ]+?)\s*\}\}").expect("a valid pattern"));
 
 pub(crate) struct Boundary {
     values: Variables,
@@ -77,12 +78,21 @@ impl Boundary {
     pub fn require_values(&self, text: &str, variables: &Variables) -> Result<()> {
         let mut names = PLACEHOLDER.captures_iter(text).map(|found| found[1].to_owned());
         match names.find(|name| !variables.contains_key(name) && !self.values.contains_key(name)) {
-            Some(name) => Err(Error::invalid(format!("{{{{{name}}}}} has no value; give it as a variable (--var) or a secret (--secret)"))),
+            Some(name) => Err(Error::invalid(format!(
+                "{{{{{name}}}}} has no value; give it as a variable (--var) or a secret (--secret)"
+            ))),
             None => Ok(()),
         }
     }
 }
 
-pub(crate) fn substitute<'a>(template: &str, value_of: impl Fn(&str) -> Option<&'a String>) -> String {
-    PLACEHOLDER.replace_all(template, |found: &Captures| value_of(&found[1]).map_or(&found[0], String::as_str).to_owned()).into_owned()
+pub(crate) fn substitute<'a>(
+    template: &str,
+    value_of: impl Fn(&str) -> Option<&'a String>,
+) -> String {
+    PLACEHOLDER
+        .replace_all(template, |found: &Captures| {
+            value_of(&found[1]).map_or(&found[0], String::as_str).to_owned()
+        })
+        .into_owned()
 }

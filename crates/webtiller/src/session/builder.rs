@@ -98,12 +98,18 @@ impl SessionBuilder {
         self
     }
 
-    pub fn allowed_domains(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn allowed_domains(
+        mut self,
+        patterns: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
         self.allowed_domains = Some(strings(patterns));
         self
     }
 
-    pub fn prohibited_domains(mut self, patterns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn prohibited_domains(
+        mut self,
+        patterns: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
         self.prohibited_domains = strings(patterns);
         self
     }
@@ -143,13 +149,21 @@ impl SessionBuilder {
 
     fn browser_options(&self) -> Result<Options> {
         if self.timeout.is_some_and(|limit| limit.is_zero() || limit > MAX_TIMEOUT) {
-            return Err(Error::invalid("the timeout is out of range; give from a millisecond to a day"));
+            return Err(Error::invalid(
+                "the timeout is out of range; give from a millisecond to a day",
+            ));
         }
-        let downloads = self.downloads.clone().unwrap_or_else(|| settings::home().join("downloads"));
+        let downloads =
+            self.downloads.clone().unwrap_or_else(|| settings::home().join("downloads"));
         let options = Options {
-            executable: self.browser.executable.clone().or_else(|| settings::plain_variable("WEBTILLER_BROWSER").map(PathBuf::from)),
+            executable: self
+                .browser
+                .executable
+                .clone()
+                .or_else(|| settings::plain_variable("WEBTILLER_BROWSER").map(PathBuf::from)),
             domains: DomainPolicy::new(self.allowed_domains.as_deref(), &self.prohibited_domains)?,
-            downloads: std::path::absolute(&downloads).map_err(|error| Error::file(&downloads, "used for downloads", error))?,
+            downloads: std::path::absolute(&downloads)
+                .map_err(|error| Error::file(&downloads, "used for downloads", error))?,
             ..self.browser.clone()
         };
         options.validate()?;
@@ -159,7 +173,8 @@ impl SessionBuilder {
     pub async fn start(self) -> Result<Session> {
         let options = self.browser_options()?;
         let boundary = Boundary::new(self.secrets)?;
-        let files = self.storage_state.iter().chain(self.cookie_file.iter().filter(|path| path.exists()));
+        let files =
+            self.storage_state.iter().chain(self.cookie_file.iter().filter(|path| path.exists()));
         let stored = files.map(|path| login_state::read(path)).collect::<Result<Vec<_>>>()?;
         let session = Session(Arc::new(Inner {
             context: Context::open(options).await?,

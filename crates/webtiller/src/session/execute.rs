@@ -86,7 +86,10 @@ impl Session {
     pub(crate) async fn await_change(&self, action: Action) -> ExecutionResult {
         let started_at = SystemTime::now();
         let page = self.page("wait", ELEMENT_TIMEOUT).await;
-        let outcome = page.run(page.wait_for_change()).await.map(|()| ("Waited for the page".to_owned(), None));
+        let outcome = page
+            .run(page.wait_for_change())
+            .await
+            .map(|()| ("Waited for the page".to_owned(), None));
         self.report(action, outcome.map_err(Error::from), page.take_effects(), started_at)
     }
 
@@ -94,17 +97,40 @@ impl Session {
         let what = target.map_or(action.name(), |target| format!("{} {target}", action.name()));
         let own = action.locator().and_then(|element| element.timeout).filter(|ms| *ms > 0);
         match (own, action) {
-            (Some(ms), _) => self.0.context.page(what, Duration::from_millis(ms).min(MAX_TIMEOUT)).await,
-            (_, Action::Wait { time_ms }) => self.0.context.page(what, Duration::from_millis(*time_ms) + ELEMENT_TIMEOUT).await,
-            (_, Action::Goto { .. } | Action::GotoNewTab { .. } | Action::GoBack | Action::GoForward | Action::Reload) => self.page(what, NAVIGATION_TIMEOUT).await,
-            (_, Action::EvaluateJs { .. } | Action::FormFill { .. }) => self.page(what, SCRIPT_TIMEOUT).await,
+            (Some(ms), _) => {
+                self.0.context.page(what, Duration::from_millis(ms).min(MAX_TIMEOUT)).await
+            }
+            (_, Action::Wait { time_ms }) => {
+                self.0.context.page(what, Duration::from_millis(*time_ms) + ELEMENT_TIMEOUT).await
+            }
+            (
+                _,
+                Action::Goto { .. }
+                | Action::GotoNewTab { .. }
+                | Action::GoBack
+                | Action::GoForward
+                | Action::Reload,
+            ) => self.page(what, NAVIGATION_TIMEOUT).await,
+            (_, Action::EvaluateJs { .. } | Action::FormFill { .. }) => {
+                self.page(what, SCRIPT_TIMEOUT).await
+            }
             _ => self.page(what, ELEMENT_TIMEOUT).await,
         }
     }
 
-    async fn perform(&self, page: &Page<'_>, action: &Action, target: Option<&Target>) -> Result<Outcome> {
+    async fn perform(
+        &self,
+        page: &Page<'_>,
+        action: &Action,
+        target: Option<&Target>,
+    ) -> Result<Outcome> {
         let message = match (action, target) {
-            (Action::EvaluateJs { code }, _) => return Ok(("Ran the script".to_owned(), Some(page.run(page.evaluate_and_settle(code)).await?))),
+            (Action::EvaluateJs { code }, _) => {
+                return Ok((
+                    "Ran the script".to_owned(),
+                    Some(page.run(page.evaluate_and_settle(code)).await?),
+                ));
+            }
             (Action::FormFill { value }, _) => self.fill_form(page, value).await?,
             (_, Some(target)) => page.run(self.on_element(page, action, target)).await?,
             (_, None) => page.run(on_tab(page, action)).await?,
@@ -112,19 +138,38 @@ impl Session {
         Ok((message, None))
     }
 
-    async fn on_element(&self, page: &Page<'_>, action: &Action, target: &Target) -> webtiller_browser::Result<String> {
+    async fn on_element(
+        &self,
+        page: &Page<'_>,
+        action: &Action,
+        target: &Target,
+    ) -> webtiller_browser::Result<String> {
         let filled = |text: &Text| self.0.boundary.fill(text);
         let verb = match action {
-            Action::DoubleClick(_) => page.click(target, Button::Double).await.map(|()| "Double-clicked"),
-            Action::RightClick(_) => page.click(target, Button::Right).await.map(|()| "Right-clicked"),
+            Action::DoubleClick(_) => {
+                page.click(target, Button::Double).await.map(|()| "Double-clicked")
+            }
+            Action::RightClick(_) => {
+                page.click(target, Button::Right).await.map(|()| "Right-clicked")
+            }
             Action::Hover(_) => page.hover(target).await.map(|()| "Hovered over"),
             Action::Fill(fill) | Action::FallbackFill(fill) | Action::MultiFactorFill(fill) => {
-                let typing = Typing { clear: fill.clear_before_fill, slowly: !matches!(action, Action::Fill(_)) };
+                let typing = Typing {
+                    clear: fill.clear_before_fill,
+                    slowly: !matches!(action, Action::Fill(_)),
+                };
                 page.fill(target, &filled(&fill.value), typing).await.map(|()| "Filled")
             }
-            Action::Check { value, .. } => page.set_checked(target, *value).await.map(|()| if *value { "Checked" } else { "Unchecked" }),
-            Action::SelectDropdownOption { value, .. } => page.select(target, &filled(value)).await.map(|()| "Chose an option of"),
-            Action::UploadFile { file_path, .. } => page.upload(target, file_path.as_slice()).await.map(|()| "Uploaded to"),
+            Action::Check { value, .. } => page
+                .set_checked(target, *value)
+                .await
+                .map(|()| if *value { "Checked" } else { "Unchecked" }),
+            Action::SelectDropdownOption { value, .. } => {
+                page.select(target, &filled(value)).await.map(|()| "Chose an option of")
+            }
+            Action::UploadFile { file_path, .. } => {
+                page.upload(target, file_path.as_slice()).await.map(|()| "Uploaded to")
+            }
             Action::DownloadFile(_) => page.download(target).await.map(|()| "Downloaded from"),
             Action::Drag(drag) => {
                 let end = target_of(&drag.target_id, &drag.target_selector);
@@ -140,13 +185,21 @@ impl Session {
     }
 
     async fn fill_form(&self, page: &Page<'_>, values: &IndexMap<String, Text>) -> Result<String> {
-        let purpose = |key: &'_ str| if key == "password" { "current_password".to_owned() } else { key.to_owned() };
-        let filled: Vec<_> = values.iter().map(|(key, text)| (purpose(key), self.0.boundary.fill(text))).collect();
-        let pairs: Vec<_> = filled.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+        let purpose = |key: &'_ str| {
+            if key == "password" { "current_password".to_owned() } else { key.to_owned() }
+        };
+        let filled: Vec<_> =
+            values.iter().map(|(key, text)| (purpose(key), self.0.boundary.fill(text))).collect();
+        let pairs: Vec<_> =
+            filled.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
         let outcomes = page.run(page.fill_form(&pairs)).await?;
         let (mut done, mut missed) = (Vec::new(), Vec::new());
         for (key, _) in pairs {
-            let own: Vec<_> = outcomes.iter().filter(|(name, _)| name == key).map(|(_, outcome)| outcome).collect();
+            let own: Vec<_> = outcomes
+                .iter()
+                .filter(|(name, _)| name == key)
+                .map(|(_, outcome)| outcome)
+                .collect();
             match own.iter().find_map(|outcome| outcome.as_ref().err()) {
                 Some(error) => missed.push(format!("{key} ({error})")),
                 None if own.is_empty() => missed.push(format!("{key} (no such field)")),
@@ -154,13 +207,22 @@ impl Session {
             }
         }
         match (done.join(", "), missed.join(", ")) {
-            (done, missed) if done.is_empty() => Err(Error::new(ErrorKind::ActionFailed, format!("form_fill filled nothing: {missed}; observe, and fill the fields by id"))),
+            (done, missed) if done.is_empty() => Err(Error::new(
+                ErrorKind::ActionFailed,
+                format!("form_fill filled nothing: {missed}; observe, and fill the fields by id"),
+            )),
             (done, missed) if missed.is_empty() => Ok(format!("Filled {done}")),
             (done, missed) => Ok(format!("Filled {done}, but not {missed}")),
         }
     }
 
-    fn report(&self, mut action: Action, outcome: Result<Outcome>, mut effects: Effects, started_at: SystemTime) -> ExecutionResult {
+    fn report(
+        &self,
+        mut action: Action,
+        outcome: Result<Outcome>,
+        mut effects: Effects,
+        started_at: SystemTime,
+    ) -> ExecutionResult {
         let mask = self.0.boundary.secrets();
         action.texts_mut().into_iter().for_each(|text| text.rewrite(mask.text(text.as_str())));
         effects.dialogs.iter_mut().for_each(|dialog| mask.apply(&mut dialog.message));
@@ -170,25 +232,51 @@ impl Session {
         };
         let data = value.map(|mut structured| {
             mask.json(&mut structured);
-            Data { markdown: structured.as_str().map_or_else(|| structured.to_string(), str::to_owned), structured }
+            Data {
+                markdown: structured.as_str().map_or_else(|| structured.to_string(), str::to_owned),
+                structured,
+            }
         });
         let Effects { dialogs, downloads, .. } = effects;
-        ExecutionResult { action, message, error, data, dialogs, downloads, started_at, ended_at: SystemTime::now() }
+        ExecutionResult {
+            action,
+            message,
+            error,
+            data,
+            dialogs,
+            downloads,
+            started_at,
+            ended_at: SystemTime::now(),
+        }
     }
 }
 
 /// Refuses what no page could carry out, and returns the element that the action is for.
 fn check(action: &Action) -> Result<Option<Target>> {
     let fault = match action {
-        Action::Wait { time_ms } if *time_ms > MAX_WAIT_MS => format!("wait is too long; give time_ms up to {MAX_WAIT_MS}"),
-        Action::FormFill { value } if value.is_empty() || !value.keys().all(|key| FORM_KEYS.contains(&key.as_str())) => {
-            format!("form_fill has no keys, or one that it does not know; use {}", FORM_KEYS.join(", "))
+        Action::Wait { time_ms } if *time_ms > MAX_WAIT_MS => {
+            format!("wait is too long; give time_ms up to {MAX_WAIT_MS}")
         }
-        Action::Drag(drag) if target_of(&drag.target_id, &drag.target_selector).is_none() && drag.offset_x.or(drag.offset_y).is_none() => {
+        Action::FormFill { value }
+            if value.is_empty() || !value.keys().all(|key| FORM_KEYS.contains(&key.as_str())) =>
+        {
+            format!(
+                "form_fill has no keys, or one that it does not know; use {}",
+                FORM_KEYS.join(", ")
+            )
+        }
+        Action::Drag(drag)
+            if target_of(&drag.target_id, &drag.target_selector).is_none()
+                && drag.offset_x.or(drag.offset_y).is_none() =>
+        {
             "drag has nowhere to go; give target_id, target_selector or an offset".to_owned()
         }
-        Action::UploadFile { file_path, .. } if file_path.as_slice().is_empty() => "upload_file has no file; give file_path".to_owned(),
-        Action::ScrollUp(scroll) | Action::ScrollDown(scroll) if scroll.into_view && target_of(&scroll.id, &scroll.selector).is_none() => {
+        Action::UploadFile { file_path, .. } if file_path.as_slice().is_empty() => {
+            "upload_file has no file; give file_path".to_owned()
+        }
+        Action::ScrollUp(scroll) | Action::ScrollDown(scroll)
+            if scroll.into_view && target_of(&scroll.id, &scroll.selector).is_none() =>
+        {
             "into_view has no element; give an id or a selector".to_owned()
         }
         _ => return action.locator().map(|element| element.target()).transpose(),
@@ -204,13 +292,17 @@ async fn on_tab(page: &Page<'_>, action: &Action) -> webtiller_browser::Result<S
     match action {
         Action::Goto { url, wait_until } => page.goto(url, *wait_until).await.map(arrival),
         Action::GotoNewTab { url } => page.goto_new_tab(url).await.map(arrival),
-        Action::SwitchTab { tab_index } => page.switch_tab(*tab_index).await.map(|()| format!("Switched to {}", page.url())),
+        Action::SwitchTab { tab_index } => {
+            page.switch_tab(*tab_index).await.map(|()| format!("Switched to {}", page.url()))
+        }
         Action::CloseTab => page.close_tab().await.map(|()| "Closed the tab".to_owned()),
         Action::GoBack => page.traverse_history(-1).await.map(|()| arrival(None)),
         Action::GoForward => page.traverse_history(1).await.map(|()| arrival(None)),
         Action::Reload => page.reload().await.map(|()| arrival(None)),
         Action::PressKey { key } => page.press_key(key).await.map(|()| format!("Pressed {key}")),
-        Action::ClickAt { x, y } => page.click_at(*x, *y).await.map(|()| format!("Clicked at {x}, {y}")),
+        Action::ClickAt { x, y } => {
+            page.click_at(*x, *y).await.map(|()| format!("Clicked at {x}, {y}"))
+        }
         Action::ScrollUp(area) => scroll(page, Direction::Up, area).await,
         Action::ScrollDown(area) => scroll(page, Direction::Down, area).await,
         Action::Wait { time_ms } => {
@@ -221,18 +313,37 @@ async fn on_tab(page: &Page<'_>, action: &Action) -> webtiller_browser::Result<S
     }
 }
 
-async fn scroll(page: &Page<'_>, direction: Direction, scroll: &Scroll) -> webtiller_browser::Result<String> {
+async fn scroll(
+    page: &Page<'_>,
+    direction: Direction,
+    scroll: &Scroll,
+) -> webtiller_browser::Result<String> {
     match target_of(&scroll.id, &scroll.selector) {
-        Some(target) if scroll.into_view => page.reveal(&target).await.map(|()| format!("Scrolled to {target}")),
+        Some(target) if scroll.into_view => {
+            page.reveal(&target).await.map(|()| format!("Scrolled to {target}"))
+        }
         target => {
-            let pixels = page.scroll(direction, scroll.amount.filter(|pixels| *pixels > 0), target.as_ref()).await?;
-            Ok(if pixels == 0 { "The area is already at its end".to_owned() } else { format!("Scrolled by {pixels} pixels") })
+            let pixels = page
+                .scroll(direction, scroll.amount.filter(|pixels| *pixels > 0), target.as_ref())
+                .await?;
+            Ok(if pixels == 0 {
+                "The area is already at its end".to_owned()
+            } else {
+                format!("Scrolled by {pixels} pixels")
+            })
         }
     }
 }
 
 fn remarks(effects: &Effects) -> String {
-    let dialogs = effects.dialogs.iter().take(3).map(|dialog| format!("{} the {} {:?}", if dialog.accepted { "accepted" } else { "dismissed" }, dialog.kind, dialog.message));
+    let dialogs = effects.dialogs.iter().take(3).map(|dialog| {
+        format!(
+            "{} the {} {:?}",
+            if dialog.accepted { "accepted" } else { "dismissed" },
+            dialog.kind,
+            dialog.message
+        )
+    });
     let downloads = effects.downloads.iter().map(|path| format!("saved {}", path.display()));
     let tab = effects.opened_tab.then(|| "a new tab opened and is now current".to_owned());
     let loading = effects.still_loading.then(|| "the next page is still loading".to_owned());

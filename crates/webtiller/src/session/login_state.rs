@@ -31,7 +31,8 @@ impl Session {
 
     /// Saves cookies and local storage, in a file that only its owner can read.
     pub async fn save_storage_state(&self, path: impl AsRef<Path>) -> Result<()> {
-        let state = on_page!(self, "saving the storage state", SCRIPT_TIMEOUT, |page| page.storage_state())?;
+        let state = on_page!(self, "saving the storage state", SCRIPT_TIMEOUT, |page| page
+            .storage_state())?;
         write(path.as_ref(), &state)
     }
 
@@ -48,7 +49,8 @@ impl Session {
 
 pub(super) fn read(path: &Path) -> Result<StorageState> {
     let unreadable = |error: std::io::Error| Error::file(path, "read", error);
-    let refusal = |cause: String| Error::new(ErrorKind::File, format!("{} {cause}", path.display()));
+    let refusal =
+        |cause: String| Error::new(ErrorKind::File, format!("{} {cause}", path.display()));
     if path.metadata().map_err(unreadable)?.len() > MAX_FILE_BYTES {
         return Err(refusal("is over 256 MiB; it is not a cookie file".to_owned()));
     }
@@ -59,14 +61,21 @@ pub(super) fn read(path: &Path) -> Result<StorageState> {
     }
     let malformed = |error: serde_json::Error| {
         // A type error would quote the value, which is as good as a password.
-        let cause = if error.is_data() && !error.to_string().starts_with("missing") { "a field has the wrong type".to_owned() } else { error.to_string() };
-        refusal(format!("is not a JSON list of cookies or a storage state ({cause}); export it again as JSON"))
+        let cause = if error.is_data() && !error.to_string().starts_with("missing") {
+            "a field has the wrong type".to_owned()
+        } else {
+            error.to_string()
+        };
+        refusal(format!(
+            "is not a JSON list of cookies or a storage state ({cause}); export it again as JSON"
+        ))
     };
     let json: Value = serde_json::from_str(&text).map_err(malformed)?;
     if json["version"].as_u64().is_some_and(|version| version > VERSION) {
         return Err(refusal("was written by a newer webtiller; upgrade to read it".to_owned()));
     }
-    serde_json::from_value(if json.is_array() { json!({"cookies": json}) } else { json }).map_err(malformed)
+    serde_json::from_value(if json.is_array() { json!({"cookies": json}) } else { json })
+        .map_err(malformed)
 }
 
 /// Replaces the file in one move, so that a crash leaves the old one.

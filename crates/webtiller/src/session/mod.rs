@@ -109,7 +109,9 @@ impl Session {
     /// The view as the page shows it, secrets included.
     pub(crate) async fn observe_unmasked(&self, whole_page: Option<usize>) -> Result<Observation> {
         match whole_page {
-            Some(limit) => on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.observe_whole_page(limit)),
+            Some(limit) => {
+                on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.observe_whole_page(limit))
+            }
             None => on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.observe()),
         }
     }
