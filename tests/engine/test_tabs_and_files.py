@@ -125,7 +125,7 @@ def test_an_upload_that_cannot_work_is_a_failure(page, notes):
     [
         "<a href=/report>Get</a>",
         "<a href=/report target=_blank>Get</a>",
-        "<button onclick=\"Object.assign(document.createElement('a'), {href: URL.createObjectURL(new Blob(['a,b'])), download: 'report.csv'}).click()\">Get</button>",
+        "<button onclick=\"Object.assign(document.createElement('a'), {href: window.URL.createObjectURL(new Blob(['a,b'])), download: 'report.csv'}).click()\">Get</button>",
     ],
     ids=["link", "new-tab", "blob"],
 )

@@ -46,6 +46,7 @@ class Site:
 
     def __init__(self):
         self.requests = []
+        self.fallback = Reply("Not found", 404)
         self._routes = {"/delay": self._delay, "/hang": self._hang}
         self._numbers = itertools.count(1)
         self._stopped = threading.Event()
@@ -96,7 +97,7 @@ class Site:
                 headers = {name.lower(): value for name, value in self.headers.items()}
                 request = Request(self.command, url.path, parse_qs(url.query), headers, body)
                 site.requests.append(request)
-                reply = site._routes.get(url.path, lambda _: Reply("Not found", 404))(request)
+                reply = site._routes.get(url.path, lambda _: site.fallback)(request)
                 with contextlib.suppress(ConnectionError):
                     self.send(reply)
 

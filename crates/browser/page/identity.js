@@ -9,7 +9,7 @@ import { inDialog, Surroundings } from "./surroundings.js";
 // The least recently seen are forgotten past this, so that an endless feed does not grow.
 const MAX_KEYS = 10_000;
 const MAX_TWIN_CANDIDATES = 5000;
-const PRICES_AND_TIMES = /\d+(?:[.,:]\d+)+|[$€£¥]\s?\d+|\d+\s?%|\b\d+\s?\p{L}+ ago\b|just now/gu;
+const PRICES_AND_TIMES = /[$€£¥]\s?\d[\d.,]*|\d+(?:[.,:]\d+)+|\d+\s?%|\b\d+\s?\p{L}+ ago\b|just now/gu;
 
 /**
  * @typedef {object} Sighting What an element stood for when it was seen.

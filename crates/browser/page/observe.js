@@ -1,7 +1,7 @@
 // Turns a walk into this frame's part of an observation.
 
 import { dresses, modalDialog, reaches, spotsIn, veilOver } from "./cover.js";
-import { attribute, encloses, focusedElement, nearest } from "./dom.js";
+import { attribute, encloses, focusedElement, nearest, referenced } from "./dom.js";
 import { valueOf } from "./fields.js";
 import { elementAt, frameMatrix, overlaps, transformed } from "./geometry.js";
 import { keyFor, keysFor, sight } from "./identity.js";
@@ -25,8 +25,11 @@ const isWords = (part) => "text" in part && !!part.text.trim();
 /** @param {string} text */
 const squeezed = (text) => tidy(text).replaceAll(" ", "");
 
-/** Drops elements without a role that only wrap, or only repeat, another control. @param {Part[]} parts */
+/** Drops elements without a role that only wrap or label another control. @param {Part[]} parts */
 function dropWrappers(parts) {
+  const controls = parts.filter(isControl);
+  const labels = new Set(controls.flatMap((part) => (isFieldRole(part.role) ? referenced(part.control, "aria-labelledby") : [])));
+  for (const part of controls) part.dropped = !part.role && labels.has(part.control);
   for (let index = parts.length - 1; index >= 0; index--) {
     const part = parts[index];
     if (!isControl(part) || (part.role && part.role !== "combobox")) continue;
@@ -41,7 +44,10 @@ function dropWrappers(parts) {
         isWords(each) && !inner.some((other) => isInside(index + 1 + offset, other, parts)),
     );
     const holdsFields = inner.some((each) => isFieldRole(each.role));
-    part.dropped = inner.length > 0 && (!hasOwnText || holdsFields || inner.length > 6);
+    // A calendar's cell has the full date as its label, and holds a box with the bare day.
+    const namesIt = inner.length === 1 && !inner[0].role && !hasOwnText && !!part.control.ariaLabel;
+    if (namesIt) inner[0].dropped = true;
+    else part.dropped = inner.length > 0 && (!hasOwnText || holdsFields || inner.length > 6);
   }
 }
 

@@ -88,7 +88,7 @@ function narrow(scopes, part) {
 /** @param {string} selector */
 export function matchesOf(selector) {
   liftedElements();
-  const parts = selector.match(/(?:"(?:\\.|[^"])*"|(?!>>).)+/gs) ?? [];
+  const parts = selector.match(/(?:"(?:\\.|[^"])*"|(?!>>)(?<!>(?=>)).)+/gs) ?? [];
   try {
     return parts
       .map((part) => part.trim())

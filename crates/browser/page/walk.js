@@ -255,6 +255,8 @@ export class Walk {
     const control = labelled && labelStandsIn(labelled) ? labelled : element;
     const role = roleOf(control);
     if (scope.faded && style.pointerEvents === "none") return null;
+    // Custom lists keep an unseen field for the browser's validation.
+    if (scope.faded && role === "textbox" && element.ariaHidden === "true") return null;
     if (control === element && element instanceof HTMLInputElement) {
       if (labelStandsIn(element) && element.labels?.length) return null;
     }

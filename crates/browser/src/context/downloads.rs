@@ -4,24 +4,31 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::State;
-use crate::protocol::Text;
+use crate::protocol::{Channel, Text};
 use crate::{Error, ErrorKind};
 
 const MAX_NAME_BYTES: usize = 200;
 
-pub(super) fn begin(state: &mut State, params: &Value) -> bool {
+pub(super) fn begin(state: &mut State, params: &Value, browser: &Channel) -> bool {
     let (frame, id) = (params.text("frameId"), params.text("guid"));
-    // A tab that was opened for a download closes again at once.
+    // A tab that was opened for a download may have closed again.
     let ours = state.tabs.iter().any(|tab| tab.frames.contains_key(frame))
         || state.activity.opened_tabs.iter().any(|tab| tab == frame);
     if ours {
         state.downloads.insert(id.to_owned(), params.text("suggestedFilename").to_owned());
         state.activity.downloads.insert(id.to_owned());
         state.activity.navigating.remove(frame);
-        state.tabs.iter_mut().filter(|tab| tab.id == frame).for_each(|tab| tab.navigating = false);
+        if let Some(tab) = state.tabs.iter_mut().find(|tab| tab.id == frame) {
+            tab.navigating = false;
+            if tab.opener.is_some() && !tab.has_navigated {
+                // The action settles once this empty tab has gone.
+                state.activity.navigating.insert(frame.to_owned());
+                browser.tell("Target.closeTarget", json!({"targetId": frame}));
+            }
+        }
     }
     ours
 }

@@ -30,7 +30,7 @@ impl Tabs {
         match method {
             "Target.attachedToTarget" => self.tab_opened(state, params),
             "Target.detachedFromTarget" => tab_closed(state, params.text("sessionId")),
-            "Browser.downloadWillBegin" => downloads::begin(state, params),
+            "Browser.downloadWillBegin" => downloads::begin(state, params, &self.root),
             "Browser.downloadProgress" => {
                 downloads::progress(state, params, &self.options.downloads)
             }

@@ -50,6 +50,8 @@ const ARGUMENTS: &[&str] = &[
     "--allow-pre-commit-input",
     // A restored page would make no request for the domain policy to see.
     "--disable-back-forward-cache",
+    // The headless shell would let a frame from another site hang its whole page.
+    "--site-per-process",
     // Containers have little shared memory.
     "--disable-dev-shm-usage",
     "--disable-features=Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,Prerender2,AutofillServerCommunication",

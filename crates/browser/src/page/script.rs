@@ -8,8 +8,6 @@ use crate::{Error, ErrorKind, Result};
 
 const MAX_RESULT_BYTES: usize = 16 << 20;
 const GROUP: &str = "webtiller-script";
-/// Calls a function, as Playwright does, and lets the protocol await a promise.
-const UNWRAP: &str = "function () { return typeof this === 'function' ? this() : this }";
 
 impl Page<'_> {
     /// The JSON value of an expression, or of a function's or a body's result.
@@ -55,10 +53,13 @@ async fn evaluate(tab: &Channel, code: &str) -> Result<Value> {
         reply = run(&format!("(async () => {{\n{code}\n}})()")).await?;
     }
     if thrown(&reply).is_none() && reply["result"].get("objectId").is_some() {
-        let function = if reply["result"]["subtype"] == "date" {
-            "function () { return this.toJSON() }"
-        } else {
-            UNWRAP
+        // Code that is a function is called, as in Playwright. Code that only ends in one is not.
+        let bare = |text: &str| text.trim_matches(|each: char| each.is_whitespace() || "();".contains(each)).to_owned();
+        let function = match &reply["result"] {
+            result if result["type"] == "function" && bare(result.text("description")) == bare(code) => "function () { return this() }",
+            result if result["type"] == "function" => "function () {}",
+            result if result["subtype"] == "date" => "function () { return this.toJSON() }",
+            _ => "function () { return this }",
         };
         let call = json!({"objectId": reply["result"]["objectId"], "functionDeclaration": function, "awaitPromise": true, "returnByValue": true, "userGesture": true});
         reply = tab.call("Runtime.callFunctionOn", call).await?;

@@ -337,7 +337,10 @@ impl<'a> Stepper<'a> {
         if let Some(field) = self.result.skipped.last() {
             message += &format!(", which gives no value for {:?}", field.name);
         }
-        if !decision.nearest.is_empty() {
+        let said = self.act.instruction.to_lowercase();
+        if let Some(off) = page.elements.iter().find(|each| each.disabled && each.name.len() > 1 && said.contains(&each.name.to_lowercase())) {
+            message += &format!(", since {:?} is disabled", off.name);
+        } else if !decision.nearest.is_empty() {
             message += &format!(" (nearest: {})", decision.nearest.join(", "));
         }
         message += "; use the words that the page shows";

@@ -15,7 +15,8 @@ const STOP_WORDS: &str = "a an the of to in on at for from by with into as and o
 
 /// Pairs that mean one thing, and are compared as one word.
 const COMPOUNDS: &str = "log in,log on,log out,log off,sign in,sign up,sign out,e mail,user name,first name,last name,\
-    family name,given name,check out,check in,look up,home page,wish list,post code";
+    family name,given name,check out,check in,look up,home page,wish list,post code,postal code,zip code,full screen,\
+    security code,verification code,validation code";
 
 static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
 
