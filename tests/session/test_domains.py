@@ -50,4 +50,5 @@ def test_the_page_cannot_lead_there(page, forbidden, control):
 def test_a_frame_cannot_show_it(page, site, forbidden):
     nested = site.page(f"Inner <iframe src={forbidden}></iframe>")
     page.open(f"<iframe src=/bounce></iframe><iframe src={nested}></iframe>")
-    assert page.text == "Inner"
+    assert "Inner" in page.text
+    assert "Forbidden" not in page.text

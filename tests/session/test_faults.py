@@ -78,7 +78,8 @@ def test_a_crashed_tab_is_a_typed_error_until_it_is_reloaded(own_browser):
 
 def test_a_killed_browser_is_a_typed_error(own_browser):
     page, browser = own_browser
-    threading.Timer(0.2, browser.kill).start()
+    processes = [browser, *descendants(browser.pid)]
+    threading.Timer(0.2, lambda: [each.kill() for each in processes[:2]]).start()
     with pytest.raises(webtiller.BrowserExpiredError):
         page.session.execute(type="wait", time_ms=30_000)
     with pytest.raises(webtiller.BrowserExpiredError):

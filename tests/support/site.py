@@ -38,6 +38,10 @@ class Reply:
     """Sends the body, then holds the connection open until the server stops."""
 
 
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
 class Site:
     """Answers on 127.0.0.1 (`url`) and, as another site, on localhost (`other_url`).
 
@@ -50,7 +54,7 @@ class Site:
         self._routes = {"/delay": self._delay, "/hang": self._hang}
         self._numbers = itertools.count(1)
         self._stopped = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
+        self._server = Server(("127.0.0.1", 0), self._handler())
         self.port = self._server.server_address[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self.other_url = f"http://localhost:{self.port}"

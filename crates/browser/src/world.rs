@@ -1,6 +1,7 @@
 //! One document's isolated world, where the page scripts run unseen by the page.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock, Weak};
 
 use parking_lot::Mutex;
@@ -90,6 +91,8 @@ pub(crate) struct World {
     owner: OnceLock<(Weak<World>, u64)>,
     /// The frame id behind each frame element's key.
     frames: Mutex<HashMap<u64, String>>,
+    /// Set when a call finds the document gone, since a new pop-up may not report navigating.
+    gone: Arc<AtomicBool>,
 }
 
 #[derive(Deserialize)]
@@ -115,12 +118,15 @@ impl World {
             context,
             engine,
             owner: OnceLock::new(),
-            frames: Mutex::default(),
-        })
+            frames: Mutex::default(), gone: Arc::default() })
     }
 
     pub fn node(self: &Arc<Self>, key: u64) -> Node {
         Node { world: self.clone(), key }
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.gone.load(Ordering::Relaxed)
     }
 
     pub fn set_owner(&self, owner: &Node) {
@@ -143,8 +149,10 @@ impl World {
     ) -> impl Future<Output = Result<T>> + use<T> {
         let options = json!({"awaitPromise": true, "returnByValue": true});
         let reply = self.invoke("call", json!([{"value": name}, {"value": arguments}]), options);
+        let gone = self.gone.clone();
         async move {
-            match serde_json::from_str(script_result(reply.await?)?.text("value"))? {
+            let reply = reply.await.inspect_err(|error| gone.store(error.kind == ErrorKind::DocumentGone, Ordering::Relaxed));
+            match serde_json::from_str(script_result(reply?)?.text("value"))? {
                 Outcome::Ok(value) => Ok(value),
                 Outcome::Refused(error) => Err(error),
             }

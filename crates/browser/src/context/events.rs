@@ -117,7 +117,7 @@ impl Tabs {
                 self.navigated(tab, activity, channel, &params["frame"]);
             }
             "Page.lifecycleEvent" if frame == tab.id => {
-                drop(tab.stages.insert(params.text("name").to_owned()))
+                tab.stages.insert(params.text("name").to_owned());
             }
             "Page.windowOpen" => activity.announced_tabs += 1,
             "Page.javascriptDialogOpening" => {
@@ -260,7 +260,7 @@ fn track_request(tab: &mut TabState, activity: &mut Activity, method: &str, para
     let request = params.text("requestId");
     match (method, params.text("type")) {
         ("Network.requestWillBeSent", "Script" | "Stylesheet") => {
-            drop(activity.resources.insert(request.to_owned()))
+            activity.resources.insert(request.to_owned());
         }
         ("Network.requestWillBeSent", "Document") if params.text("frameId") == tab.id => {
             activity.documents.insert(request.to_owned(), params["request"].text("url").to_owned());
@@ -275,7 +275,7 @@ fn track_request(tab: &mut TabState, activity: &mut Activity, method: &str, para
                     activity.download_likely = activity.http_status == Some(200)
                 }
                 (Some(url), Some(cause)) => {
-                    drop(activity.failure.get_or_insert(load_failure(&url, cause)))
+                    activity.failure.get_or_insert(load_failure(&url, cause));
                 }
                 _ => {}
             }

@@ -148,6 +148,9 @@ impl Tabs {
             .await?;
         let id = target.text("targetId");
         self.until(|state| state.tab(id).is_some()).await?;
+        // Until its renderer has taken the set-up, a navigation would go unreported.
+        let channel = self.state.borrow().tab(id).map(|tab| tab.channel.clone());
+        channel.ok_or_else(Error::document_gone)?.call("Page.getFrameTree", json!({})).await?;
         self.state.send_modify(|state| state.current = id.to_owned());
         Ok(())
     }

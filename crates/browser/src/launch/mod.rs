@@ -5,7 +5,6 @@ mod profile;
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -15,6 +14,7 @@ use std::time::{Duration, Instant};
 use command_fds::{CommandFdExt, FdMapping};
 pub use find::find_browser;
 use profile::TemporaryProfile;
+use rustix::process::{Pid, Signal, geteuid, kill_process_group};
 
 use crate::protocol::{Channel, Listener, pipe};
 use crate::{Error, ErrorKind, Options, Result};
@@ -105,8 +105,8 @@ impl Launch {
         let (output, its_output) = io::pipe()?;
         let mut command = Command::new(&self.executable);
         command.args(ARGUMENTS).arg(format!("--user-data-dir={}", profile.display()));
-        // A new file's owner is our own user. Chromium refuses to start its sandbox as root.
-        if log.metadata()?.uid() == 0 {
+        // Chromium refuses to start its sandbox as root.
+        if geteuid().is_root() {
             command.arg("--no-sandbox");
         }
         let pipes = vec![
@@ -168,7 +168,10 @@ impl Process {
         while matches!(self.child.try_wait(), Ok(None)) && started.elapsed() < EXIT_GRACE {
             std::thread::sleep(Duration::from_millis(5));
         }
-        let _ = self.child.kill();
+        if matches!(self.child.try_wait(), Ok(None)) {
+            // The child may be only a launcher script, with the browser below it.
+            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        }
         let _ = self.child.wait();
     }
 }

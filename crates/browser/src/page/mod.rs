@@ -247,7 +247,7 @@ impl<'a> Page<'a> {
     async fn world(&self, frame: &str, channel: Channel) -> Result<Arc<World>> {
         let (known, documents) =
             self.with_tab(|tab| (tab.worlds.get(frame).cloned(), tab.documents_of(frame)))?;
-        if let Some(world) = known {
+        if let Some(world) = known.filter(|world| !world.is_gone()) {
             return Ok(world);
         }
         let world = Arc::new(World::create(channel, frame).await?);

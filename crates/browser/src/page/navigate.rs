@@ -7,10 +7,12 @@ use serde_json::json;
 use url::{Host, Url};
 
 use super::settle::Watch;
-use super::{PROBE, Page, answers};
+use super::{Page, answers};
 use crate::protocol::{Channel, Text};
 use crate::{Error, ErrorKind, Result};
 
+/// Replacing a tab loses its history, so a page that is only slow gets this long.
+const STUCK_AFTER: Duration = Duration::from_secs(3);
 /// Chromium refuses longer ones.
 const MAX_URL_BYTES: usize = 2 << 20;
 const OPAQUE_SCHEMES: [&str; 5] = ["about", "data", "blob", "view-source", "javascript"];
@@ -147,23 +149,20 @@ impl Page<'_> {
             if self.is_navigating() {
                 tab.call("Page.stopLoading", json!({})).await?;
             }
-            if answers(&tab, PROBE).await {
+            if answers(&tab, STUCK_AFTER.min(self.limit / 3)).await {
                 return Ok(tab);
             }
-            // A script that comes back on a timer would hang the tab again before it could leave.
-            tab.tell("Emulation.setScriptExecutionDisabled", json!({"value": true}));
+            // Stopping the script is not enough to keep the tab: it may come back on a timer.
             tab.tell("Runtime.terminateExecution", json!({}));
         }
         let broken = self.state().current.clone();
         self.tabs().open_tab().await?;
-        let replaced = self.update(|state| {
+        // The new tab takes its place in the list. A stuck one is slow to close, so that is not awaited.
+        self.update(|state| {
             let index = state.tabs.iter().position(|tab| tab.id == broken);
-            let last = state.tabs.len() - 1;
-            index.map(|index| state.tabs.swap(index, last)).is_some()
+            index.map(|index| state.tabs.swap_remove(index).id)
         });
-        if replaced {
-            self.close(&broken).await?;
-        }
+        self.tabs().root.tell("Target.closeTarget", json!({"targetId": broken}));
         self.channel()
     }
 

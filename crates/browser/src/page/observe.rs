@@ -101,6 +101,10 @@ impl Page<'_> {
         let Reading { url, title, viewport, modal, .. } = tree.reading;
         // An error page calls itself chrome-error://chromewebdata/.
         let url = if url.starts_with("chrome-error:") { self.url() } else { url };
+        if url != self.url() {
+            // A new pop-up may have navigated before it could report that.
+            self.update(|state| state.current_tab_mut().filter(|tab| tab.shows(&tree.world)).map(|tab| tab.url.clone_from(&url)));
+        }
         let complete = !unread || rendering.length() >= limit;
         let fingerprint = rendering.fingerprint(&url);
         let text = if margin == 0 {

@@ -311,7 +311,7 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
             add(after, &tokens[..=at], 0.3);
         }
         // "Enter the city Bergen" has nothing between the two.
-        let has_joint = tokens.iter().any(|each| is_one_of(&each.word, "in into as to with is"));
+        let has_joint = tokens.iter().any(|each| is_one_of(&each.word, "in into as to with is") || each.raw.ends_with(':'));
         if !has_joint && (matches!(verb, Verb::Type | Verb::Set) || after[0].raw.starts_with(char::is_uppercase)) {
             add(after, &tokens[..=at], -1.5);
         }

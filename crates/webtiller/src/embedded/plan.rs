@@ -100,16 +100,16 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
         .iter()
         .filter(|step| !repeats && step.execution.is_some() && step.error.is_none())
         .peekable();
-    for clause in &clauses {
+    for (at, clause) in clauses.iter().enumerate() {
         let scrolls = clause.command.is_some_and(Operation::is_passive);
         while !scrolls
             && steps.next_if(|step| step.operation.is_some_and(Operation::is_passive)).is_some()
         {
         }
-        if let Some(step) = steps.next_if(|step| could_serve(step, clause)) {
+        if let Some(step) = steps.next_if(|step| served(step, clause, &clauses[at + 1..])) {
             let awaits_enter = clause.verb == Verb::Search
                 && step.operation == Some(Operation::TypeText)
-                && std::ptr::eq(clause, &clauses[clauses.len() - 1]);
+                && at + 1 == clauses.len();
             if awaits_enter && steps.next().is_none() {
                 return Ok(Plan::untargeted(Operation::PressEnter));
             }
@@ -127,24 +127,13 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
     Ok(Plan::untargeted(Operation::Done))
 }
 
-/// Whether a step that was taken can have been for this clause, rather than for a later one.
-fn could_serve(step: &ActResult, clause: &Clause) -> bool {
-    let said = Words::of(&clause.text);
-    match (&step.element, &step.value, clause.verb) {
-        (_, Some(value), _) => {
-            value.is_empty()
-                || clause.text.contains("{{")
-                || mentions(&plain(&clause.text), &plain(value))
-                || clause.text.contains(value.as_str())
-        }
-        (Some(element), _, Verb::Check | Verb::Uncheck | Verb::Select | Verb::Type | Verb::Set) => {
-            step.instruction.contains(&clause.text)
-                && (step.instruction.len() < clause.text.len() + 12
-                    || Words::of(&format!("{} {}", element.name, element.context)).share_in(&said)
-                        > 0.0)
-        }
-        _ => true,
-    }
+/// Whether a step was taken for this clause. One that sets a state takes none if that already holds.
+fn served(step: &ActResult, clause: &Clause, later: &[Clause]) -> bool {
+    let Some(element) = step.element.as_ref().filter(|_| !matches!(clause.verb, Verb::Click | Verb::Other)) else { return true };
+    let row = if element.traits.in_row { element.context.as_str() } else { "" };
+    let done = Words::of(&format!("{} {} {row}", element.name, step.value.as_deref().unwrap_or_default()));
+    let fit = |clause: &Clause| done.share_in(&Words::of(&clause.text));
+    later.iter().all(|other| fit(other) <= fit(clause))
 }
 
 fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Result<Plan> {
