@@ -5,6 +5,7 @@ import pytest
 
 import webtiller
 from support.driver import Driver
+from support.providers import Providers
 from support.site import Site
 
 
@@ -14,7 +15,9 @@ def environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         kept = {"WEBTILLER_BROWSER", "WEBTILLER_EMBEDDED_MODEL"}
         for name in os.environ.keys() - kept:
-            if name.startswith(("WEBTILLER_", "NOTTE_")) or name.endswith("_API_KEY"):
+            if name.startswith(("WEBTILLER_", "NOTTE_")) or name.endswith(
+                ("_API_KEY", "_BASE_URL", "_CREDENTIALS", "_ENDPOINT")
+            ):
                 patch.delenv(name)
         patch.setenv("WEBTILLER_HOME", str(tmp_path_factory.mktemp("home")))
         yield
@@ -51,3 +54,11 @@ def closed_port():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         yield reserved.getsockname()[1]
+
+
+@pytest.fixture
+def providers(monkeypatch):
+    mock = Providers(monkeypatch)
+    yield mock
+    mock.site.stop()
+    assert mock.faults == []

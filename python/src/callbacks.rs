@@ -11,7 +11,8 @@ use tokio::net::UnixStream;
 use tokio::net::unix::OwnedWriteHalf;
 use tokio::sync::{Mutex, mpsc};
 use webtiller::{
-    Answers, Decider, Error, ErrorKind, Questions, Result, State, WriteContext, async_trait,
+    Answers, ChatModel, ChatRequest, Completion, Decider, Error, ErrorKind, Questions, Result,
+    State, WriteContext, async_trait,
 };
 
 /// The way back to the Python code that made the call.
@@ -87,6 +88,24 @@ impl Decider for PythonDecider {
 
     async fn write(&self, context: &WriteContext) -> Result<Option<String>> {
         self.caller.call("write", [context], ErrorKind::InvalidDecision).await
+    }
+
+    fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+/// An object with `ainvoke`. `callback` tells it from the call's other models.
+pub struct PythonModel {
+    pub name: String,
+    pub callback: String,
+    pub caller: Caller,
+}
+
+#[async_trait]
+impl ChatModel for PythonModel {
+    async fn complete(&self, request: &ChatRequest) -> Result<Completion> {
+        self.caller.call(&self.callback, [request], ErrorKind::LlmParsing).await
     }
 
     fn name(&self) -> &str {

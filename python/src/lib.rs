@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod methods;
+mod models;
 mod options;
 
 use std::os::fd::{IntoRawFd, RawFd};

@@ -13,11 +13,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use webtiller::{
-    Act, Action, Cookie, Decider, Error, ErrorKind, Observation, Result, ScreenshotOptions,
-    Session, SessionBuilder, Text,
+    Act, Action, ChatRequest, Cookie, Decider, Error, ErrorKind, Extract, Observation, Result,
+    ScreenshotOptions, Session, SessionBuilder, Text,
 };
 
-use crate::callbacks::{Caller, PythonDecider};
+use crate::callbacks::Caller;
+use crate::models::{DeciderSpec, Model, Writer};
 use crate::options::Options;
 
 /// A session's settings, and the session once it has been started.
@@ -56,6 +57,11 @@ fn invalid(message: String) -> Error {
     Error::new(ErrorKind::InvalidArgument, message)
 }
 
+pub fn parse<T: DeserializeOwned>(json: &Value) -> Result<T> {
+    serde_path_to_error::deserialize(json)
+        .map_err(|error| invalid(format!("an argument is not valid: {error}")))
+}
+
 fn wire(value: impl Serialize) -> Result<Box<RawValue>> {
     serde_json::value::to_raw_value(&value)
         .map_err(|error| invalid(format!("the result is not JSON: {error}")))
@@ -68,8 +74,7 @@ impl Arguments {
     }
 
     fn all<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_path_to_error::deserialize(&self.0)
-            .map_err(|error| invalid(format!("an argument is not valid: {error}")))
+        parse(&self.0)
     }
 
     fn variables(&self) -> Result<impl Iterator<Item = (String, String)>> {
@@ -80,8 +85,9 @@ impl Arguments {
     }
 
     fn decider(&self, caller: Caller) -> Result<Option<Arc<dyn Decider>>> {
-        let name: Option<String> = self.0["decider"]["name"].as_str().map(str::to_owned);
-        Ok(name.map(|name| Arc::new(PythonDecider { name, caller }) as _))
+        self.get::<Option<DeciderSpec>>("decider")?
+            .map(|decider| decider.build(&caller))
+            .transpose()
     }
 
     fn act<'a>(&self, session: &'a Session, caller: Caller) -> Result<Act<'a>> {
@@ -106,6 +112,11 @@ impl Slot {
             ("configure", _) => {
                 *self.builder.lock() = arguments.all::<Options>()?.builder()?;
                 wire(())
+            }
+            (method, _) if method.contains('.') => call_model(method, &arguments, caller).await,
+            ("usage", session) => {
+                let with_cost = arguments.get("with_cost")?;
+                wire(session.map(|session| session.usage(with_cost)).unwrap_or_default())
             }
             ("start", _) => wire(self.start().await?),
             ("stop", session) => wire(self.stop(session).await?),
@@ -196,6 +207,19 @@ async fn call_session(
         }
         "evaluate_js" => wire(session.evaluate_js(&arguments.get::<String>("code")?).await?),
         "scrape" => wire(session.scrape(&arguments.all()?).await?),
+        "extract" => {
+            let mut extract =
+                session.extract(arguments.get::<String>("instructions")?).options(arguments.all()?);
+            extract = arguments
+                .get::<Option<Value>>("schema")?
+                .into_iter()
+                .fold(extract, Extract::schema);
+            let model = arguments
+                .get::<Option<Model>>("model")?
+                .map(|model| model.build(&caller))
+                .transpose()?;
+            wire(model.into_iter().fold(extract, Extract::model).await?)
+        }
         "screenshot" => wire(BASE64_STANDARD.encode(session.screenshot(arguments.all()?).await?)),
         "pdf" => wire(BASE64_STANDARD.encode(session.pdf(&arguments.all()?).await?)),
         "get_cookies" => wire(session.cookies().await?),
@@ -210,6 +234,31 @@ async fn call_session(
         "save_storage_state" => {
             wire(session.save_storage_state(arguments.get::<PathBuf>("path")?).await?)
         }
-        _ => Err(invalid(format!("{method} is not a method of this build; reinstall webtiller"))),
+        _ => Err(unknown(method)),
     }
+}
+
+/// The methods of models, writers and deciders, which need no session.
+async fn call_model(method: &str, arguments: &Arguments, caller: Caller) -> Result<Box<RawValue>> {
+    let model = || arguments.get::<Model>("model")?.build(&caller);
+    let decider = || arguments.get::<DeciderSpec>("decider")?.build(&caller);
+    let writer = || arguments.get::<Writer>("writer")?.build(&caller);
+    match method {
+        "model.check" => wire(model().map(drop)?),
+        "model.complete" => match arguments.all::<ChatRequest>()? {
+            request if request.schema.is_some() => wire(model()?.structured(&request).await?),
+            request => wire(model()?.complete(&request).await?),
+        },
+        "writer.write" => wire(writer()?.write(&arguments.get("context")?).await?),
+        "decider.check" => wire(decider().map(drop)?),
+        "decider.choose" => {
+            wire(decider()?.choose(&arguments.get("state")?, &arguments.get("questions")?).await?)
+        }
+        "decider.write" => wire(decider()?.write(&arguments.get("context")?).await?),
+        _ => Err(unknown(method)),
+    }
+}
+
+fn unknown(method: &str) -> Error {
+    invalid(format!("{method} is not a method of this build; reinstall webtiller"))
 }

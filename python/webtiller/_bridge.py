@@ -42,6 +42,8 @@ class Call(Generic[T]):
     arguments: Json
     parse: Callable[[Any], T]
     callbacks: Mapping[str, Callback] = field(default_factory=dict)
+    recover: Callable[[WebtillerError], T] | None = None
+    """Makes a result of an error, or raises it."""
     _raised: BaseException | None = None
 
     def run(self) -> T:
@@ -84,7 +86,10 @@ class Call(Generic[T]):
         if self._raised is not None:
             raise self._raised
         if "error" in message:
-            raise WebtillerError._from_wire(message["error"])
+            error = WebtillerError._from_wire(message["error"])
+            if self.recover is None:
+                raise error
+            return self.recover(error)
         return self.parse(message["result"])
 
 

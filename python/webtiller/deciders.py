@@ -1,10 +1,12 @@
-"""The interface of whatever picks the next step."""
+"""Whatever picks the next step: the interface, and the deciders that ask a remote model."""
 
 from __future__ import annotations
 
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias
 
-from ._bridge import Callback
+from ._bridge import Call, Callback, Json
+from ._native import Handle
+from .chat import ChatModel, Reach
 from .errors import InvalidArgumentError
 
 Answers: TypeAlias = dict[str, dict[str, Any]]
@@ -19,10 +21,90 @@ class Decider(Protocol):
     async def write(self, context: dict[str, Any], /) -> str | None: ...
 
 
+class LlmWriter:
+    """Writes the text for a field. A model's name is its id on the deciders' LLM endpoint.
+
+    `fallback_model` is asked once when the first one's provider refuses on content-policy grounds.
+    """
+
+    def __init__(
+        self, model: ChatModel | str, fallback_model: ChatModel | str | None = None
+    ) -> None:
+        first = Reach(model, on_llm_endpoint=True)
+        second = None if fallback_model is None else Reach(fallback_model, on_llm_endpoint=True)
+        self._wire = {"model": first.wire, "fallback": second and second.wire}
+        self._callbacks = first.callbacks | (second.callbacks if second else {})
+
+    async def write(self, context: dict[str, Any], /) -> str | None:
+        arguments = {"writer": self._wire, "context": context}
+        return await Call(Handle(), "writer.write", arguments, _text, self._callbacks).arun()
+
+
+def _text(wire: str | None) -> str | None:
+    return wire
+
+
+class _Remote:
+    """A decider that lives in the engine. Its methods are for deciders that wrap it."""
+
+    def __init__(
+        self, wire: Json, writer: LlmWriter | None, callbacks: dict[str, Callback]
+    ) -> None:
+        if not isinstance(writer, LlmWriter | None):
+            raise InvalidArgumentError("writer is not an LlmWriter; wrap the model in one")
+        self._wire = {**wire, "writer": writer and writer._wire}
+        self._callbacks = callbacks | (writer._callbacks if writer else {})
+        Call(Handle(), "decider.check", {"decider": self._wire}, bool).run()
+
+    async def choose(self, state: dict[str, Any], questions: dict[str, Any], /) -> Answers:
+        arguments = {"decider": self._wire, "state": state, "questions": questions}
+        return await Call(Handle(), "decider.choose", arguments, dict, self._callbacks).arun()
+
+    async def write(self, context: dict[str, Any], /) -> str | None:
+        arguments = {"decider": self._wire, "context": context}
+        return await Call(Handle(), "decider.write", arguments, _text, self._callbacks).arun()
+
+
+class JevDecider(_Remote):
+    """TypeSafe's Jev. `url` and `max_options` serve another server with its format."""
+
+    def __init__(
+        self,
+        route: Literal["typesafe", "openrouter"] | None = None,
+        *,
+        writer: LlmWriter | None = None,
+        model: str | None = None,
+        api_key: str | None = None,
+        url: str | None = None,
+        max_options: int | None = None,
+    ) -> None:
+        settings = {
+            "route": route,
+            "model": model,
+            "api_key": api_key,
+            "url": url,
+            "max_options": max_options,
+        }
+        super().__init__({"kind": "jev", "settings": settings}, writer, {})
+
+
+class LlmDecider(_Remote):
+    """Any chat model. A model's name is its id on the deciders' LLM endpoint."""
+
+    def __init__(
+        self, model: ChatModel | str | None = None, *, writer: LlmWriter | None = None
+    ) -> None:
+        reach = None if model is None else Reach(model, on_llm_endpoint=True)
+        wire = {"kind": "llm", "model": reach and reach.wire}
+        super().__init__(wire, writer, reach.callbacks if reach else {})
+
+
 def to_wire(decider: Decider | None) -> tuple[dict[str, Any] | None, dict[str, Callback]]:
     """How the engine is to reach the decider, and the coroutines that it will call."""
     if decider is None:
         return None, {}
+    if isinstance(decider, _Remote) and type(decider) in (JevDecider, LlmDecider):
+        return decider._wire, decider._callbacks
     if not all(callable(getattr(decider, method, None)) for method in ("choose", "write")):
         raise InvalidArgumentError(
             f"{type(decider).__name__} is not a decider; give it async choose and write methods"

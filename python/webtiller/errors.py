@@ -128,5 +128,46 @@ class ModelNeededError(WebtillerError, kind="model_needed"):
     """The embedded decider cannot answer this kind of question."""
 
 
+class LLMProviderError(WebtillerError, kind="llm_provider"):
+    """A model's provider is down, or turned the request down."""
+
+
+class MissingAPIKeyError(LLMProviderError, DeciderNotAvailableError, kind="missing_api_key"):
+    """The provider's key is not set. The message names its variable."""
+
+
+class InvalidAPIKeyError(LLMProviderError, kind="invalid_api_key"):
+    """The provider did not accept the key."""
+
+
+class InsufficientCreditsError(LLMProviderError, kind="no_credit"):
+    """The account has no credit left."""
+
+
+class RateLimitError(LLMProviderError, kind="rate_limit"):
+    """The provider still limited requests after every retry."""
+
+
+class ContextWindowExceededError(LLMProviderError, kind="context_window"):
+    """The request is too long for the model."""
+
+
+class ContentFilterError(LLMProviderError, kind="content_filter"):
+    """The provider refused on content-policy grounds."""
+
+
+class TruncatedReplyError(LLMProviderError, kind="truncated"):
+    """The reply reached its limit of tokens."""
+
+
+class LLMParsingError(WebtillerError, kind="llm_parsing"):
+    """The model twice gave a reply that does not fit the schema."""
+
+
+class ScrapeFailedError(WebtillerError, kind="scrape_failed"):
+    """The page does not have the data that was asked for."""
+
+
+MissingAPIKeyForModel = MissingAPIKeyError
 NotteBaseError = WebtillerError
 NotteTimeoutError = WebtillerTimeoutError

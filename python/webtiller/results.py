@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from .errors import NoActionFoundError, WebtillerError
+from .errors import NoActionFoundError, ScrapeFailedError, WebtillerError
 from .observation import Element
 
 Variables = Mapping[str, str]
@@ -149,6 +149,32 @@ class Choice:
     choice: str
     probabilities: dict[str, float]
     confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """The sum of a session's model calls. `input_tokens` includes `cached_tokens`."""
+
+    calls: int
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    cost: float | None
+    """In US dollars. `None` if it was not asked for, or if any call's cost is unknown."""
+
+
+@dataclass(frozen=True, slots=True)
+class StructuredData:
+    """What an extracting `scrape` returns with `raise_on_failure=False`."""
+
+    success: bool
+    data: Any = None
+    error: str | None = None
+
+    def get(self) -> Any:
+        if not self.success:
+            raise ScrapeFailedError(self.error)
+        return self.data
 
 
 def step_from_wire(wire: dict[str, Any]) -> ExecutionResult | ActResult:

@@ -7,13 +7,23 @@ from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 
-from . import deciders
+from . import deciders, messages
 from ._bridge import Call, awaited, blocking
 from ._native import Handle
+from .chat import ChatModel, Reach
 from .deciders import Decider
-from .errors import InvalidArgumentError
+from .errors import InvalidArgumentError, WebtillerError
 from .observation import Observation
-from .results import Action, ActResult, Choice, ExecutionResult, Variables, step_from_wire
+from .results import (
+    Action,
+    ActResult,
+    Choice,
+    ExecutionResult,
+    StructuredData,
+    Usage,
+    Variables,
+    step_from_wire,
+)
 
 T = TypeVar("T")
 Outcome = TypeVar("Outcome", ExecutionResult, ActResult)
@@ -88,6 +98,10 @@ class Session:
     def trajectory(self) -> list[ExecutionResult | ActResult]:
         """Every `execute` and `act` so far, failed ones included, oldest first."""
         return self._call("trajectory", lambda steps: list(map(step_from_wire, steps))).run()
+
+    def usage(self, *, calculate_cost: bool = False) -> Usage:
+        """The tokens of every model call so far, and on request their cost."""
+        return self._call("usage", lambda wire: Usage(**wire), with_cost=calculate_cost).run()
 
     def _start(self) -> Call[None]:
         """Opens the session, launching a browser unless this process already has one."""
@@ -204,16 +218,42 @@ class Session:
         scrape_images: bool = False,
         only_main_content: bool = False,
         ignored_tags: Sequence[str] | None = None,
-    ) -> Call[str]:
-        """The whole page, or the part that `selector` names, as Markdown."""
-        return self._call(
-            "scrape",
-            str,
-            selector=selector,
-            links=scrape_links,
-            images=scrape_images,
-            only_main_content=only_main_content,
-            ignored_tags=ignored_tags or [],
+        instructions: str | None = None,
+        response_format: Any = None,
+        model: ChatModel | str | None = None,
+        raise_on_failure: bool = True,
+    ) -> Call[Any]:
+        """The whole page, or the part that `selector` names, as Markdown.
+
+        With `instructions` or `response_format` (a Pydantic model or a JSON Schema), a language
+        model takes that data from it instead.
+        """
+        part = {
+            "selector": selector,
+            "links": scrape_links,
+            "images": scrape_images,
+            "only_main_content": only_main_content,
+            "ignored_tags": ignored_tags or [],
+        }
+        if instructions is None and response_format is None:
+            if model is not None:
+                raise InvalidArgumentError("the model has nothing to extract; give instructions")
+            return self._call("scrape", str, **part)
+
+        def parse(wire: Any) -> Any:
+            data = messages.instance_of(response_format, wire)
+            return data if raise_on_failure else StructuredData(True, data)
+
+        def recover(error: WebtillerError) -> StructuredData:
+            if raise_on_failure or isinstance(error, InvalidArgumentError):
+                raise error
+            return StructuredData(False, error=str(error))
+
+        reach = None if model is None else Reach(model)
+        wanted = {"instructions": instructions or "", "schema": messages.schema_of(response_format)}
+        arguments = {**part, **wanted, "model": reach and reach.wire}
+        return Call(
+            self._handle, "extract", arguments, parse, reach.callbacks if reach else {}, recover
         )
 
     def _screenshot(

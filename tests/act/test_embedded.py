@@ -41,7 +41,10 @@ def test_an_instruction_finds_its_element(page, session, instruction, operation,
     assert result.decider == "embedded"
 
 
-@pytest.mark.parametrize("instruction", ["delete Bob Stone", "click the second Delete button", "click Delete in Bob's row"])
+@pytest.mark.parametrize(
+    "instruction",
+    ["delete Bob Stone", "click the second Delete button", "click Delete in Bob's row"],
+)
 def test_a_row_is_told_from_its_neighbour(page, session, instruction):
     page.open(FORM)
     assert "Bob" in session.act(instruction, dry_run=True).element.context
@@ -49,7 +52,14 @@ def test_a_row_is_told_from_its_neighbour(page, session, instruction):
 
 @pytest.mark.parametrize(
     "instruction",
-    ["book a flight to Paris", "type 555 in the phone field", "sign in with Apple", "click Publish", "click Delete for Cy Young", "choose Peru as the country"],
+    [
+        "book a flight to Paris",
+        "type 555 in the phone field",
+        "sign in with Apple",
+        "click Publish",
+        "click Delete for Cy Young",
+        "choose Peru as the country",
+    ],
 )
 def test_nothing_is_clicked_on_a_guess(page, session, instruction):
     page.open(FORM + "<script>on(document, 'click', () => hear('click'))</script>")
@@ -67,9 +77,13 @@ def test_a_box_that_is_already_ticked_is_done(page, session):
 
 def test_several_steps_are_worked_through(page, session):
     page.open(FORM)
-    steps = session.act_until_done("type Ada in First name, choose Norway, tick Newsletter, tick the terms and press Save")
+    steps = session.act_until_done(
+        "type Ada in First name, choose Norway, tick Newsletter, tick the terms and press Save"
+    )
     assert [step.operation for step in steps] == ["TYPE_TEXT", "SELECT", "CLICK", "CLICK", "DONE"]
-    assert page.heard == [{"first": "Ada", "last": "", "country": "Norway", "news": "on", "terms": "on"}]
+    assert page.heard == [
+        {"first": "Ada", "last": "", "country": "Norway", "news": "on", "terms": "on"}
+    ]
 
 
 def test_an_instruction_said_twice_is_carried_out_twice(page, session):
@@ -81,13 +95,17 @@ def test_an_instruction_said_twice_is_carried_out_twice(page, session):
 
 
 def test_a_search_is_typed_and_sent(page, session):
-    page.open("<form onsubmit='hear(q.value); return false'><input type=search name=q placeholder=Search></form>")
+    page.open(
+        "<form onsubmit='hear(q.value); return false'><input type=search name=q placeholder=Search></form>"
+    )
     session.act_until_done("search for tide tables")
     assert page.heard == ["tide tables"]
 
 
 def test_a_target_out_of_view_is_scrolled_to(page, session):
-    page.open("<button>Help</button><p style='height: 5000px'></p><button onclick=\"hear('sent')\">Send order</button>")
+    page.open(
+        "<button>Help</button><p style='height: 5000px'></p><button onclick=\"hear('sent')\">Send order</button>"
+    )
     steps = session.act_until_done("click Send order")
     assert [step.operation for step in steps] == ["SCROLL_DOWN", "CLICK", "DONE"]
     assert page.heard == ["sent"]
@@ -115,7 +133,11 @@ def test_plain_questions_are_answered(page, session, question, yes):
 @pytest.mark.parametrize(
     ("question", "options", "answer"),
     [
-        ("What kind of page is this?", ["news article", "sign-up form", "video player"], "sign-up form"),
+        (
+            "What kind of page is this?",
+            ["news article", "sign-up form", "video player"],
+            "sign-up form",
+        ),
         ("Which country is selected?", ["Norway", "Chad"], "Chad"),
     ],
 )

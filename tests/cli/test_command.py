@@ -13,7 +13,9 @@ PAGE = """<h1>Greeter</h1><form action=/sent><label>Name <input name=name></labe
 
 
 def run(*arguments, **environment):
-    return subprocess.run([COMMAND, *arguments], env=os.environ | environment, capture_output=True, text=True)
+    return subprocess.run(
+        [COMMAND, *arguments], env=os.environ | environment, capture_output=True, text=True
+    )
 
 
 @pytest.fixture
@@ -31,7 +33,17 @@ def test_act_prints_a_line_for_each_step(site, url):
 
 
 def test_a_secret_is_typed_and_never_printed(site, url):
-    result = run("--json", "act", url, "type {{PIN}} in Name", "click Greet", "click Hello", "--secret", "PIN", PIN="s3 cr&t")
+    result = run(
+        "--json",
+        "act",
+        url,
+        "type {{PIN}} in Name",
+        "click Greet",
+        "click Hello",
+        "--secret",
+        "PIN",
+        PIN="s3 cr&t",
+    )
     assert site.requests_to("/sent")[0].query == {"name": ["s3 cr&t"]}
     assert "cr&t" not in result.stdout + result.stderr
 
@@ -94,9 +106,18 @@ def test_doctor_passes_a_working_machine():
 @pytest.mark.parametrize("served", [False, True], ids=["absent", "damaged"])
 def test_a_model_that_cannot_be_downloaded_is_a_set_up_fault(site, url, tmp_path, served):
     if served:
-        site.fallback = Reply("not the model")
-    offline = {"HF_ENDPOINT": site.url, "WEBTILLER_HOME": str(tmp_path), "WEBTILLER_EMBEDDED_MODEL": ""}
-    assert_one_error(run("act", url, "click Greet", **offline), 2, "hash" if served else "404", "WEBTILLER_EMBEDDED_MODEL")
+        site.fallback = lambda _: Reply("not the model")
+    offline = {
+        "HF_ENDPOINT": site.url,
+        "WEBTILLER_HOME": str(tmp_path),
+        "WEBTILLER_EMBEDDED_MODEL": "",
+    }
+    assert_one_error(
+        run("act", url, "click Greet", **offline),
+        2,
+        "hash" if served else "404",
+        "WEBTILLER_EMBEDDED_MODEL",
+    )
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
     assert run("observe", url, **offline).returncode == 0
 

@@ -119,6 +119,15 @@ def test_a_long_table_shows_exactly_the_rows_in_view(page):
         assert page.names == in_view
 
 
+def test_a_sidebar_beside_a_long_list_is_read(page):
+    sidebar = (
+        "<aside style='float: right'><p style='height: 9000px'></p><button>Seen</button></aside>"
+    )
+    page.open("<h1>Title</h1>" + sidebar + "<p>row</p>" * 900)
+    page.js("scrollTo(0, 8800)")
+    assert page.names == ["Seen"]
+
+
 def test_one_huge_text_is_cut_to_the_view(page):
     page.open("<pre>" + "\n".join(f"line {n}" for n in range(20_000)))
     page.js("scrollTo(0, document.body.scrollHeight / 2)")

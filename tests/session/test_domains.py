@@ -7,7 +7,10 @@ from support.site import Reply
 from webtiller import DomainNotAllowedError
 
 
-@pytest.fixture(params=[{"allowed_domains": ["127.0.0.1"]}, {"prohibited_domains": ["localhost"]}], ids=["allowed", "prohibited"])
+@pytest.fixture(
+    params=[{"allowed_domains": ["127.0.0.1"]}, {"prohibited_domains": ["localhost"]}],
+    ids=["allowed", "prohibited"],
+)
 def session(request, warm_browser):
     with webtiller.Session(**request.param) as opened:
         yield opened

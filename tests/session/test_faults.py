@@ -19,7 +19,9 @@ def impatient(warm_browser, site):
         yield Driver(session, site)
 
 
-@pytest.mark.parametrize("loop", ["while (true);", "setInterval(() => { while (true); }); while (true);"])
+@pytest.mark.parametrize(
+    "loop", ["while (true);", "setInterval(() => { while (true); }); while (true);"]
+)
 def test_an_endless_script_is_a_typed_error_and_can_be_left(impatient, loop):
     impatient.open(f"<button onclick='{loop}'>Go</button>")
     with pytest.raises(webtiller.PageUnresponsiveError):
@@ -29,7 +31,11 @@ def test_an_endless_script_is_a_typed_error_and_can_be_left(impatient, loop):
 
 
 def test_a_page_that_hangs_while_loading_can_be_left(impatient):
-    impatient.session.execute(type="goto", url=impatient.site.page("<script>while (true);</script>"), raise_on_failure=False)
+    impatient.session.execute(
+        type="goto",
+        url=impatient.site.page("<script>while (true);</script>"),
+        raise_on_failure=False,
+    )
     impatient.open("Next")
     assert impatient.text == "Next"
 
@@ -59,14 +65,20 @@ def own_browser(site):
     """A driver on a browser of its own, and that browser's process."""
     mark = f"--test-mark={site.port}"
     with webtiller.Session(chrome_args=[mark]) as session:
-        (process,) = [each for each in psutil.Process().children() if is_alive(each) and mark in each.cmdline()]
+        (process,) = [
+            each
+            for each in psutil.Process().children()
+            if is_alive(each) and mark in each.cmdline()
+        ]
         yield Driver(session, site), process
 
 
 def test_a_crashed_tab_is_a_typed_error_until_it_is_reloaded(own_browser):
     page, browser = own_browser
     page.open("Alive")
-    renderers = [each for each in descendants(browser.pid) if "--type=renderer" in " ".join(each.cmdline())]
+    renderers = [
+        each for each in descendants(browser.pid) if "--type=renderer" in " ".join(each.cmdline())
+    ]
     threading.Timer(0.2, lambda: [each.kill() for each in renderers]).start()
     with pytest.raises(webtiller.TabCrashedError):
         page.js("fetch('/hang')")

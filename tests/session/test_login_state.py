@@ -53,14 +53,21 @@ def test_a_profile_lasts(site, tmp_path):
 
 
 def test_a_profile_in_use_is_refused(tmp_path):
-    with webtiller.Session(user_data_dir=tmp_path), pytest.raises(webtiller.BrowserLaunchError, match="close any"):
+    with (
+        webtiller.Session(user_data_dir=tmp_path),
+        pytest.raises(webtiller.BrowserLaunchError, match="close any"),
+    ):
         webtiller.Session(user_data_dir=tmp_path).start()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
     "extra",
-    [{}, {"sameSite": "no_restriction", "expirationDate": 4e9, "storeId": "0"}, {"sameSite": None, "expires": -1}],
+    [
+        {},
+        {"sameSite": "no_restriction", "expirationDate": 4e9, "storeId": "0"},
+        {"sameSite": None, "expires": -1},
+    ],
 )
 def test_cookie_files_of_other_tools_are_read(site, tmp_path, encoding, extra):
     path = tmp_path / "cookies.json"

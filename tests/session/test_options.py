@@ -31,7 +31,12 @@ def test_headers_and_the_user_agent_reach_pages_frames_and_popups(site):
 def test_a_proxy_gets_its_password(site):
     wanted = "Basic " + base64.b64encode(b"ada:p@ss").decode()
     challenge = Reply(status=407, headers={"Proxy-Authenticate": 'Basic realm="proxy"'})
-    site.route("/x", lambda r: Reply("Via proxy") if r.headers.get("proxy-authorization") == wanted else challenge)
+    site.route(
+        "/x",
+        lambda r: (
+            Reply("Via proxy") if r.headers.get("proxy-authorization") == wanted else challenge
+        ),
+    )
     with webtiller.Session(proxies=f"http://ada:p%40ss@127.0.0.1:{site.port}") as session:
         session.execute(type="goto", url="http://shop.test/x")
         assert session.observe().text == "Via proxy"
@@ -103,9 +108,16 @@ def running_browser(tmp_path, site):
     """The DevTools address of a browser that already shows a page."""
     names = ["chromium", "chromium-browser", "google-chrome"]
     executable = next(filter(None, map(shutil.which, names)))
-    flags = ["--headless", "--no-sandbox", "--remote-debugging-port=0", "--disable-background-networking"]
+    flags = [
+        "--headless",
+        "--no-sandbox",
+        "--remote-debugging-port=0",
+        "--disable-background-networking",
+    ]
     url = site.page("<label><input type=checkbox>Mine</label>", "/mine")
-    with subprocess.Popen([executable, *flags, f"--user-data-dir={tmp_path}", url], stderr=subprocess.DEVNULL) as browser:
+    with subprocess.Popen(
+        [executable, *flags, f"--user-data-dir={tmp_path}", url], stderr=subprocess.DEVNULL
+    ) as browser:
         port_file = tmp_path / "DevToolsActivePort"
         wait_until(lambda: site.requests_to("/mine") and port_file.exists(), seconds=60)
         yield f"http://127.0.0.1:{port_file.read_text().split()[0]}"

@@ -14,7 +14,13 @@ ARTICLE = """<nav><a href=/>Home</a></nav><main><h1>Tides</h1><p>See <a href=/ta
 def test_scrape_gives_what_is_drawn_as_markdown(page, session, site):
     page.open(ARTICLE)
     markdown = session.scrape()
-    for part in ["# Tides", f"[the **table**]({site.url}/table)", "- High\n- Low", "| Oban | 06:10 |", "Home"]:
+    for part in [
+        "# Tides",
+        f"[the **table**]({site.url}/table)",
+        "- High\n- Low",
+        "| Oban | 06:10 |",
+        "Home",
+    ]:
         assert part in markdown
     assert "Hidden" not in markdown
     assert "Chart" not in markdown
@@ -23,7 +29,9 @@ def test_scrape_gives_what_is_drawn_as_markdown(page, session, site):
 def test_scrape_options_narrow_it(page, session):
     page.open(ARTICLE)
     assert session.scrape("ul") == "- High\n- Low"
-    markdown = session.scrape(only_main_content=True, scrape_links=False, scrape_images=True, ignored_tags=["table"])
+    markdown = session.scrape(
+        only_main_content=True, scrape_links=False, scrape_images=True, ignored_tags=["table"]
+    )
     assert "![Chart]" in markdown
     assert not any(word in markdown for word in ["Home", "/table", "Oban"])
 

@@ -27,6 +27,7 @@ class Request:
     query: dict
     headers: dict
     body: bytes
+    client_port: int
 
 
 @dataclass
@@ -48,13 +49,13 @@ class Site:
     `/delay?ms=N` answers after N ms, and `/hang` never does.
     """
 
-    def __init__(self):
+    def __init__(self, keep_alive=False):
         self.requests = []
-        self.fallback = Reply("Not found", 404)
+        self.fallback = lambda _: Reply("Not found", 404)
         self._routes = {"/delay": self._delay, "/hang": self._hang}
         self._numbers = itertools.count(1)
         self._stopped = threading.Event()
-        self._server = Server(("127.0.0.1", 0), self._handler())
+        self._server = Server(("127.0.0.1", 0), self._handler(keep_alive))
         self.port = self._server.server_address[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self.other_url = f"http://localhost:{self.port}"
@@ -91,17 +92,27 @@ class Site:
         self._stopped.wait()
         return Reply()
 
-    def _handler(self):
+    def _handler(self, keep_alive):
         site = self
 
         class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1" if keep_alive else "HTTP/1.0"
+            disable_nagle_algorithm = True
+
             def answer(self):
                 url = urlsplit(self.path)
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 headers = {name.lower(): value for name, value in self.headers.items()}
-                request = Request(self.command, url.path, parse_qs(url.query), headers, body)
+                request = Request(
+                    self.command,
+                    url.path,
+                    parse_qs(url.query),
+                    headers,
+                    body,
+                    self.client_address[1],
+                )
                 site.requests.append(request)
-                reply = site._routes.get(url.path, lambda _: site.fallback)(request)
+                reply = site._routes.get(url.path, site.fallback)(request)
                 with contextlib.suppress(ConnectionError):
                     self.send(reply)
 

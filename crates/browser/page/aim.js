@@ -2,8 +2,15 @@
 
 import { dresses, reaches, spotsIn } from "./cover.js";
 import { encloses, isShown, lineage, nearest, nextFrame, NotYet, parentOf } from "./dom.js";
-import { areaOf, elementAt, frameMatrix, intersection, viewportBox } from "./geometry.js";
-import { elementOf, hasStayedPut, nodeOf, placeOf } from "./identity.js";
+import {
+  areaOf,
+  elementAt,
+  frameMatrix,
+  intersection,
+  isSameBox,
+  viewportBox,
+} from "./geometry.js";
+import { elementOf, hasStayedPut, nodeOf } from "./identity.js";
 import { sketch } from "./names.js";
 import { isDisabled, labelsOf, labelStandsIn } from "./roles.js";
 
@@ -75,9 +82,9 @@ async function isMoving(key, surface) {
   const animated = lineage(surface).some((each) => each.getAnimations().length);
   if (!animated && hasStayedPut(key, surface)) return false;
   await nextFrame();
-  const before = placeOf(surface);
+  const before = surface.getBoundingClientRect();
   await nextFrame();
-  return placeOf(surface) !== before;
+  return !isSameBox(before, surface.getBoundingClientRect());
 }
 
 /**

@@ -27,10 +27,13 @@ export function parentOf(element) {
   return element.assignedSlot ?? closedSlot ?? parent;
 }
 
-/** @param {Element} element @returns {Iterable<Node>} */
+/** Following siblings is several times faster than iterating a node list. @param {Element} element */
 export function childrenOf(element) {
-  const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return assigned.length ? assigned : (shadowOf(element) ?? element).childNodes;
+  const nodes = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  if (nodes.length) return nodes;
+  for (let node = (shadowOf(element) ?? element).firstChild; node; node = node.nextSibling)
+    nodes.push(node);
+  return nodes;
 }
 
 /** The element, then its ancestors. @param {Element | null} element */

@@ -19,6 +19,7 @@ import { acceptsDrop, inspectUpload, watchDrag } from "./files.js";
 import { formFields } from "./forms.js";
 import { elementOf, nodeOf } from "./identity.js";
 import { drawMarks, eraseMarks } from "./marks.js";
+import { markupOf } from "./markup.js";
 import { nameOf } from "./names.js";
 import { observe, stateOf } from "./observe.js";
 import { roleOf } from "./roles.js";
@@ -82,6 +83,7 @@ const CALLS = {
   inspectUpload,
   isFrame,
   locate,
+  markupOf,
   nextFrame,
   observe,
   reveal,

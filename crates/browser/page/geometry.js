@@ -26,6 +26,10 @@ export const overlaps = (a, b) =>
   Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 &&
   Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
 
+/** @type {(a: Box | undefined, b: Box) => boolean} */
+export const isSameBox = (a, b) =>
+  a?.left === b.left && a.top === b.top && a.right === b.right && a.bottom === b.bottom;
+
 /** @type {(inner: Box, outer: Box) => boolean} */
 export const within = (inner, outer) =>
   inner.left >= outer.left - 1 &&

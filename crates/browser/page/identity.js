@@ -2,6 +2,7 @@
 
 import { attachedSince, changeCount, knownRoots } from "./changes.js";
 import { Refusal } from "./dom.js";
+import { isSameBox } from "./geometry.js";
 import { isFieldRole, nameOf } from "./names.js";
 import { roleOf } from "./roles.js";
 import { inDialog, Surroundings } from "./surroundings.js";
@@ -9,7 +10,8 @@ import { inDialog, Surroundings } from "./surroundings.js";
 // The least recently seen are forgotten past this, so that an endless feed does not grow.
 const MAX_KEYS = 10_000;
 const MAX_TWIN_CANDIDATES = 5000;
-const PRICES_AND_TIMES = /[$€£¥]\s?\d[\d.,]*|\d+(?:[.,:]\d+)+|\d+\s?%|\b\d+\s?\p{L}+ ago\b|just now/gu;
+const PRICES_AND_TIMES =
+  /[$€£¥]\s?\d[\d.,]*|\d+(?:[.,:]\d+)+|\d+\s?%|\b\d+\s?\p{L}+ ago\b|just now/gu;
 
 /**
  * @typedef {object} Sighting What an element stood for when it was seen.
@@ -22,7 +24,7 @@ const PRICES_AND_TIMES = /[$€£¥]\s?\d[\d.,]*|\d+(?:[.,:]\d+)+|\d+\s?%|\b\d+\
  * @property {string[]} [neighbour]
  *
  * @typedef {Omit<Sighting, "element"> & {
- *   node: WeakRef<Element>, tag: string, url: string, time: number, unique: boolean, place: string,
+ *   node: WeakRef<Element>, tag: string, url: string, time: number, unique: boolean, place: DOMRect,
  * }} Entry
  */
 
@@ -56,6 +58,9 @@ const leadOf = (row) => row.map(steady).find((line) => /[\p{L}\p{N}]/u.test(line
 
 /** @type {(then: Entry, now: Sighting) => boolean} */
 function standsForTheSame(then, now) {
+  if (then.name === now.name && then.context === now.context && then.heading === now.heading) {
+    if (then.row?.[0] === now.row?.[0]) return true;
+  }
   if (then.row && now.row) {
     const words = wordsOf(then.row);
     // Where rows differ only by small numbers, those are what identifies one.
@@ -80,20 +85,29 @@ const mayReplace = (entry, element) =>
   !keys.has(element) &&
   attachedSince(element, entry.time);
 
-/** @param {Element} element */
-export function placeOf(element) {
-  const { x, y, width, height } = element.getBoundingClientRect();
-  return `${x} ${y} ${width} ${height}`;
-}
+/** @typedef {{url: string, time: number}} Moment */
 
-/** @type {(key: number, seen: Sighting, unique: boolean) => number} */
-function remember(key, { element, ...seen }, unique) {
-  const whereabouts = { url: location.href, time: changeCount(), place: placeOf(element) };
+/** @type {() => Moment} */
+const thisMoment = () => ({ url: location.href, time: changeCount() });
+
+/** @type {(key: number, seen: Sighting, unique: boolean, moment?: Moment) => number} */
+function remember(key, seen, unique, { url, time } = thisMoment()) {
+  const { element, role, name, context, heading, row, neighbour } = seen;
+  const known = entries.get(key)?.node;
+  const node = known?.deref() === element ? known : new WeakRef(element);
+  const place = element.getBoundingClientRect();
   entries.delete(key);
   entries.set(key, {
-    ...seen,
-    ...whereabouts,
-    node: new WeakRef(element),
+    role,
+    name,
+    context,
+    heading,
+    row,
+    neighbour,
+    url,
+    time,
+    place,
+    node,
     tag: element.localName,
     unique,
   });
@@ -104,15 +118,18 @@ function remember(key, { element, ...seen }, unique) {
 
 /** The keys of elements that were seen together. @param {Sighting[]} sightings */
 export function keysFor(sightings) {
-  const alike = Map.groupBy(sightings, signatureOf);
+  const namesakes = Map.groupBy(sightings, ({ name }) => name);
+  const contested = sightings.filter(({ name }) => namesakes.get(name)?.length !== 1);
+  const alike = Map.groupBy(contested, signatureOf);
+  const moment = thisMoment();
   /** @type {Map<string, [number, Entry]> | undefined} */
   let orphans;
   return sightings.map((seen) => {
-    const signature = signatureOf(seen);
-    const unique = alike.get(signature)?.length === 1;
+    const unique =
+      namesakes.get(seen.name)?.length === 1 || alike.get(signatureOf(seen))?.length === 1;
     const key = keys.get(seen.element) ?? 0;
     const entry = entries.get(key);
-    if (entry && standsForTheSame(entry, seen)) return remember(key, seen, unique);
+    if (entry && standsForTheSame(entry, seen)) return remember(key, seen, unique, moment);
     entries.delete(key);
     orphans ??= new Map(
       entries
@@ -120,9 +137,9 @@ export function keysFor(sightings) {
         .filter(([, each]) => !each.node.deref()?.isConnected)
         .map((pair) => [signatureOf(pair[1]), pair]),
     );
-    const orphan = orphans.get(signature);
+    const orphan = orphans.size ? orphans.get(signatureOf(seen)) : undefined;
     const adopted = unique && orphan && mayReplace(orphan[1], seen.element);
-    return remember(adopted ? orphan[0] : ++lastKey, seen, unique);
+    return remember(adopted ? orphan[0] : ++lastKey, seen, unique, moment);
   });
 }
 
@@ -171,4 +188,5 @@ export function nodeOf(key) {
 }
 
 /** @type {(key: number, element: Element) => boolean} */
-export const hasStayedPut = (key, element) => entries.get(key)?.place === placeOf(element);
+export const hasStayedPut = (key, element) =>
+  isSameBox(entries.get(key)?.place, element.getBoundingClientRect());

@@ -1,6 +1,6 @@
 // What a control is called: its accessible name, else what a sighted person would call it.
 
-import { attribute, parentOf, referenced, rootOf } from "./dom.js";
+import { attribute, parentOf, referenced, rootOf, shadowOf } from "./dom.js";
 import { labelsOf, takesText } from "./roles.js";
 import { clipped, textOf, tidy } from "./text.js";
 
@@ -20,6 +20,11 @@ const spelledOut = (identifier) =>
 
 /** @type {(element: Element, named?: Element) => string} */
 function contentName(element, named) {
+  const isPlain =
+    element.firstChild instanceof Text &&
+    element.firstChild === element.lastChild &&
+    !shadowOf(element);
+  if (isPlain) return clipped(tidy(element.firstChild.data), MAX_NAME);
   return textOf(element, MAX_NAME, (each) => {
     if (each === named || attribute(each, "aria-hidden") === "true") return "";
     const label = attribute(each, "aria-label");
@@ -72,6 +77,7 @@ export function adjacentText(field, after) {
 
 /** @param {Element} element What its icon's classes, sprite or file say it shows. */
 function iconWords(element) {
+  if (!element.firstElementChild && !element.className && element.localName !== "img") return "";
   const parts = [element, ...element.querySelectorAll("i, span, svg, use, img")].slice(0, 6);
   const words = parts.flatMap((part) => [
     ...[...attribute(part, "class").matchAll(ICON_CLASS)].map((match) => match[1]),

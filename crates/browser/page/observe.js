@@ -1,12 +1,12 @@
 // Turns a walk into this frame's part of an observation.
 
 import { dresses, modalDialog, reaches, spotsIn, veilOver } from "./cover.js";
-import { attribute, encloses, focusedElement, nearest, referenced } from "./dom.js";
+import { attribute, encloses, focusedElement, referenced } from "./dom.js";
 import { valueOf } from "./fields.js";
 import { elementAt, frameMatrix, overlaps, transformed } from "./geometry.js";
 import { keyFor, keysFor, sight } from "./identity.js";
 import { hintsOf, isFieldRole } from "./names.js";
-import { checkedState, isDialog, isDisabled, isEditor, takesText } from "./roles.js";
+import { checkedState, isDisabled, isEditor, takesText } from "./roles.js";
 import { hasSuspects, suspectOverlays } from "./shadows.js";
 import { Surroundings } from "./surroundings.js";
 import { clipped, tidy } from "./text.js";
@@ -28,7 +28,11 @@ const squeezed = (text) => tidy(text).replaceAll(" ", "");
 /** Drops elements without a role that only wrap or label another control. @param {Part[]} parts */
 function dropWrappers(parts) {
   const controls = parts.filter(isControl);
-  const labels = new Set(controls.flatMap((part) => (isFieldRole(part.role) ? referenced(part.control, "aria-labelledby") : [])));
+  const labels = new Set(
+    controls.flatMap((part) =>
+      isFieldRole(part.role) ? referenced(part.control, "aria-labelledby") : [],
+    ),
+  );
   for (const part of controls) part.dropped = !part.role && labels.has(part.control);
   for (let index = parts.length - 1; index >= 0; index--) {
     const part = parts[index];
@@ -120,31 +124,36 @@ const optionsOf = (select) =>
     disabled: option.matches(":disabled"),
   }));
 
-/** @type {(seen: Sighting, part: ControlPart, surroundings: Surroundings) => object} */
-function described({ element, role, name, context, heading, row }, part, surroundings) {
-  const input = element instanceof HTMLInputElement ? element : null;
-  const select = element instanceof HTMLSelectElement ? element : null;
-  const isPicture = /^(img|figure|picture)$/.test(element.localName);
-  const adjustable = takesText(element) || /slider|spinbutton/.test(role);
+/**
+ * What is false or empty is left out, because the protocol is slow to carry text.
+ * @type {(seen: Sighting, part: ControlPart, surroundings: Surroundings) => Record<string, unknown>}
+ */
+function described({ element, role, name, heading, row }, part, surroundings) {
+  const input = element instanceof HTMLInputElement ? element : undefined;
+  const tag = element.localName;
+  const adjustable = takesText(element) || role === "slider" || role === "spinbutton";
+  const { value, checked, expanded, selected, disabled } = stateOf(element);
   return {
-    role: role || (isPicture ? "image" : "generic"),
+    role: role || (/^(img|figure|picture)$/.test(tag) ? "image" : "generic"),
     name,
-    context,
-    tag: element.localName,
+    tag,
     xpath: surroundings.xpath(element),
-    ...stateOf(element),
-    focused: element === focusedElement(),
-    options: select ? optionsOf(select) : undefined,
+    value,
+    checked,
+    expanded,
+    selected,
+    disabled: disabled || undefined,
+    options: element instanceof HTMLSelectElement ? optionsOf(element) : undefined,
     traits: {
-      hints: hintsOf(element, role),
-      heading,
-      landmark: surroundings.landmark(element),
-      input_type: input?.type ?? "",
-      editable: adjustable && !input?.readOnly,
-      multiline: element.localName === "textarea" || isEditor(element),
-      in_row: !!row,
-      in_dialog: !!nearest(element, isDialog),
-      zone: part.zone,
+      hints: hintsOf(element, role) || undefined,
+      heading: heading || undefined,
+      landmark: surroundings.landmark(element) || undefined,
+      input_type: input?.type,
+      editable: (adjustable && !input?.readOnly) || undefined,
+      multiline: tag === "textarea" || isEditor(element) || undefined,
+      in_row: !!row || undefined,
+      in_dialog: surroundings.inDialog(element) || undefined,
+      zone: part.zone || undefined,
     },
   };
 }
@@ -157,6 +166,10 @@ function absorbName(parts, index, name, labelled) {
   const { end, control, surface } = /** @type {ControlPart} */ (parts[index]);
   const content = parts.slice(index + 1, end);
   const words = content.filter(isWords);
+  if (content.length === 1 && words[0]?.text === name && !labelled.length) {
+    words[0].text = "";
+    return true;
+  }
   const [wanted, shown] = [squeezed(name), squeezed(words.map((part) => part.text).join(""))];
   if (content.some(isControl) || !wanted.includes(shown)) {
     return !shown.startsWith(wanted.slice(0, 20).replace("…", ""));
@@ -182,7 +195,7 @@ function embedded({ frame, clip, zone }) {
 }
 
 /**
- * `parts` holds text, indexes into `elements`, embedded frames and changes of zone.
+ * `pieces` holds text, the place of each of `elements`, embedded frames and changes of zone.
  * @param {Clip | null} clip
  * @param {number} margin How far above and below the view to read.
  */
@@ -211,15 +224,21 @@ export function observe(clip, margin) {
   const labelled = Map.groupBy(parts.filter(isWords), ({ label }) =>
     label instanceof HTMLLabelElement ? label.control : null,
   );
+  const focused = focusedElement();
+  /** Neighbours share their context, so each is sent once. @type {Map<string, number>} */
+  const contexts = new Map();
   /** @type {object[]} */
   const elements = [];
   const named = parts.map((part, index) => {
     if (!isControl(part)) return undefined;
     const at = elements.length;
-    const element = { ...described(sightings[at], part, surroundings), covered: covered.has(part) };
-    elements.push({ key: keys[at], element });
+    const element = described(sightings[at], part, surroundings);
+    if (covered.has(part)) element.covered = true;
+    if (part.control === focused) element.focused = true;
+    const { context } = sightings[at];
+    if (!contexts.has(context)) contexts.set(context, contexts.size);
+    elements.push({ key: keys[at], context: contexts.get(context), element });
     return {
-      element: at,
       named: absorbName(
         parts,
         index,
@@ -258,6 +277,7 @@ export function observe(clip, margin) {
     },
     pieces,
     elements,
+    contexts: [...contexts.keys()],
     modal,
     more: walk.more,
     scrolls: walk.scrolls,

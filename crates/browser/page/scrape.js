@@ -16,7 +16,8 @@ const CHROME =
 /** @typedef {{selector: string | null, links: boolean, images: boolean, only_main_content: boolean, ignored_tags: string[]}} ScrapeOptions */
 
 /** @param {string} text */
-const escaped = (text) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
+export const escaped = (text) =>
+  text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 
 /** Pieces of HTML, with the key of each embedded frame in its place. @param {ScrapeOptions} options */
 export function scrape({

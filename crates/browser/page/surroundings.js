@@ -7,6 +7,7 @@ import { clipped, linesOf, textOf } from "./text.js";
 const MAX_CONTEXT = 300;
 const MAX_LEVELS = 10;
 const ROWS = "tr, li, article, [role=row], [role=listitem], [role=article]";
+const BUTTONS = "button, [role=button]";
 const CELLS = "td, th, [role=cell], [role=gridcell]";
 const GROUPS = "fieldset, [role=group], [role=radiogroup]";
 const HEADINGS = "h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]";
@@ -46,11 +47,13 @@ function leadingHeading(element, depth = 2) {
 /** Readings that neighbouring controls share. They hold only while the document is unchanged. */
 export class Surroundings {
   #lines = memoized((box) => linesOf(box, MAX_CONTEXT));
-  #prose = memoized((box) =>
-    linesOf(box, MAX_CONTEXT, (each) =>
-      each.matches("button, [role=button]") ? "" : undefined,
-    ).join(" "),
-  );
+  #text = memoized((box) => clipped(this.#lines(box).join(" "), MAX_CONTEXT));
+  /** Its text without that of its buttons. */
+  #prose = memoized((box) => {
+    // A box with this much text is too large to be a row, whatever is left out.
+    if (this.#text(box).length > MAX_CONTEXT || !box.querySelector(BUTTONS)) return this.#text(box);
+    return linesOf(box, MAX_CONTEXT, (each) => (each.matches(BUTTONS) ? "" : undefined)).join(" ");
+  });
   /** @type {Map<Element, number>} */
   #positions = new Map();
 
@@ -72,6 +75,12 @@ export class Surroundings {
     if (!element.matches(LANDMARKS)) return parent ? this.landmark(parent) : "";
     const kind = attribute(element, "role") || element.localName;
     return `${attribute(element, "aria-label")} ${kind}`.trim();
+  });
+
+  /** @type {(control: Element) => boolean} */
+  inDialog = memoized((element) => {
+    const parent = parentOf(element);
+    return isDialog(element) || (!!parent && this.inDialog(parent));
   });
 
   /** @type {(control: Element) => string} */
@@ -128,13 +137,12 @@ export class Surroundings {
       : { context };
   }
 
-  /** @type {(box: Element) => string} */
-  #text = (box) => clipped(this.#lines(box).join(" "), MAX_CONTEXT);
-
   /** @param {Element} row @param {Element | undefined} lookalike */
   #inRow(row, lookalike) {
-    const neighbour = lookalike && this.#lines(lookalike);
-    return { context: this.#text(row), row: this.#lines(row), neighbour };
+    const lines = this.#lines(row);
+    // Only small numbers can make a row's neighbour matter to its identity.
+    const neighbour = lookalike && /\d/.test(this.#text(row)) ? this.#lines(lookalike) : undefined;
+    return { context: this.#text(row), row: lines, neighbour };
   }
 }
 

@@ -1,6 +1,6 @@
 // Short readings of an element's text.
 
-import { attribute, childrenOf, UNDRAWN } from "./dom.js";
+import { attribute, shadowOf, UNDRAWN } from "./dom.js";
 
 const MAX_DEPTH = 200;
 const INLINE =
@@ -32,8 +32,15 @@ export function linesOf(top, limit, instead) {
   const hidden = !top.checkVisibility() && getComputedStyle(top).display !== "contents";
   /** @type {(element: Element, depth: number) => void} */
   const read = (element, depth) => {
-    for (const node of childrenOf(element)) {
-      if (length > limit) return;
+    // Only the first few of a huge element's children are read, so they are not listed.
+    const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+    /** @type {Node | null | undefined} */
+    let node = slotted[0] ?? (shadowOf(element) ?? element).firstChild;
+    for (
+      let index = 1;
+      node && length <= limit;
+      node = slotted.length ? slotted[index++] : node.nextSibling
+    ) {
       if (node instanceof Text) {
         const piece = node.data.slice(0, limit * 8).replace(/\s+/g, " ");
         text += piece;

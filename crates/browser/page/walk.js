@@ -14,6 +14,8 @@ import { suspectHost } from "./shadows.js";
 
 const MAX_DEPTH = 600;
 const LONG_LIST = 48;
+// A sidebar or a float that runs beside a long list is among its first or last few siblings.
+const ENDS = 4;
 const SAMPLES = 12;
 const LONG_TEXT = 1000;
 const OPAQUE = /^(input|select|textarea|img|canvas|video|audio)$/;
@@ -87,6 +89,15 @@ function stretchInView(children, reach) {
   return [first, last];
 }
 
+/** @typedef {{readable: boolean, whole: boolean, keepsLines: boolean}} TextStyle `whole` is all in view. */
+
+/** @type {(style: CSSStyleDeclaration, display: string, boxInView: boolean) => TextStyle} */
+const textStyleOf = (style, display, boxInView) => ({
+  readable: style.fontSize !== "0px",
+  whole: boxInView && (display === "inline" || style.textIndent === "0px"),
+  keepsLines: style.whiteSpaceCollapse !== "collapse",
+});
+
 export class Walk {
   /** @type {Part[]} */
   parts = [];
@@ -155,14 +166,19 @@ export class Walk {
       clip = this.#frameClip;
     }
     if (position === "absolute" && style.clip !== "auto" && !/[2-9]|1\d/.test(style.clip)) return;
-    const inner = this.#clipInside(element, style, box, clip);
+    const inner =
+      display === "inline" || display === "contents"
+        ? clip
+        : this.#clipInside(element, style, box, clip);
     const visible = style.visibility === "visible";
     /** @type {Scope} */
     const scope = {
-      ...outer,
+      inControl: outer.inControl,
       clip: inner,
       absoluteClip:
-        position !== "static" || style.transform !== "none" ? inner : outer.absoluteClip,
+        position !== "static" || (inner !== outer.absoluteClip && style.transform !== "none")
+          ? inner
+          : outer.absoluteClip,
       cursor: style.cursor,
       faded: outer.faded || style.opacity === "0",
       inert: outer.inert || element.hasAttribute("inert"),
@@ -202,14 +218,19 @@ export class Walk {
       style.contentVisibility !== "hidden" &&
       !(offer && isEditor(element))
     ) {
-      const readable = visible && !scope.faded && style.fontSize !== "0px";
-      const whole =
-        drawn && within(box, inner.seen) && !parseFloat(style.textIndent) && inner === clip;
-      const lines = style.whiteSpaceCollapse !== "collapse";
+      const leads = this.#leads.get(element);
+      /** @type {TextStyle | undefined} */
+      let textStyle;
       for (const node of this.#children(element, inner.reach)) {
-        if (node instanceof Element)
-          this.#element(node, scope, !!this.#leads.get(element)?.has(node));
-        else if (readable && node instanceof Text) this.#text(node, scope, whole, lines);
+        if (node instanceof Element) this.#element(node, scope, !!leads?.has(node));
+        else if (visible && !scope.faded && node instanceof Text) {
+          textStyle ??= textStyleOf(
+            style,
+            display,
+            drawn && inner === clip && within(box, inner.seen),
+          );
+          if (textStyle.readable) this.#text(node, scope, textStyle.whole, textStyle.keepsLines);
+        }
       }
     }
     if (offer) offer.end = this.parts.length;
@@ -223,7 +244,7 @@ export class Walk {
 
   /** @type {(element: Element, style: CSSStyleDeclaration, box: DOMRect, clip: Clip) => Clip} */
   #clipInside(element, style, box, clip) {
-    if (style.overflow === "visible" || /^(inline|contents)$/.test(style.display)) return clip;
+    if (style.overflow === "visible") return clip;
     // The root's overflow belongs to the viewport, and so does the body's unless the root has one.
     const root = document.documentElement;
     if (
@@ -292,14 +313,20 @@ export class Walk {
     if (!parent.firstElementChild || element instanceof HTMLSlotElement) return childrenOf(element);
     const { children } = parent;
     if (!(children instanceof HTMLCollection) || children.length <= LONG_LIST)
-      return parent.childNodes;
+      return childrenOf(element);
     const [first, last] = stretchInView(children, reach);
     const from = first ? children[first] : parent.firstChild;
     const stop = children[last + 1] ?? null;
     /** @type {Node[]} */
     const nodes = [];
     for (let node = from; node && node !== stop; node = node.nextSibling) nodes.push(node);
-    const strays = [...(this.#leads.get(element)?.difference(new Set(nodes)) ?? [])];
+    const ends = Array.from(
+      { length: 2 * ENDS },
+      (_, at) => children[at < ENDS ? at : children.length - 2 * ENDS + at],
+    );
+    const strays = [
+      ...new Set([...ends, ...(this.#leads.get(element) ?? [])]).difference(new Set(nodes)),
+    ];
     const leading = strays.filter(
       (stray) => stray.compareDocumentPosition(nodes[0]) & Node.DOCUMENT_POSITION_FOLLOWING,
     );

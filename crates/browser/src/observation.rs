@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 /// What is in the viewport.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Observation {
     pub url: String,
@@ -29,9 +29,9 @@ impl Observation {
 
 /// A control. Its id names no other element for as long as the session runs.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Element {
-    #[serde(default)]
     pub id: String,
     /// Its ARIA role, or `image` or `generic` for one that only reacts to the pointer.
     pub role: String,
@@ -74,6 +74,7 @@ pub struct ElementState {
 
 /// What deciders use beyond an element's public fields.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Traits {
     /// Its placeholder, title and the words of its icon, identifiers and link.
     pub hints: String,
@@ -107,7 +108,7 @@ pub struct Tab {
 }
 
 /// The size of the window and the page, and how far it is scrolled, in CSS pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Viewport {
     pub width: f64,

@@ -41,6 +41,7 @@ static ENGINE: LazyLock<String> = LazyLock::new(|| {
         "settle",
         "scrape",
         "marks",
+        "markup",
         "engine"
     ];
     let blocks: String = modules.iter().map(|module| as_block(module)).collect();
@@ -118,7 +119,9 @@ impl World {
             context,
             engine,
             owner: OnceLock::new(),
-            frames: Mutex::default(), gone: Arc::default() })
+            frames: Mutex::default(),
+            gone: Arc::default(),
+        })
     }
 
     pub fn node(self: &Arc<Self>, key: u64) -> Node {
@@ -151,7 +154,9 @@ impl World {
         let reply = self.invoke("call", json!([{"value": name}, {"value": arguments}]), options);
         let gone = self.gone.clone();
         async move {
-            let reply = reply.await.inspect_err(|error| gone.store(error.kind == ErrorKind::DocumentGone, Ordering::Relaxed));
+            let reply = reply.await.inspect_err(|error| {
+                gone.store(error.kind == ErrorKind::DocumentGone, Ordering::Relaxed)
+            });
             match serde_json::from_str(script_result(reply?)?.text("value"))? {
                 Outcome::Ok(value) => Ok(value),
                 Outcome::Refused(error) => Err(error),

@@ -44,7 +44,7 @@ pub enum Command {
         #[arg(required = true, value_name = "OPTION")]
         options: Vec<String>,
     },
-    /// Print the page as Markdown
+    /// Print the page as Markdown, or data that a language model takes from it
     Scrape {
         #[command(flatten)]
         page: Page,
@@ -54,6 +54,12 @@ pub enum Command {
         /// Leave out navigation, sidebars, the header and the footer
         #[arg(long)]
         only_main_content: bool,
+        /// What to extract, as JSON
+        #[arg(long, value_name = "TEXT")]
+        instructions: Option<String>,
+        /// Such as openai/gpt-4o [default: by the keys that are set]
+        #[arg(long, requires = "instructions")]
+        model: Option<String>,
     },
     /// Check the browser, the decider and the data folder
     Doctor,

@@ -1,8 +1,9 @@
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::json;
 use webtiller::{
-    Action, Error, ErrorKind, ImageFormat, Result, ScrapeOptions, ScreenshotOptions, Session,
+    Action, Chat, Error, ErrorKind, ImageFormat, Result, ScrapeOptions, ScreenshotOptions, Session,
     Status,
 };
 
@@ -12,6 +13,10 @@ use crate::{BAD_USAGE, INTERRUPTED};
 
 /// Returns the exit status.
 pub async fn run(command: Command, output: Output) -> Result<u8> {
+    if matches!(command, Command::Act(_) | Command::Check { .. } | Command::Choose { .. }) {
+        // A missing key is reported before a browser starts.
+        <dyn webtiller::Decider>::from_environment()?;
+    }
     match &command {
         Command::Act(arguments) => {
             on_page(&arguments.page, async |session| act(session, arguments, output).await).await
@@ -42,14 +47,19 @@ pub async fn run(command: Command, output: Output) -> Result<u8> {
             })
             .await
         }
-        Command::Scrape { page, selector, only_main_content } => {
+        Command::Scrape { page, selector, only_main_content, instructions, model } => {
             let mut options = ScrapeOptions::default();
             (options.selector, options.only_main_content) = (selector.clone(), *only_main_content);
+            let Some(instructions) = instructions else {
+                let print = |text: String| output.result(&json!({"markdown": text}), &text);
+                return on_page(page, async |session| session.scrape(&options).await.map(print))
+                    .await;
+            };
+            let model = Arc::new(model.as_ref().map_or_else(Chat::configured, Chat::new)?);
             on_page(page, async |session| {
-                session
-                    .scrape(&options)
-                    .await
-                    .map(|text| output.result(&json!({"markdown": text}), &text))
+                let data = session.extract(instructions).options(options).model(model).await?;
+                output.result(&json!({"data": data}), &format!("{data:#}"));
+                Ok(())
             })
             .await
         }

@@ -12,7 +12,7 @@ pub type Questions = IndexMap<String, Question>;
 /// One answer under each question's name.
 pub type Answers = IndexMap<String, Answer>;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Question {
@@ -67,6 +67,15 @@ impl Question {
     pub fn labels(&self) -> impl Iterator<Item = &str> {
         let criteria = if let Self::Choice { criteria, .. } = self { Some(criteria) } else { None };
         criteria.into_iter().flat_map(IndexMap::keys).map(String::as_str)
+    }
+
+    /// The same question with only these options.
+    pub(crate) fn among<'a>(&self, labels: impl Iterator<Item = &'a str>) -> Self {
+        let Self::Choice { instructions, criteria } = self else { return self.clone() };
+        let criteria = labels
+            .filter_map(|label| Some((label.to_owned(), criteria.get(label)?.clone())))
+            .collect();
+        Self::Choice { instructions: instructions.clone(), criteria }
     }
 
     /// Says what is wrong with an answer, if anything is.

@@ -1,12 +1,34 @@
-use std::time::Duration;
+//! Posts JSON to a provider, on a kept-alive connection and with bounded retries.
+
+use std::sync::LazyLock;
+use std::time::{Duration, SystemTime};
+
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use serde_json::Value;
+use tokio::time::{Instant, sleep, timeout_at};
+use url::Url;
+
+use crate::failure::Failure;
+use crate::{Error, ErrorKind, Result};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(8);
+const MAX_REPLY_BYTES: usize = 32 << 20;
 
-pub(crate) fn client() -> reqwest::ClientBuilder {
-    #[allow(deprecated, reason = "the other provider adds minutes of C to every build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+/// A redirect could carry a key in a custom header to another host.
+static CLIENT: LazyLock<reqwest::Result<reqwest::Client>> =
+    LazyLock::new(|| builder().redirect(reqwest::redirect::Policy::none()).build());
+
+pub(crate) fn builder() -> reqwest::ClientBuilder {
+    install_tls();
     let agent = concat!("webtiller/", env!("CARGO_PKG_VERSION"));
     reqwest::Client::builder().user_agent(agent).connect_timeout(CONNECT_TIMEOUT)
+}
+
+pub(crate) fn install_tls() {
+    #[allow(deprecated, reason = "the other provider adds minutes of C to every build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
 }
 
 /// The innermost cause, such as "connection refused". The outer ones only repeat the URL.
@@ -15,4 +37,144 @@ pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
         .last()
         .map(ToString::to_string)
         .unwrap_or_default()
+}
+
+#[derive(Clone)]
+pub(crate) struct Endpoint {
+    /// What errors call the provider.
+    pub label: String,
+    pub url: Url,
+    pub headers: HeaderMap,
+    /// For all attempts together.
+    pub timeout: Duration,
+    pub max_retries: u32,
+    /// Where the key came from, and the key, which providers echo in errors.
+    key: Option<(String, String)>,
+}
+
+impl Endpoint {
+    pub fn new(label: &str, url: &str, timeout: Duration, max_retries: u32) -> Result<Self> {
+        let url = Url::parse(url)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorKind::InvalidSettings,
+                    format!("the address of {label} is not a URL; write it as https://host/v1"),
+                )
+            })?;
+        Ok(Self {
+            label: label.to_owned(),
+            url,
+            headers: HeaderMap::new(),
+            timeout,
+            max_retries,
+            key: None,
+        })
+    }
+
+    /// `header` is `authorization` for a bearer token.
+    pub fn authorize(&mut self, header: &'static str, key: &str, source: &str) -> Result<()> {
+        let text = if header == "authorization" { format!("Bearer {key}") } else { key.to_owned() };
+        let mut value = HeaderValue::try_from(text).map_err(|_| {
+            Error::new(
+                ErrorKind::BadKey,
+                format!("the key in {source} has a line break or control character; copy it again"),
+            )
+        })?;
+        value.set_sensitive(true);
+        self.headers.insert(HeaderName::from_static(header), value);
+        self.key = Some((source.to_owned(), key.to_owned()));
+        Ok(())
+    }
+
+    /// `read` makes the result of a reply with a success status, in which it may yet find a failure.
+    pub async fn post<T>(
+        &self,
+        body: &Value,
+        read: impl Fn(Value) -> Result<T, Failure>,
+    ) -> Result<T> {
+        let deadline = Instant::now() + self.timeout;
+        let mut retries = 0;
+        loop {
+            let Ok(outcome) = timeout_at(deadline, self.send(body)).await else {
+                let message = format!(
+                    "{} gave no answer in {} s; try again, or raise its timeout",
+                    self.label,
+                    self.timeout.as_secs_f64()
+                );
+                return Err(Error::new(ErrorKind::Timeout, message));
+            };
+            let failure = match outcome.and_then(&read) {
+                Ok(value) => return Ok(value),
+                Err(failure) => failure,
+            };
+            let pause = failure
+                .retry_after
+                .unwrap_or((FIRST_PAUSE * 2_u32.pow(retries.min(8))).min(LONGEST_PAUSE));
+            if !failure.may_pass()
+                || retries >= self.max_retries
+                || pause >= deadline - Instant::now()
+            {
+                return Err(failure.into_error(&self.label, self.key.as_ref()));
+            }
+            sleep(pause).await;
+            retries += 1;
+        }
+    }
+
+    async fn send(&self, body: &Value) -> Result<Value, Failure> {
+        let unreachable = |error: &reqwest::Error| {
+            Failure::new(
+                ErrorKind::Outage,
+                format!(
+                    "{} cannot be reached: {}",
+                    self.url.origin().ascii_serialization(),
+                    root_cause(error)
+                ),
+            )
+        };
+        let request = CLIENT
+            .as_ref()
+            .map_err(unreachable)?
+            .post(self.url.clone())
+            .headers(self.headers.clone());
+        let mut response = request.json(body).send().await.map_err(|error| unreachable(&error))?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(|error| unreachable(&error))? {
+            bytes.extend(chunk);
+            if bytes.len() > MAX_REPLY_BYTES {
+                return Err(Failure::new(ErrorKind::Rejected, "its reply is over 32 MiB"));
+            }
+        }
+        let status = response.status();
+        match serde_json::from_slice::<Value>(&bytes) {
+            Ok(json) if status.is_success() && json.is_object() => Ok(json),
+            _ if status.is_success() => Err(Failure::new(
+                ErrorKind::Rejected,
+                "its reply is not a JSON object, so the base URL may be wrong",
+            )),
+            json => {
+                let mut failure = Failure::from_reply(status.as_u16(), &json.unwrap_or_default());
+                failure.retry_after = retry_after(response.headers()).or(failure.retry_after);
+                Err(failure)
+            }
+        }
+    }
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name| headers.get(name)?.to_str().ok();
+    let seconds = |name, scale: f64| {
+        Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? * scale).ok()
+    };
+    let date = || {
+        Some(
+            httpdate::parse_http_date(header("retry-after")?)
+                .ok()?
+                .duration_since(SystemTime::now())
+                .unwrap_or_default(),
+        )
+    };
+    seconds("retry-after-ms", 0.001).or_else(|| seconds("retry-after", 1.0)).or_else(date)
 }

@@ -1,12 +1,12 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong. Match on this, never on the message.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -48,6 +48,23 @@ pub enum ErrorKind {
     DeciderNotAvailable,
     /// The embedded decider cannot answer this kind of question.
     ModelNeeded,
+    /// The provider's key is not set.
+    MissingApiKey,
+    InvalidApiKey,
+    NoCredit,
+    RateLimit,
+    /// The request is too long for the model.
+    ContextWindow,
+    /// The provider refused on content-policy grounds.
+    ContentFilter,
+    /// The reply reached its limit of tokens.
+    Truncated,
+    /// The reply is not the JSON that was asked for.
+    LlmParsing,
+    /// The provider is down, or turned the request down for another reason.
+    LlmProvider,
+    /// The page does not have the data that was asked for.
+    ScrapeFailed,
     /// The caller's own decider or model failed.
     Callback,
 }
@@ -81,6 +98,8 @@ impl Error {
                 | CdpConnection
                 | DeciderNotAvailable
                 | ModelNeeded
+                | MissingApiKey
+                | InvalidApiKey
         )
     }
 
@@ -134,6 +153,19 @@ impl From<webtiller_models::Error> for Error {
         use webtiller_models::ErrorKind as Cause;
         let kind = match error.kind {
             Cause::Unavailable => ErrorKind::DeciderNotAvailable,
+            Cause::InvalidSettings => ErrorKind::InvalidArgument,
+            Cause::MissingKey => ErrorKind::MissingApiKey,
+            Cause::BadKey => ErrorKind::InvalidApiKey,
+            Cause::NoCredit => ErrorKind::NoCredit,
+            Cause::RateLimit => ErrorKind::RateLimit,
+            Cause::ContextWindow => ErrorKind::ContextWindow,
+            Cause::Refusal => ErrorKind::ContentFilter,
+            Cause::Truncated => ErrorKind::Truncated,
+            Cause::Timeout => ErrorKind::Timeout,
+            Cause::Malformed => ErrorKind::LlmParsing,
+            Cause::SchemaRejected | Cause::ImagesRejected | Cause::Outage | Cause::Rejected => {
+                ErrorKind::LlmProvider
+            }
         };
         Self::new(kind, error.message)
     }

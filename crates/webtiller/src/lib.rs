@@ -14,10 +14,13 @@
 
 mod act;
 mod action;
+mod chat;
 mod doctor;
 #[cfg(feature = "embedded")]
 mod embedded;
 mod error;
+mod extract;
+mod remote;
 mod secrets;
 mod session;
 mod settings;
@@ -28,14 +31,21 @@ pub use act::{
 };
 pub use action::{Action, Locator, Text};
 pub use async_trait::async_trait;
+pub use chat::{Chat, ChatModel};
 pub use doctor::{Finding, doctor};
 #[cfg(feature = "embedded")]
 pub use embedded::EmbeddedDecider;
 pub use error::{Error, ErrorKind, Result};
+pub use extract::Extract;
+pub use remote::{JevDecider, LlmDecider, LlmWriter};
 pub use session::{Data, ExecutionResult, Session, SessionBuilder};
 pub use trajectory::Step;
 pub use webtiller_browser::{
     Cookie, Dialog, Dialogs, Element, ImageFormat, Observation, PdfOptions, Proxy, ScrapeOptions,
     ScreenshotOptions, SelectOption, Tab, Viewport, WaitUntil,
 };
-pub use webtiller_models::{Answer, Answers, Question, Questions};
+pub use webtiller_models::chat::{
+    ChatRequest, ChatSettings, Completion, Detail, Message, Part, Role,
+};
+pub use webtiller_models::jev::{JevRoute, JevSettings};
+pub use webtiller_models::{Answer, Answers, Price, Question, Questions, Tokens, Usage};

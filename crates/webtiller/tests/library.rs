@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use webtiller::{
-    Action, Answer, Answers, Decider, ErrorKind, Questions, Result, Session, State, Status, WriteContext, async_trait,
+    Action, Answer, Answers, Decider, ErrorKind, Questions, Result, Session, State, Status,
+    WriteContext, async_trait,
 };
 
 const FORM: &str = "data:text/html,<label>Name <input></label><button onclick='document.title = document.querySelector(`input`).value'>Greet</button>";
@@ -17,7 +18,11 @@ async fn on_form() -> Result<Session> {
 #[tokio::test]
 async fn plain_language_fills_and_sends_a_form() -> Result<()> {
     let session = on_form().await?;
-    let steps = session.act("type {{who}} in Name and click Greet").variable("who", "Ada").until_done(5).await?;
+    let steps = session
+        .act("type {{who}} in Name and click Greet")
+        .variable("who", "Ada")
+        .until_done(5)
+        .await?;
     assert_eq!(steps.last().map(|step| step.status), Some(Status::Done));
     assert_eq!(session.observe().await?.title, "Ada");
     assert!(session.check("Is there a Greet button?").await? > 0.5);
@@ -43,7 +48,10 @@ impl Decider for Echo {
     async fn choose(&self, _: &State, questions: &Questions) -> Result<Answers> {
         let field = questions["type_text_target"].labels().next().unwrap_or_default();
         let answers = [("operation", "TYPE_TEXT"), ("type_text_target", field)];
-        Ok(answers.into_iter().map(|(name, choice)| (name.to_owned(), Answer::certain(choice))).collect())
+        Ok(answers
+            .into_iter()
+            .map(|(name, choice)| (name.to_owned(), Answer::certain(choice)))
+            .collect())
     }
 
     async fn write(&self, _: &WriteContext) -> Result<Option<String>> {

@@ -29,6 +29,7 @@ struct Reading {
     viewport: Viewport,
     pieces: Vec<Piece>,
     elements: Vec<Keyed>,
+    contexts: Vec<String>,
     modal: bool,
     more: bool,
     scrolls: Scrolls,
@@ -44,6 +45,8 @@ struct Scrolls {
 #[derive(Deserialize)]
 struct Keyed {
     key: u64,
+    /// An index into `contexts`.
+    context: usize,
     element: Element,
 }
 
@@ -103,7 +106,12 @@ impl Page<'_> {
         let url = if url.starts_with("chrome-error:") { self.url() } else { url };
         if url != self.url() {
             // A new pop-up may have navigated before it could report that.
-            self.update(|state| state.current_tab_mut().filter(|tab| tab.shows(&tree.world)).map(|tab| tab.url.clone_from(&url)));
+            self.update(|state| {
+                state
+                    .current_tab_mut()
+                    .filter(|tab| tab.shows(&tree.world))
+                    .map(|tab| tab.url.clone_from(&url))
+            });
         }
         let complete = !unread || rendering.length() >= limit;
         let fingerprint = rendering.fingerprint(&url);
@@ -202,7 +210,11 @@ impl Page<'_> {
                 Piece::Text(text) => out.text(text),
                 Piece::Zone { zone } => out.enter(placed(*zone)),
                 Piece::Element { named } => {
-                    let Some(Keyed { key, mut element }) = elements.next() else { continue };
+                    let Some(Keyed { key, context, mut element }) = elements.next() else {
+                        continue;
+                    };
+                    element.context =
+                        tree.reading.contexts.get(context).cloned().unwrap_or_default();
                     element.id = self.context.ids.lock().id_for(&tree.world.node(key), &element);
                     element.traits.zone = placed(element.traits.zone);
                     out.element(element, *named);

@@ -54,9 +54,16 @@ async fn evaluate(tab: &Channel, code: &str) -> Result<Value> {
     }
     if thrown(&reply).is_none() && reply["result"].get("objectId").is_some() {
         // Code that is a function is called, as in Playwright. Code that only ends in one is not.
-        let bare = |text: &str| text.trim_matches(|each: char| each.is_whitespace() || "();".contains(each)).to_owned();
+        let bare = |text: &str| {
+            text.trim_matches(|each: char| each.is_whitespace() || "();".contains(each)).to_owned()
+        };
         let function = match &reply["result"] {
-            result if result["type"] == "function" && bare(result.text("description")) == bare(code) => "function () { return this() }",
+            result
+                if result["type"] == "function"
+                    && bare(result.text("description")) == bare(code) =>
+            {
+                "function () { return this() }"
+            }
             result if result["type"] == "function" => "function () {}",
             result if result["subtype"] == "date" => "function () { return this.toJSON() }",
             _ => "function () { return this }",

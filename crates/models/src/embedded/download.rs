@@ -26,7 +26,7 @@ pub fn is_complete(folder: &Path) -> bool {
 
 /// Fetches the files that `folder` lacks. A file gets its name only once it is whole.
 pub async fn download(folder: &Path) -> Result<()> {
-    let hub = std::env::var("HF_ENDPOINT").unwrap_or_else(|_| "https://huggingface.co".to_owned());
+    let hub = crate::variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".to_owned());
     for (name, hash) in FILES.iter().filter(|(name, _)| !folder.join(name).is_file()) {
         let url = format!("{}/{MODEL_NAME}/resolve/{REVISION}/{name}", hub.trim_end_matches('/'));
         fetch(&url, folder, name, hash).await.map_err(|error| {
@@ -45,7 +45,7 @@ async fn fetch(
     hash: &str,
 ) -> Result<(), Box<dyn StdError + Send + Sync>> {
     std::fs::create_dir_all(folder)?;
-    let client = http::client().read_timeout(STALL_TIMEOUT).build()?;
+    let client = http::builder().read_timeout(STALL_TIMEOUT).build()?;
     let mut response = client.get(url).send().await?.error_for_status()?;
     let style = ProgressStyle::with_template("{msg} {wide_bar} {bytes}/{total_bytes}")?;
     let progress =

@@ -100,8 +100,7 @@ impl<T> Ask<'_, T> {
         let page = self.session.observe_unmasked(Some(PAGE_TEXT_CHARS)).await?;
         let boundary = &self.session.0.boundary;
         let mask = if decider.is_free() { Arc::default() } else { boundary.for_models()? };
-        let mut shown = page.clone();
-        mask.observation(&mut shown);
+        let shown = super::labels::shown(self.session, &page, &mask).await?;
         let question = match &self.question {
             Question::Choice { criteria, .. } => {
                 let criteria = criteria
@@ -115,11 +114,10 @@ impl<T> Ask<'_, T> {
             _ => Question::Noul { instructions: mask.text(text) },
         };
         let situation = Situation {
+            meter: self.session.0.meter.clone(),
             instruction: text.to_owned(),
             page,
-            variables: Default::default(),
-            taken: Vec::new(),
-            until_done: false,
+            ..Situation::default()
         };
         let elements = shown
             .elements

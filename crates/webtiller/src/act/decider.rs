@@ -2,7 +2,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 
-use crate::{Answers, Error, ErrorKind, Questions, Result, Session, State, WriteContext, settings};
+use crate::remote::from_environment;
+use crate::{Answers, Questions, Result, Session, State, WriteContext};
 
 /// Answers multiple-choice questions about a page, and writes the text for a field.
 ///
@@ -27,6 +28,14 @@ pub trait Decider: Send + Sync {
     }
 }
 
+impl dyn Decider {
+    /// The one that `WEBTILLER_ACT_DECIDER` forces, else the first whose key is set, else the
+    /// embedded one.
+    pub fn from_environment() -> Result<Arc<Self>> {
+        from_environment()
+    }
+}
+
 impl Session {
     pub(super) fn decider_or_default(
         &self,
@@ -37,17 +46,6 @@ impl Session {
             Some(decider) => Ok(decider),
             None => Ok(own.insert(from_environment()?).clone()),
         }
-    }
-}
-
-fn from_environment() -> Result<Arc<dyn Decider>> {
-    match settings::variable("ACT_DECIDER").map(|name| name.to_lowercase()).as_deref() {
-        #[cfg(feature = "embedded")]
-        None | Some("local") => Ok(Arc::new(crate::EmbeddedDecider::new())),
-        _ => Err(Error::new(
-            ErrorKind::DeciderNotAvailable,
-            "that decider is not available; set WEBTILLER_ACT_DECIDER=local",
-        )),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Views of the trajectory: what a decider is told of earlier steps, and whether they lead anywhere.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::secrets::Mask;
 use crate::{ActResult, Element, ErrorKind, Operation, Status, Step};
@@ -10,7 +10,7 @@ const MAX_RECENT: usize = 10;
 const MAX_IDLE_ACTIONS: usize = 3;
 
 /// An earlier step, as a decider is told of it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Recent {
     pub operation: Operation,
@@ -26,7 +26,7 @@ pub struct Recent {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<ErrorKind>,
     /// The field was left alone, because nothing gave a value for it.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub skipped: bool,
     /// The text of the page that this action left.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -6,6 +6,7 @@
 mod ask;
 mod decider;
 mod history;
+mod labels;
 mod offer;
 mod result;
 mod state;
@@ -18,8 +19,9 @@ use std::sync::Arc;
 pub use ask::{Ask, Choice};
 pub use decider::Decider;
 pub(crate) use decider::describe_default;
+pub(crate) use offer::OPERATION;
 #[cfg(feature = "embedded")]
-pub(crate) use offer::{MAX_LISTED_OPTIONS, OPERATION, takes_text};
+pub(crate) use offer::{MAX_LISTED_OPTIONS, takes_text};
 pub use result::{ActResult, Operation, Status, Timings};
 #[cfg(feature = "embedded")]
 pub(crate) use state::Situation;

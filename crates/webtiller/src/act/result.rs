@@ -1,5 +1,5 @@
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::secrets::Mask;
 use crate::{Action, Element, Error, ExecutionResult};
@@ -20,8 +20,8 @@ pub enum Status {
     Stale,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(into = "&'static str")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[non_exhaustive]
 pub enum Operation {
     Click,
@@ -76,12 +76,6 @@ impl Operation {
     /// Whether it only looks or waits, and so need not change the page.
     pub(crate) fn is_passive(self) -> bool {
         matches!(self, Self::ScrollDown | Self::ScrollUp | Self::Wait)
-    }
-}
-
-impl From<Operation> for &'static str {
-    fn from(operation: Operation) -> Self {
-        operation.label()
     }
 }
 

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use webtiller_models::Meter;
 
 use super::history::Recent;
 use crate::action::Variables;
 use crate::{ActResult, Element, Observation};
 
 /// The page and the steps so far. It serializes to the `state` of Jev's wire format.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct State {
     /// Absent for `choose` and `check`.
@@ -23,7 +24,7 @@ pub struct State {
 }
 
 /// What a decider needs to write the text for one field.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct WriteContext {
     pub instruction: String,
@@ -36,7 +37,7 @@ pub struct WriteContext {
     pub(crate) situation: Arc<Situation>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PageView {
     pub url: String,
@@ -44,7 +45,7 @@ pub struct PageView {
     pub text: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ElementView {
     pub id: String,
@@ -58,7 +59,7 @@ pub struct ElementView {
     pub checked: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expanded: Option<bool>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub disabled: bool,
     /// The labels of a select's first options.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,7 +68,10 @@ pub struct ElementView {
 
 /// The same moment unmasked, for the embedded decider, which nothing leaves.
 #[cfg_attr(not(feature = "embedded"), allow(dead_code))]
+#[derive(Default)]
 pub(crate) struct Situation {
+    /// Where remote deciders record their calls.
+    pub meter: Meter,
     pub instruction: String,
     pub page: Observation,
     pub variables: Variables,

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::ask::ask_vetted;
 use super::state::{ElementView, Situation};
-use super::{Act, history, offer};
+use super::{Act, history, labels, offer};
 use crate::session::on_page;
 use crate::{
     ActResult, Action, Answer, Decider, Element, Error, ErrorKind, Observation, Operation, Result,
@@ -173,7 +173,7 @@ impl<'a> Stepper<'a> {
     }
 
     async fn decide(&mut self, page: &Observation) -> Result<Decision> {
-        let (state, shown) = self.state(page)?;
+        let (state, shown) = self.state(page).await?;
         let (questions, operations) = offer::questions(
             &shown,
             state.instruction.as_deref().unwrap_or_default(),
@@ -223,13 +223,13 @@ impl<'a> Stepper<'a> {
     }
 
     /// The state, and the page as it shows there.
-    fn state(&self, page: &Observation) -> Result<(State, Observation)> {
+    async fn state(&self, page: &Observation) -> Result<(State, Observation)> {
         let session = &self.act.session.0;
         let mask = session.boundary.for_models()?;
-        let mut shown = page.clone();
-        mask.observation(&mut shown);
+        let shown = labels::shown(self.act.session, page, &mask).await?;
         let trajectory = session.trajectory.lock();
         let situation = Situation {
+            meter: session.meter.clone(),
             instruction: self.act.instruction.clone(),
             page: page.clone(),
             variables: self.act.variables.clone(),
@@ -338,7 +338,9 @@ impl<'a> Stepper<'a> {
             message += &format!(", which gives no value for {:?}", field.name);
         }
         let said = self.act.instruction.to_lowercase();
-        if let Some(off) = page.elements.iter().find(|each| each.disabled && each.name.len() > 1 && said.contains(&each.name.to_lowercase())) {
+        if let Some(off) = page.elements.iter().find(|each| {
+            each.disabled && each.name.len() > 1 && said.contains(&each.name.to_lowercase())
+        }) {
             message += &format!(", since {:?} is disabled", off.name);
         } else if !decision.nearest.is_empty() {
             message += &format!(" (nearest: {})", decision.nearest.join(", "));
@@ -383,7 +385,21 @@ impl<'a> Stepper<'a> {
         let work = async {
             if waits { session.await_change(action).await } else { session.carry_out(action).await }
         };
-        let execution = timed(&mut self.result.timings.execute, work).await;
+        let mut execution = timed(&mut self.result.timings.execute, work).await;
+        let closes =
+            self.result.operation == Some(Operation::CloseDialog) && execution.error.is_none();
+        if closes
+            && session
+                .observe_unmasked(None)
+                .await
+                .is_ok_and(|now| now.fingerprint == seen.fingerprint)
+        {
+            let error = Error::new(
+                ErrorKind::ActionFailed,
+                "the dialog is still open; click one of its buttons",
+            );
+            (execution.message, execution.error) = (error.to_string(), Some(error));
+        }
         if session.page("act", GLANCE_TIMEOUT).await.url() != seen.url {
             self.result.left_page = Some(seen.text);
         }

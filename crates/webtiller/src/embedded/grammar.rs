@@ -192,9 +192,14 @@ fn references(tokens: &[Token]) -> Vec<Reading> {
         .take_while(|token| is_one_of(&token.word, "the a an my on"))
         .count()
         .min(tokens.len().saturating_sub(1))..];
-    let mut readings = vec![Reading { phrase: words_of(tokens), ..Reading::default() }, reference(tokens, &[])];
+    let mut readings =
+        vec![Reading { phrase: words_of(tokens), ..Reading::default() }, reference(tokens, &[])];
     // "The button next to Promo code" is not about an element of that name.
-    if readings[1].noun.is_some() && tokens.get(1).is_some_and(|token| is_one_of(&token.word, "next under after below beside near")) {
+    if readings[1].noun.is_some()
+        && tokens
+            .get(1)
+            .is_some_and(|token| is_one_of(&token.word, "next under after below beside near"))
+    {
         readings.iter_mut().for_each(|reading| reading.prior = -6.0);
     }
     for at in 1..tokens.len().min(MAX_FIELD_TOKENS).saturating_sub(1) {
@@ -263,7 +268,8 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
             ),
         };
         // People do not begin a value as they begin a description.
-        let describes = ["the ", "my "].iter().any(|article| value.starts_with(article)) || has_remark(value);
+        let describes =
+            ["the ", "my "].iter().any(|article| value.starts_with(article)) || has_remark(value);
         let prior = if describes && prior < 1.0 { prior - 3.0 } else { prior };
         if field.len() <= MAX_FIELD_TOKENS && (!value.is_empty() || prior >= 1.0) {
             readings.extend(references(field).into_iter().map(|reading| Reading {
@@ -290,7 +296,9 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
                 before[..at - trailing].iter().chain(&after[leading..]).cloned().collect();
             add(&tokens[at..=at], &field, if token.literal.is_some() { 1.0 } else { -0.6 });
             // What follows the comma in "the code is 4938, so use that" is only a remark.
-            if token.raw.ends_with(',') && after.first().is_some_and(|next| next.raw.starts_with(char::is_lowercase)) {
+            if token.raw.ends_with(',')
+                && after.first().is_some_and(|next| next.raw.starts_with(char::is_lowercase))
+            {
                 add(&tokens[at..=at], &before[..at - trailing], 0.5);
             }
         }
@@ -311,8 +319,13 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
             add(after, &tokens[..=at], 0.3);
         }
         // "Enter the city Bergen" has nothing between the two.
-        let has_joint = tokens.iter().any(|each| is_one_of(&each.word, "in into as to with is") || each.raw.ends_with(':'));
-        if !has_joint && (matches!(verb, Verb::Type | Verb::Set) || after[0].raw.starts_with(char::is_uppercase)) {
+        let has_joint = tokens
+            .iter()
+            .any(|each| is_one_of(&each.word, "in into as to with is") || each.raw.ends_with(':'));
+        if !has_joint
+            && (matches!(verb, Verb::Type | Verb::Set)
+                || after[0].raw.starts_with(char::is_uppercase))
+        {
             add(after, &tokens[..=at], -1.5);
         }
     }
@@ -332,7 +345,9 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
 
 /// Whether a number is followed by a comma and more of the sentence.
 fn has_remark(value: &str) -> bool {
-    value.split_once(", ").is_some_and(|(head, rest)| head.ends_with(|each: char| each.is_ascii_digit()) && rest.starts_with(char::is_lowercase))
+    value.split_once(", ").is_some_and(|(head, rest)| {
+        head.ends_with(|each: char| each.is_ascii_digit()) && rest.starts_with(char::is_lowercase)
+    })
 }
 
 fn readings_name_a_field(tokens: &[Token]) -> bool {

@@ -129,9 +129,14 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
 
 /// Whether a step was taken for this clause. One that sets a state takes none if that already holds.
 fn served(step: &ActResult, clause: &Clause, later: &[Clause]) -> bool {
-    let Some(element) = step.element.as_ref().filter(|_| !matches!(clause.verb, Verb::Click | Verb::Other)) else { return true };
+    let Some(element) =
+        step.element.as_ref().filter(|_| !matches!(clause.verb, Verb::Click | Verb::Other))
+    else {
+        return true;
+    };
     let row = if element.traits.in_row { element.context.as_str() } else { "" };
-    let done = Words::of(&format!("{} {} {row}", element.name, step.value.as_deref().unwrap_or_default()));
+    let done =
+        Words::of(&format!("{} {} {row}", element.name, step.value.as_deref().unwrap_or_default()));
     let fit = |clause: &Clause| done.share_in(&Words::of(&clause.text));
     later.iter().all(|other| fit(other) <= fit(clause))
 }

@@ -163,8 +163,15 @@ impl<'a> Ranker<'a> {
     fn prepared(&self, mut reading: Reading) -> Prepared {
         let filled = |text: &str| substitute(text, |name| self.variables.get(name));
         (reading.phrase, reading.anchor) = (filled(&reading.phrase), filled(&reading.anchor));
-        let capitalised = reading.phrase.split(' ').chain(reading.anchor.split(' ')).skip(1).filter(|word| word.starts_with(char::is_uppercase) && word.len() > 1);
-        Prepared { proper_nouns: Words::of(&capitalised.collect::<Vec<_>>().join(" ")), plain: plain(&reading.phrase),
+        let capitalised = reading
+            .phrase
+            .split(' ')
+            .chain(reading.anchor.split(' '))
+            .skip(1)
+            .filter(|word| word.starts_with(char::is_uppercase) && word.len() > 1);
+        Prepared {
+            proper_nouns: Words::of(&capitalised.collect::<Vec<_>>().join(" ")),
+            plain: plain(&reading.phrase),
             phrase: Words::of(&reading.phrase),
             anchor: Words::of(&reading.anchor),
             reading,
@@ -195,11 +202,18 @@ impl<'a> Ranker<'a> {
         if let Some((option, reading)) = self.named_option(candidate.element) {
             return Some(scored(&self.prepared(reading), Some(option)));
         }
-        let assignable = if candidate.is_field() && candidate.element.options.is_none() { typing } else { &[] };
+        let assignable =
+            if candidate.is_field() && candidate.element.options.is_none() { typing } else { &[] };
         let all = || assignable.iter().chain(pointing).map(|prepared| scored(prepared, None));
         // An ordinal is part of a name only if the name has it, as "First floor" does.
         let counts = |each: &Ranked| each.reading.ordinal.is_some() || each.exact;
-        best(&mut all().filter(counts)).filter(|each| each.reading.ordinal.is_some() && !all().any(|other| other.exact) && all().all(|other| other.score < each.score + 3.0)).or_else(|| best(&mut all()))
+        best(&mut all().filter(counts))
+            .filter(|each| {
+                each.reading.ordinal.is_some()
+                    && !all().any(|other| other.exact)
+                    && all().all(|other| other.score < each.score + 3.0)
+            })
+            .or_else(|| best(&mut all()))
     }
 
     /// The longest option that the clause names, and the rest of the clause as the list's name.
@@ -266,8 +280,12 @@ impl<'a> Ranker<'a> {
             + self.role_score(candidate, reading, option);
         // "Sign in with Apple" has the whole of "Sign in" and then a name that the element lacks.
         if !anchor.is_empty() || name_said > 0.0 {
-            let known = |word: &String| [name, hints, place].iter().any(|words| words.match_for(word) > 0.0);
-            score += weight::QUALIFIER_UNMET * f64::from(!prepared.proper_nouns.0.iter().all(known)) * f64::from(option.is_none());
+            let known = |word: &String| {
+                [name, hints, place].iter().any(|words| words.match_for(word) > 0.0)
+            };
+            score += weight::QUALIFIER_UNMET
+                * f64::from(!prepared.proper_nouns.0.iter().all(known))
+                * f64::from(option.is_none());
         }
         if !anchor.is_empty() {
             // An anchor counts only for an element that fits the rest, and against one that is elsewhere.
@@ -324,7 +342,8 @@ impl<'a> Ranker<'a> {
             let Candidate { element, plain_name, name, .. } = &self.candidates[each.index];
             // "The second result" counts things of one shape, whatever their names.
             let phrase = Words::of(&each.reading.phrase);
-            let by_shape = each.reading.ordinal.is_some() && phrase.0.iter().all(|word| name.match_for(word) == 0.0);
+            let by_shape = each.reading.ordinal.is_some()
+                && phrase.0.iter().all(|word| name.match_for(word) == 0.0);
             // A capitalised phrase is a name, so things with other names are not counted.
             if by_shape && each.reading.phrase.starts_with(char::is_uppercase) {
                 continue;
@@ -337,7 +356,13 @@ impl<'a> Ranker<'a> {
                 || (element.checked.is_some()
                     && element.traits.in_row
                     && each.reading.ordinal.is_some())
-            { shape() } else if each.reading.ordinal.is_some() && phrase.share_in(name) > 0.8 { each.reading.phrase.clone() } else { plain_name.clone() };
+            {
+                shape()
+            } else if each.reading.ordinal.is_some() && phrase.share_in(name) > 0.8 {
+                each.reading.phrase.clone()
+            } else {
+                plain_name.clone()
+            };
             kinds.entry((&element.role, kind)).or_default().push(at);
         }
         for members in kinds.values() {

@@ -78,11 +78,8 @@ impl Mask {
     }
 
     pub fn json(&self, json: &mut Value) {
-        match json {
-            Value::String(text) => self.apply(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.json(field)),
-            _ => {}
+        if !self.entries.is_empty() {
+            super::each_string(json, &|text| self.apply(text));
         }
     }
 

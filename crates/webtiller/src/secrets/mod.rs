@@ -12,6 +12,7 @@ use indexmap::IndexSet;
 pub(crate) use mask::Mask;
 use parking_lot::Mutex;
 use regex::{Captures, Regex};
+use serde_json::Value;
 
 use crate::action::Variables;
 use crate::{Error, Result, Text};
@@ -70,6 +71,15 @@ impl Boundary {
         substitute(text.as_str(), |name| text.variables.get(name).or(self.values.get(name)))
     }
 
+    /// Puts variables back into data that a model wrote, for their owner.
+    pub fn show_variables(&self, data: &mut Value) {
+        let used = self.used.lock();
+        let value_of = |name: &str| {
+            used.variables.iter().rev().find(|(known, _)| known == name).map(|(_, value)| value)
+        };
+        each_string(data, &|text| *text = substitute(text, value_of));
+    }
+
     pub fn names<'a>(&'a self, variables: &'a Variables) -> Vec<String> {
         variables.keys().chain(self.values.keys()).cloned().collect()
     }
@@ -95,4 +105,20 @@ pub(crate) fn substitute<'a>(
             value_of(&found[1]).map_or(&found[0], String::as_str).to_owned()
         })
         .into_owned()
+}
+
+fn each_string(json: &mut Value, change: &dyn Fn(&mut String)) {
+    match json {
+        Value::String(text) => change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, change)),
+        Value::Object(fields) => {
+            let entries = std::mem::take(fields).into_iter().map(|(mut name, mut field)| {
+                change(&mut name);
+                each_string(&mut field, change);
+                (name, field)
+            });
+            *fields = entries.collect();
+        }
+        _ => {}
+    }
 }

@@ -181,6 +181,7 @@ impl SessionBuilder {
             timeout: self.timeout,
             cookie_file: Mutex::new(self.cookie_file),
             boundary,
+            meter: Default::default(),
             trajectory: Mutex::default(),
             decider: Mutex::new(self.decider),
         }));

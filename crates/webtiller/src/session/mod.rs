@@ -13,6 +13,7 @@ pub use execute::{Data, ExecutionResult};
 use parking_lot::Mutex;
 use serde_json::Value;
 use webtiller_browser::{Context, Page};
+use webtiller_models::Meter;
 
 use crate::secrets::Boundary;
 use crate::{Decider, Observation, PdfOptions, Result, ScrapeOptions, ScreenshotOptions, Step};
@@ -32,6 +33,7 @@ pub(crate) struct Inner {
     timeout: Option<Duration>,
     cookie_file: Mutex<Option<PathBuf>>,
     pub boundary: Boundary,
+    pub meter: Meter,
     pub trajectory: Mutex<Vec<Step>>,
     /// Chosen on the first decision, unless the builder gave one.
     pub decider: Mutex<Option<Arc<dyn Decider>>>,
@@ -83,6 +85,11 @@ impl Session {
     /// Every `execute` and `act` so far, oldest first.
     pub fn trajectory(&self) -> Vec<Step> {
         self.0.trajectory.lock().clone()
+    }
+
+    /// The tokens of every model call so far, and their cost if `with_cost` and it is known.
+    pub fn usage(&self, with_cost: bool) -> crate::Usage {
+        self.0.meter.total(with_cost)
     }
 
     /// Forgets the trajectory, and with it the history that deciders see.

@@ -1,0 +1,245 @@
+//! Fits a JSON Schema to what a provider takes, and a reply back to the schema that was asked for.
+//!
+//! What a provider cannot enforce is left out here and checked locally, by [`validate`].
+
+use serde_json::{Map, Value, json};
+
+use crate::{Error, ErrorKind, Result};
+
+/// OpenAI's limit, and the depth at which a recursive schema is given up on.
+const MAX_DEPTH: usize = 10;
+/// References can multiply a small schema without end.
+const MAX_NODES: usize = 5000;
+const WRAPPER: &str = "value";
+
+#[derive(Clone, Copy)]
+pub(super) struct Subset {
+    /// An optional property is then sent as a required one that may be null.
+    pub all_required: bool,
+    pub enum_values: usize,
+    pub characters: usize,
+    pub optional: usize,
+    pub unions: usize,
+}
+
+impl Subset {
+    /// OpenAI takes 1,000 enum values, but limits their length once there are over 250.
+    pub const STRICT: Self = Self {
+        all_required: true,
+        enum_values: 250,
+        characters: 100_000,
+        optional: usize::MAX,
+        unions: usize::MAX,
+    };
+
+    /// `None` if the provider cannot express the schema, as with a map of any keys.
+    pub fn fit(self, schema: &Value) -> Option<Value> {
+        [true, false].into_iter().find_map(|in_full| {
+            let mut fitter = Fitter {
+                root: schema,
+                subset: self,
+                in_full,
+                nodes: 0,
+                enum_values: 0,
+                optional: 0,
+                unions: 0,
+            };
+            let fitted = wrapped(schema, fitter.fit(schema, 0)?);
+            let within = fitter.enum_values <= self.enum_values
+                && fitter.optional <= self.optional
+                && fitter.unions <= self.unions;
+            (within && fitted.to_string().len() <= self.characters).then_some(fitted)
+        })
+    }
+}
+
+fn resolved<'a>(mut schema: &'a Value, root: &'a Value) -> &'a Value {
+    for _ in 0..MAX_DEPTH {
+        let target = schema["$ref"].as_str().and_then(|path| root.pointer(path.strip_prefix('#')?));
+        let sole = schema["allOf"].as_array().filter(|all| all.len() == 1).map(|all| &all[0]);
+        let Some(next) = target.or(sole) else { break };
+        schema = next;
+    }
+    schema
+}
+
+fn is_object(schema: &Value) -> bool {
+    resolved(schema, schema)["type"] == "object"
+}
+
+/// Providers want an object at the root.
+fn wrapped(schema: &Value, fitted: Value) -> Value {
+    if is_object(schema) {
+        return fitted;
+    }
+    json!({"type": "object", "properties": {WRAPPER: fitted}, "required": [WRAPPER], "additionalProperties": false})
+}
+
+/// What to tell a model whose provider does not hold it to the whole schema.
+pub(super) fn instruction(schema: &Value) -> String {
+    let holder = if is_object(schema) {
+        "that".to_owned()
+    } else {
+        format!("whose one member, \"{WRAPPER}\",")
+    };
+    format!("Reply with nothing but one JSON object {holder} fits this JSON Schema:\n{schema}")
+}
+
+fn variants(schema: &Value) -> Option<&Vec<Value>> {
+    schema["anyOf"].as_array().or(schema["oneOf"].as_array())
+}
+
+fn is_required(schema: &Value, name: &str) -> bool {
+    schema["required"].as_array().is_some_and(|names| names.iter().any(|each| each == name))
+}
+
+struct Fitter<'a> {
+    root: &'a Value,
+    subset: Subset,
+    /// With enums and descriptions, which are the first to go if it is too large.
+    in_full: bool,
+    nodes: usize,
+    enum_values: usize,
+    optional: usize,
+    unions: usize,
+}
+
+impl Fitter<'_> {
+    fn fit(&mut self, given: &Value, depth: usize) -> Option<Value> {
+        self.nodes += 1;
+        if depth > MAX_DEPTH || self.nodes > MAX_NODES {
+            return None;
+        }
+        let schema = resolved(given, self.root);
+        let typed = |kind: &Value| {
+            json!(
+                schema
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .map(|(name, value)| (
+                        name.clone(),
+                        if name == "type" { kind } else { value }.clone()
+                    ))
+                    .collect::<Map<_, _>>()
+            )
+        };
+        let by_type = schema["type"].as_array().map(|kinds| kinds.iter().map(typed).collect());
+        let mut fitted = match variants(schema).or(by_type.as_ref()) {
+            Some(variants) => {
+                self.unions += 1;
+                json!({"anyOf": variants.iter().map(|variant| self.fit(variant, depth + 1)).collect::<Option<Vec<_>>>()?})
+            }
+            None if schema["type"] == "object" => self.object(schema, depth)?,
+            None if schema["type"] == "array" => {
+                json!({"type": "array", "items": self.fit(schema.get("items")?, depth + 1)?})
+            }
+            None => self.scalar(schema)?,
+        };
+        if let Some(description) =
+            given.get("description").or(schema.get("description")).filter(|_| self.in_full)
+        {
+            fitted["description"] = description.clone();
+        }
+        Some(fitted)
+    }
+
+    fn scalar(&mut self, schema: &Value) -> Option<Value> {
+        let values = schema["enum"]
+            .as_array()
+            .cloned()
+            .or(schema.get("const").map(|value| vec![value.clone()]));
+        let implied =
+            values.as_ref().filter(|values| values.iter().all(Value::is_string)).map(|_| "string");
+        let mut fitted = json!({"type": schema["type"].as_str().or(implied)?});
+        if let Some(values) =
+            values.filter(|values| (self.in_full || values.len() <= 20) && schema["type"] != "null")
+        {
+            self.enum_values += values.len();
+            fitted["enum"] = values.into();
+        }
+        Some(fitted)
+    }
+
+    fn object(&mut self, schema: &Value, depth: usize) -> Option<Value> {
+        let (mut properties, mut required) = (Map::new(), Vec::new());
+        for (name, property) in
+            schema["properties"].as_object().filter(|properties| !properties.is_empty())?
+        {
+            let mut fitted = self.fit(property, depth + 1)?;
+            let is_optional = !is_required(schema, name);
+            let nullable = variants(&fitted)
+                .is_some_and(|variants| variants.iter().any(|variant| variant["type"] == "null"));
+            if is_optional && self.subset.all_required && !nullable {
+                fitted = json!({"anyOf": [fitted, {"type": "null"}]});
+            }
+            if is_optional && !self.subset.all_required {
+                self.optional += 1;
+            } else {
+                required.push(name);
+            }
+            properties.insert(name.clone(), fitted);
+        }
+        Some(
+            json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false}),
+        )
+    }
+}
+
+/// Undoes what fitting did to a reply, and mends an enum value's letter case, which can drift.
+pub(super) fn restore(mut reply: Value, schema: &Value) -> Value {
+    if !is_object(schema)
+        && let Some(inner) = reply.get_mut(WRAPPER)
+    {
+        reply = inner.take();
+    }
+    mend(&mut reply, schema, schema, 0);
+    reply
+}
+
+fn mend(value: &mut Value, schema: &Value, root: &Value, unions: usize) {
+    let schema = resolved(schema, root);
+    for variant in variants(schema).into_iter().flatten().filter(|_| unions < 3) {
+        mend(value, variant, root, unions + 1);
+    }
+    match value {
+        Value::Object(fields) if schema["properties"].is_object() => {
+            fields.retain(|name, field| {
+                !field.is_null()
+                    || is_required(schema, name)
+                    || schema["properties"].get(name).is_none()
+            });
+            fields
+                .iter_mut()
+                .for_each(|(name, field)| mend(field, &schema["properties"][name], root, 0));
+        }
+        Value::Array(items) => {
+            items.iter_mut().for_each(|item| mend(item, &schema["items"], root, 0))
+        }
+        Value::String(text) => {
+            let allowed =
+                || schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            if let Some(spelling) = allowed()
+                .find(|each| each == text)
+                .or_else(|| allowed().find(|each| each.eq_ignore_ascii_case(text)))
+            {
+                *text = spelling.to_owned();
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Checks a value against the whole schema.
+pub fn validate(value: &Value, schema: &Value) -> Result<()> {
+    let validator = jsonschema::validator_for(schema).map_err(|error| {
+        Error::new(
+            ErrorKind::InvalidSettings,
+            format!("the schema is not valid JSON Schema ({error}); correct it"),
+        )
+    })?;
+    validator.validate(value).map_err(|error| {
+        let cause: String = error.to_string().chars().take(300).collect();
+        Error::new(ErrorKind::Malformed, format!("at \"{}\", {cause}", error.instance_path()))
+    })
+}

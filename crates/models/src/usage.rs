@@ -1,0 +1,126 @@
+//! What model calls have used, and on request what that cost.
+
+use std::sync::Arc;
+
+use genai_prices::{PriceRequest, UsageKey};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+/// The tokens of one call. `input` includes both kinds of cached tokens.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Tokens {
+    pub input: u64,
+    pub cached: u64,
+    pub cache_written: u64,
+    /// With any reasoning tokens.
+    pub output: u64,
+    /// In US dollars, if the provider says.
+    pub cost: Option<f64>,
+}
+
+impl Tokens {
+    pub fn new(input: u64, output: u64) -> Self {
+        Self { input, output, ..Self::default() }
+    }
+}
+
+/// US dollars for a million tokens.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+    /// As `input`, unless given.
+    pub cached: Option<f64>,
+}
+
+impl Price {
+    pub const fn new(input: f64, output: f64) -> Self {
+        Self { input, output, cached: None }
+    }
+}
+
+/// The sum of some model calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Usage {
+    pub calls: usize,
+    pub input_tokens: u64,
+    pub cached_tokens: u64,
+    pub output_tokens: u64,
+    /// In US dollars. `None` if it was not asked for, or if any call's cost is unknown.
+    pub cost: Option<f64>,
+}
+
+struct Call {
+    /// The provider's name in the price table.
+    provider: Option<&'static str>,
+    model: String,
+    price: Option<Price>,
+    /// `None` if the reply had no count.
+    tokens: Option<Tokens>,
+}
+
+/// Every billed reply, also one that ended in a refusal or was cut off. Clones share the record.
+#[derive(Clone, Default)]
+pub struct Meter(Arc<Mutex<Vec<Call>>>);
+
+impl Meter {
+    pub fn record(
+        &self,
+        provider: Option<&'static str>,
+        model: &str,
+        price: Option<Price>,
+        tokens: Option<Tokens>,
+    ) {
+        self.0.lock().push(Call { provider, model: model.to_owned(), price, tokens });
+    }
+
+    pub fn total(&self, with_cost: bool) -> Usage {
+        let calls = self.0.lock();
+        let sum = |count: fn(&Tokens) -> u64| {
+            calls
+                .iter()
+                .filter_map(|call| call.tokens.as_ref())
+                .map(count)
+                .fold(0, u64::saturating_add)
+        };
+        Usage {
+            calls: calls.len(),
+            input_tokens: sum(|tokens| tokens.input),
+            cached_tokens: sum(|tokens| tokens.cached),
+            output_tokens: sum(|tokens| tokens.output),
+            cost: with_cost
+                .then(|| calls.iter().try_fold(0.0, |total, call| Some(total + call.cost()?)))
+                .flatten(),
+        }
+    }
+}
+
+impl Call {
+    /// The provider's own figure, else the caller's price, else the bundled table's.
+    fn cost(&self) -> Option<f64> {
+        let Tokens { input, cached, cache_written, output, cost } = self.tokens?;
+        let [input, cached, written, output] =
+            [input, cached, cache_written, output].map(|count| count as f64);
+        let at = |price: Price| {
+            ((input - cached) * price.input
+                + cached * price.cached.unwrap_or(price.input)
+                + output * price.output)
+                / 1e6
+        };
+        cost.or(self.price.map(at)).or_else(|| {
+            let usage = genai_prices::Usage::from([
+                (UsageKey::INPUT_TOKENS, input),
+                (UsageKey::CACHE_READ_TOKENS, cached),
+                (UsageKey::CACHE_WRITE_TOKENS, written),
+                (UsageKey::OUTPUT_TOKENS, output),
+            ]);
+            let request = PriceRequest::new(&self.model, &usage).with_provider_id(self.provider?);
+            genai_prices::calculate(&request).ok().map(|price| price.total_price)
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! Builds the models and deciders that Python objects describe.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::Value;
+use webtiller::{Chat, ChatModel, Decider, JevDecider, JevSettings, LlmDecider, LlmWriter, Result};
+
+use crate::callbacks::{Caller, PythonDecider, PythonModel};
+use crate::methods::parse;
+
+/// A client remembers what its provider has rejected, and Vertex's token, so the latest are kept.
+static CLIENTS: Mutex<Option<IndexMap<String, Arc<Chat>>>> = Mutex::new(None);
+const MAX_CLIENTS: usize = 64;
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Model {
+    /// `object` is unique to one Python object.
+    Provider {
+        object: String,
+        settings: Value,
+    },
+    OnLlmEndpoint {
+        object: String,
+        id: String,
+    },
+    Python {
+        name: String,
+        callback: String,
+    },
+}
+
+#[derive(Deserialize)]
+pub struct Writer {
+    model: Model,
+    fallback: Option<Model>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum DeciderSpec {
+    Python { name: String },
+    Jev { settings: JevSettings, writer: Option<Writer> },
+    Llm { model: Option<Model>, writer: Option<Writer> },
+}
+
+fn client(object: String, build: impl FnOnce() -> Result<Chat>) -> Result<Arc<dyn ChatModel>> {
+    let mut clients = CLIENTS.lock();
+    let clients = clients.get_or_insert_default();
+    let chat = clients.shift_remove(&object).map_or_else(|| build().map(Arc::new), Ok)?;
+    clients.drain(..clients.len().saturating_sub(MAX_CLIENTS));
+    clients.insert(object, chat.clone());
+    Ok(chat)
+}
+
+impl Model {
+    pub fn build(self, caller: &Caller) -> Result<Arc<dyn ChatModel>> {
+        match self {
+            Self::Provider { object, settings } => {
+                client(object, || Chat::with_settings(parse(&settings)?))
+            }
+            Self::OnLlmEndpoint { object, id } => client(object, || Chat::on_llm_endpoint(&id)),
+            Self::Python { name, callback } => {
+                Ok(Arc::new(PythonModel { name, callback, caller: caller.clone() }))
+            }
+        }
+    }
+}
+
+impl Writer {
+    pub fn build(self, caller: &Caller) -> Result<LlmWriter> {
+        let fallback = self.fallback.map(|model| model.build(caller)).transpose()?;
+        Ok(fallback
+            .into_iter()
+            .fold(LlmWriter::new(self.model.build(caller)?), LlmWriter::fallback))
+    }
+}
+
+impl DeciderSpec {
+    pub fn build(self, caller: &Caller) -> Result<Arc<dyn Decider>> {
+        let built = |writer: Option<Writer>| writer.map(|writer| writer.build(caller)).transpose();
+        Ok(match self {
+            Self::Python { name } => Arc::new(PythonDecider { name, caller: caller.clone() }),
+            Self::Jev { settings, writer } => Arc::new(
+                built(writer)?.into_iter().fold(JevDecider::new(settings)?, JevDecider::writer),
+            ),
+            Self::Llm { model, writer } => {
+                let decider = model.map_or_else(LlmDecider::from_environment, |model| {
+                    model.build(caller).map(LlmDecider::new)
+                })?;
+                Arc::new(built(writer)?.into_iter().fold(decider, LlmDecider::writer))
+            }
+        })
+    }
+}
