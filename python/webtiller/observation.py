@@ -19,7 +19,7 @@ class Option:
 
 @dataclass(slots=True)
 class Element:
-    """A control in the viewport. Its `id` names no other element for as long as the session runs."""
+    """A control in the viewport. Its `id` names no other element while the session runs."""
 
     id: str
     role: str
