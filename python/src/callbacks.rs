@@ -11,8 +11,8 @@ use tokio::net::UnixStream;
 use tokio::net::unix::OwnedWriteHalf;
 use tokio::sync::{Mutex, mpsc};
 use webtiller::{
-    Answers, ChatModel, ChatRequest, Completion, Decider, Error, ErrorKind, Questions, Result,
-    State, WriteContext, async_trait,
+    Answers, ChatModel, ChatRequest, Completion, Decider, Error, ErrorKind, Notifier, Questions,
+    Result, State, WriteContext, async_trait,
 };
 
 /// The way back to the Python code that made the call.
@@ -110,5 +110,22 @@ impl ChatModel for PythonModel {
 
     fn name(&self) -> &str {
         &self.name
+    }
+}
+
+/// A notifier written in Python. Its callback returns why it failed, if it did.
+pub struct PythonNotifier(pub Caller);
+
+#[async_trait]
+impl Notifier for PythonNotifier {
+    async fn send_message(&self, text: &str) -> Result<()> {
+        let fault: Option<String> =
+            self.0.call("send_message", [text], ErrorKind::Notification).await?;
+        fault.map_or(Ok(()), |fault| {
+            Err(Error::new(
+                ErrorKind::Notification,
+                format!("the notifier failed ({fault}); check its send_message"),
+            ))
+        })
     }
 }

@@ -4,6 +4,7 @@ mod callbacks;
 mod methods;
 mod models;
 mod options;
+mod stored;
 
 use std::os::fd::{IntoRawFd, RawFd};
 use std::os::unix::net::UnixStream;

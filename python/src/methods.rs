@@ -13,13 +13,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use webtiller::{
-    Act, Action, ChatRequest, Cookie, Decider, Error, ErrorKind, Extract, Observation, Result,
-    ScreenshotOptions, Session, SessionBuilder, Text,
+    Act, Action, ChatRequest, Cookie, Decider, Error, ErrorKind, Extract, Notifier, Observation,
+    Result, ScreenshotOptions, Session, SessionBuilder, Text,
 };
 
-use crate::callbacks::Caller;
+use crate::callbacks::{Caller, PythonNotifier};
 use crate::models::{DeciderSpec, Model, Writer};
 use crate::options::Options;
+use crate::stored;
 
 /// A session's settings, and the session once it has been started.
 #[derive(Default)]
@@ -37,7 +38,7 @@ struct Request {
 }
 
 #[derive(Deserialize)]
-struct Arguments(Value);
+pub struct Arguments(Value);
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a list of options, or a dict of options and their descriptions")]
@@ -62,18 +63,18 @@ pub fn parse<T: DeserializeOwned>(json: &Value) -> Result<T> {
         .map_err(|error| invalid(format!("an argument is not valid: {error}")))
 }
 
-fn wire(value: impl Serialize) -> Result<Box<RawValue>> {
+pub fn wire(value: impl Serialize) -> Result<Box<RawValue>> {
     serde_json::value::to_raw_value(&value)
         .map_err(|error| invalid(format!("the result is not JSON: {error}")))
 }
 
 impl Arguments {
-    fn get<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
+    pub fn get<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
         T::deserialize(&self.0[name])
             .map_err(|error| invalid(format!("`{name}` is not valid: {error}")))
     }
 
-    fn all<T: DeserializeOwned>(&self) -> Result<T> {
+    pub fn all<T: DeserializeOwned>(&self) -> Result<T> {
         parse(&self.0)
     }
 
@@ -113,7 +114,11 @@ impl Slot {
                 *self.builder.lock() = arguments.all::<Options>()?.builder()?;
                 wire(())
             }
-            (method, _) if method.contains('.') => call_model(method, &arguments, caller).await,
+            (method, _) if method.starts_with("vault.") => stored::call_vault(method, &arguments),
+            (method, _) if method.starts_with("persona.") => {
+                stored::call_persona(method, &arguments).await
+            }
+            (method, _) if method.contains('.') => call_alone(method, &arguments, caller).await,
             ("usage", session) => {
                 let with_cost = arguments.get("with_cost")?;
                 wire(session.map(|session| session.usage(with_cost)).unwrap_or_default())
@@ -220,6 +225,15 @@ async fn call_session(
                 .transpose()?;
             wire(model.into_iter().fold(extract, Extract::model).await?)
         }
+        "notify" => {
+            let notifier = match arguments.get::<Option<Value>>("config")? {
+                Some(config) => <dyn Notifier>::from_config(&config)?,
+                None => Arc::new(PythonNotifier(caller)),
+            };
+            let (task, answer): (String, String) =
+                (arguments.get("task")?, arguments.get("answer")?);
+            wire(session.notify(&*notifier, &task, arguments.get("success")?, &answer).await.err())
+        }
         "screenshot" => wire(BASE64_STANDARD.encode(session.screenshot(arguments.all()?).await?)),
         "pdf" => wire(BASE64_STANDARD.encode(session.pdf(&arguments.all()?).await?)),
         "get_cookies" => wire(session.cookies().await?),
@@ -238,8 +252,8 @@ async fn call_session(
     }
 }
 
-/// The methods of models, writers and deciders, which need no session.
-async fn call_model(method: &str, arguments: &Arguments, caller: Caller) -> Result<Box<RawValue>> {
+/// The methods of models, writers, deciders and notifiers, which need no session.
+async fn call_alone(method: &str, arguments: &Arguments, caller: Caller) -> Result<Box<RawValue>> {
     let model = || arguments.get::<Model>("model")?.build(&caller);
     let decider = || arguments.get::<DeciderSpec>("decider")?.build(&caller);
     let writer = || arguments.get::<Writer>("writer")?.build(&caller);
@@ -249,6 +263,11 @@ async fn call_model(method: &str, arguments: &Arguments, caller: Caller) -> Resu
             request if request.schema.is_some() => wire(model()?.structured(&request).await?),
             request => wire(model()?.complete(&request).await?),
         },
+        "notifier.check" => wire(<dyn Notifier>::from_config(&arguments.get("config")?).map(drop)?),
+        "notifier.send" => {
+            let notifier = <dyn Notifier>::from_config(&arguments.get("config")?)?;
+            wire(notifier.send_message(&arguments.get::<String>("text")?).await?)
+        }
         "writer.write" => wire(writer()?.write(&arguments.get("context")?).await?),
         "decider.check" => wire(decider().map(drop)?),
         "decider.choose" => {
@@ -259,6 +278,6 @@ async fn call_model(method: &str, arguments: &Arguments, caller: Caller) -> Resu
     }
 }
 
-fn unknown(method: &str) -> Error {
+pub fn unknown(method: &str) -> Error {
     invalid(format!("{method} is not a method of this build; reinstall webtiller"))
 }

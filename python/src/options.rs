@@ -6,7 +6,9 @@ use std::sync::Once;
 use std::time::Duration;
 
 use serde::Deserialize;
-use webtiller::{Dialogs, Error, ErrorKind, Proxy, Result, Session, SessionBuilder};
+use webtiller::{
+    Dialogs, Error, ErrorKind, Persona, Proxy, Result, Session, SessionBuilder, Text, Vault,
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -28,7 +30,17 @@ pub struct Options {
     downloads_path: Option<PathBuf>,
     dialogs: Option<Dialogs>,
     timeout_ms: Option<u64>,
-    sensitive_data: Option<BTreeMap<String, String>>,
+    sensitive_data: Option<BTreeMap<String, Sensitive>>,
+    vault: Option<String>,
+    persona: Option<String>,
+}
+
+/// The custom message matters: the usual one would quote the value.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "text, or a dict of a site's secrets")]
+enum Sensitive {
+    Everywhere(Text),
+    ForSite(BTreeMap<String, Text>),
 }
 
 #[derive(Deserialize)]
@@ -105,9 +117,30 @@ impl Options {
         for (name, value) in self.extra_http_headers.into_iter().flatten() {
             builder = builder.extra_http_header(name, value);
         }
-        for (name, value) in self.sensitive_data.into_iter().flatten() {
-            builder = builder.secret(name, value);
+        for (key, sensitive) in self.sensitive_data.into_iter().flatten() {
+            builder = match sensitive {
+                Sensitive::Everywhere(value) => builder.secret(key, value.as_str()),
+                Sensitive::ForSite(secrets) => {
+                    secrets.into_iter().fold(builder, |builder, (name, value)| {
+                        builder.secret_for(&key, name, value.as_str())
+                    })
+                }
+            };
         }
+        builder = self
+            .vault
+            .as_deref()
+            .map(Vault::open)
+            .transpose()?
+            .into_iter()
+            .fold(builder, SessionBuilder::vault);
+        builder = self
+            .persona
+            .as_deref()
+            .map(Persona::open)
+            .transpose()?
+            .into_iter()
+            .fold(builder, SessionBuilder::persona);
         builder.validate()?;
         Ok(builder)
     }

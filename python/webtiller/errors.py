@@ -168,6 +168,34 @@ class ScrapeFailedError(WebtillerError, kind="scrape_failed"):
     """The page does not have the data that was asked for."""
 
 
+class VaultError(WebtillerError, kind="vault"):
+    """A vault or persona does not open: its key is missing or wrong, or its file is damaged."""
+
+
+class NotStoredError(VaultError, kind="not_stored"):
+    """There is no vault or persona with that id."""
+
+
+class NoCredentialsFoundError(ActionError, kind="no_credentials"):
+    """The vault has nothing for that site or placeholder."""
+
+
+class SecretRefusedError(ActionError, kind="secret_refused"):
+    """A secret may not go there."""
+
+
+class InboxError(WebtillerError, kind="inbox"):
+    """The mail server or Twilio failed."""
+
+
+class NoInboxError(InboxError, kind="no_inbox"):
+    """The persona has no mailbox or phone number. The message says how to give it one."""
+
+
+class NotificationError(WebtillerError, kind="notification"):
+    """A message was not delivered."""
+
+
 MissingAPIKeyForModel = MissingAPIKeyError
 NotteBaseError = WebtillerError
 NotteTimeoutError = WebtillerTimeoutError

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import warnings
 from base64 import b64decode
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 
-from . import deciders, messages
+from . import deciders, messages, notifiers
 from ._bridge import Call, awaited, blocking
 from ._native import Handle
 from .chat import ChatModel, Reach
 from .deciders import Decider
 from .errors import InvalidArgumentError, WebtillerError
+from .notifiers import BaseNotifier
 from .observation import Observation
+from .persona import Persona
 from .results import (
     Action,
     ActResult,
@@ -24,6 +27,7 @@ from .results import (
     Variables,
     step_from_wire,
 )
+from .vault import Vault
 
 T = TypeVar("T")
 Outcome = TypeVar("Outcome", ExecutionResult, ActResult)
@@ -50,7 +54,7 @@ class SessionOptions(TypedDict, total=False):
     downloads_path: FilePath | None
     dialogs: Literal["accept", "dismiss"] | None
     timeout_ms: int | None
-    sensitive_data: Mapping[str, str] | None
+    sensitive_data: Mapping[str, str | Mapping[str, str]] | None
 
 
 def _as_is(result: Any) -> Any:
@@ -72,12 +76,19 @@ class Session:
         *,
         raise_on_failure: bool = True,
         decider: Decider | None = None,
+        vault: Vault | None = None,
+        persona: Persona | None = None,
         **options: Unpack[SessionOptions],
     ) -> None:
         self.raise_on_failure = raise_on_failure
         self.decider = decider
         self._handle = Handle()
-        given = {name: value for name, value in options.items() if value is not None}
+        if not isinstance(vault, Vault | None) or not isinstance(persona, Persona | None):
+            raise InvalidArgumentError(
+                "an id is not enough; pass Vault(vault_id) or Persona(persona_id)"
+            )
+        stored = {"vault": vault and vault.vault_id, "persona": persona and persona.persona_id}
+        given = {name: value for name, value in {**options, **stored}.items() if value is not None}
         self._call("configure", _nothing, **given).run()
 
     def __enter__(self) -> Self:
@@ -300,6 +311,30 @@ class Session:
         """Saves cookies and local storage, for `Session(storage_state=path)`."""
         return self._call("save_storage_state", _nothing, path=path)
 
+    def _notify(
+        self,
+        notifier: BaseNotifier | Mapping[str, Any],
+        *,
+        task: str,
+        success: bool,
+        answer: str = "",
+    ) -> Call[WebtillerError | None]:
+        """Sends the outcome of a task, with secrets masked, by a notifier or a `notifier_config`.
+
+        A failed delivery is returned and warned of, not raised, so that it cannot lose a result.
+        """
+
+        def parse(wire: dict[str, Any] | None) -> WebtillerError | None:
+            if wire is None:
+                return None
+            warnings.warn(wire["message"], RuntimeWarning, stacklevel=5)
+            return WebtillerError._from_wire(wire)
+
+        config, callbacks = notifiers.to_wire(notifier)
+        arguments = {"config": config, "task": task, "success": success, "answer": answer}
+        return Call(self._handle, "notify", arguments, parse, callbacks)
+
+    notify, anotify = blocking(_notify), awaited(_notify)
     start, astart = blocking(_start), awaited(_start)
     stop, astop = blocking(_stop), awaited(_stop)
     reset, areset = blocking(_reset), awaited(_reset)

@@ -2,6 +2,7 @@
 
 import { aim, aimThrough, centreOf, checkPress, isInView, lowerGuard } from "./aim.js";
 import { beforeOpening, findOption, searchFieldOf, selectOption, showsChoice } from "./choices.js";
+import { coverTexts, listTexts, uncoverTexts } from "./conceal.js";
 import { focusedElement, nextFrame, NotYet, Refusal } from "./dom.js";
 import {
   beginTyping,
@@ -9,6 +10,7 @@ import {
   focusedField,
   focusSlider,
   heardChange,
+  insertHere,
   inspectField,
   inspectToggle,
   setPicked,
@@ -53,6 +55,7 @@ function exchangeStorage(items) {
 
 /** @type {Record<string, (...values: any[]) => unknown>} */
 const CALLS = {
+  acceptsDrop,
   aim,
   aimThrough,
   beforeOpening,
@@ -60,28 +63,27 @@ const CALLS = {
   beginTyping,
   centreOf,
   checkPress,
-  acceptsDrop,
-  exchangeStorage,
-  heardChange,
-  isInView,
-  searchFieldOf,
-  stagedValue,
-  watchDrag,
+  coverTexts,
   drawMarks,
   eraseMarks,
+  exchangeStorage,
   findOption,
   findScroller,
   focus,
   focusBox,
-  focusedField,
   focusSlider,
+  focusedField,
   formFields,
   frameKeys,
   glance,
+  heardChange,
+  insertHere,
   inspectField,
   inspectToggle,
   inspectUpload,
   isFrame,
+  isInView,
+  listTexts,
   locate,
   markupOf,
   nextFrame,
@@ -90,12 +92,16 @@ const CALLS = {
   scrape,
   scrollArea,
   scrollerFor,
+  searchFieldOf,
   selectOption,
   setPicked,
   settle,
   showsChoice,
+  stagedValue,
   suspectAll,
   typedValue,
+  uncoverTexts,
+  watchDrag,
   lowerGuard: () => void lowerGuard(),
 };
 

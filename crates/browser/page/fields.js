@@ -14,6 +14,7 @@ import {
   NotYet,
   Refusal,
 } from "./dom.js";
+import { purposeOf } from "./forms.js";
 import { elementAt, pointIn, viewportBox, within } from "./geometry.js";
 import { elementOf, keyFor, nodeOf } from "./identity.js";
 import { sketch } from "./names.js";
@@ -22,6 +23,9 @@ import { textOf, tidy } from "./text.js";
 
 const PICKED_TYPES = /^(date|time|datetime-local|month|week|color|range)$/;
 const MAX_BOXES = 12;
+
+/** The placeholder to show for each field that a secret was typed into. @type {WeakMap<Element, string>} */
+export const secretFields = new WeakMap();
 
 /** @param {Element} element @returns {string | undefined} */
 export function valueOf(element) {
@@ -95,30 +99,39 @@ function boxesFrom(field) {
     : [field];
 }
 
-/** What kind of field a key names, and the key of the element that takes the value. @param {number} key */
-export function inspectField(key) {
+/** @param {Element} field */
+function kindOf(field) {
+  if (field instanceof HTMLSelectElement) return "list";
+  if (!takesText(field)) return "slider";
+  return field instanceof HTMLInputElement && PICKED_TYPES.test(field.type) ? field.type : "text";
+}
+
+/** All that decides how a field is filled, and whether a secret may go into it. @type {(key: number, kind: string, field: Element) => object} */
+const fieldFacts = (key, kind, field) => ({
+  key,
+  kind,
+  origin,
+  input_type: field instanceof HTMLInputElement ? field.type : "",
+  purpose: purposeOf(field),
+});
+
+/** The field that a key names or wraps. @param {number} key @param {boolean} asList */
+export function inspectField(key, asList) {
   const element = elementOf(key);
   const fillable = (/** @type {Element} */ each) =>
     takesText(each) ||
     each instanceof HTMLSelectElement ||
     /slider|spinbutton/.test(attribute(each, "role"));
-  const field = controlIn(element, fillable);
-  if (!field) {
-    const role = roleOf(element);
-    if (role === "combobox") return { key, kind: "list" };
-    // A plain element may turn into a field when clicked. A control would do something else.
-    if (!role) return { key, kind: "opener" };
-    throw new Refusal(
-      "action_failed",
-      `it is a ${role}, not a field; fill an element whose id starts with I`,
-    );
-  }
-  const found = { key: field === element ? key : keyFor(field) };
-  if (field instanceof HTMLSelectElement) return { ...found, kind: "list" };
-  if (!takesText(field)) return { ...found, kind: "slider" };
-  if (field instanceof HTMLInputElement && PICKED_TYPES.test(field.type))
-    return { ...found, kind: field.type };
-  return { ...found, kind: "text" };
+  const field = asList ? undefined : controlIn(element, fillable);
+  if (field) return fieldFacts(field === element ? key : keyFor(field), kindOf(field), field);
+  const role = roleOf(element);
+  if (asList || role === "combobox") return fieldFacts(key, "list", element);
+  // A plain element may turn into a field when clicked. A control would do something else.
+  if (!role) return fieldFacts(key, "opener", element);
+  throw new Refusal(
+    "action_failed",
+    `it is a ${role}, not a field; fill an element whose id starts with I`,
+  );
 }
 
 /** The key of the field that a click has just focused, as in editing a cell in place. */
@@ -147,12 +160,14 @@ function focusField(field) {
 
 /**
  * Focuses a field, with all its text selected or the caret at its end.
- * @type {(key: number, replace: boolean, length: number) => object}
+ * @type {(key: number, options: {replace: boolean, length: number, shown_as: string | null, confined: boolean}) => object}
  */
-export function beginTyping(key, replace, length) {
+export function beginTyping(key, { replace, length, shown_as: shownAs, confined }) {
   const target = elementOf(key);
   requireUsable(target);
   const field = focusField(target);
+  if (confined && field !== target)
+    throw new NotYet("action_failed", "the page moves the focus to another field");
   if (isTextField(field) && field.readOnly) {
     throw new Refusal(
       "element_disabled",
@@ -169,6 +184,10 @@ export function beginTyping(key, replace, length) {
   const split =
     length > room ? boxes.length > 1 : room === Infinity && boxes.length >= Math.max(4, length);
   typing = { boxes: split ? boxes : [field], before: replace ? "" : before };
+  for (const box of typing.boxes) {
+    if (shownAs) secretFields.set(box, shownAs);
+    else if (replace) secretFields.delete(box);
+  }
   return {
     empty: !before,
     split,
@@ -190,6 +209,18 @@ export function focusBox(offset) {
   if (!(box instanceof HTMLInputElement) || !box.isConnected) return;
   box.focus();
   if (left + Math.max(1, box.maxLength) === 0) box.select();
+}
+
+/**
+ * Inserts text within this document. Keys go to whichever frame has the focus when they arrive,
+ * and another site's frame can take it at any moment.
+ * @param {string} text
+ */
+export function insertHere(text) {
+  if (!typing?.boxes.some((box) => box === focusedElement())) {
+    throw new Refusal("action_failed", "the page took the focus away from it");
+  }
+  document.execCommand("insertText", false, text);
 }
 
 /** What the field holds, or null if the page has taken it away, as on accepting a code. */

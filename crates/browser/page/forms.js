@@ -1,6 +1,7 @@
 // Recognises the usual fields of address, payment and login forms.
 
 import { attribute, descendants, isShown } from "./dom.js";
+import { inspectField } from "./fields.js";
 import { keyFor } from "./identity.js";
 import { hintsOf, nameOf } from "./names.js";
 import { isDisabled, isTextField, roleOf } from "./roles.js";
@@ -42,7 +43,7 @@ const PURPOSES = {
 };
 
 /** @param {Element} field */
-function purposeOf(field) {
+export function purposeOf(field) {
   const purposes = Object.entries(PURPOSES);
   const tokens = attribute(field, "autocomplete").split(" ");
   const declared = purposes.find(([, [token]]) => tokens.includes(token));
@@ -61,8 +62,6 @@ export function formFields() {
         isShown(each) &&
         !isDisabled(each),
     )
-    .flatMap((field) => {
-      const purpose = purposeOf(field);
-      return purpose ? { purpose, key: keyFor(field) } : [];
-    });
+    .filter(purposeOf)
+    .map((field) => inspectField(keyFor(field), false));
 }

@@ -2,7 +2,7 @@
 
 import { dresses, modalDialog, reaches, spotsIn, veilOver } from "./cover.js";
 import { attribute, encloses, focusedElement, referenced } from "./dom.js";
-import { valueOf } from "./fields.js";
+import { secretFields, valueOf } from "./fields.js";
 import { elementAt, frameMatrix, overlaps, transformed } from "./geometry.js";
 import { keyFor, keysFor, sight } from "./identity.js";
 import { hintsOf, isFieldRole } from "./names.js";
@@ -107,7 +107,9 @@ export function stateOf(element) {
   const details = element.localName === "summary" ? element.closest("details") : null;
   const isPassword = element instanceof HTMLInputElement && element.type === "password";
   return {
-    value: value && (isPassword ? "•".repeat(8) : clipped(value, MAX_VALUE)),
+    value:
+      value &&
+      (isPassword ? "•".repeat(8) : (secretFields.get(element) ?? clipped(value, MAX_VALUE))),
     checked: checkedState(element),
     expanded: details?.open ?? ariaState(element, "aria-expanded"),
     selected: ariaState(element, "aria-selected"),

@@ -348,7 +348,7 @@ export class Walk {
         const start = this.#offsetWhere(node, (line) => line.bottom > clip.reach.top);
         const end = this.#offsetWhere(node, (line) => line.top >= clip.reach.bottom);
         this.more = true;
-        text = text.slice(start, end);
+        text = `${start ? "…" : ""}${text.slice(start, end)}${end < text.length ? "…" : ""}`;
       }
     }
     this.parts.push({ text: text.replace(keepsLines ? /[^\S\n]+/g : /\s+/g, " "), zone, label });

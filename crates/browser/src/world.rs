@@ -42,6 +42,7 @@ static ENGINE: LazyLock<String> = LazyLock::new(|| {
         "scrape",
         "marks",
         "markup",
+        "conceal",
         "engine"
     ];
     let blocks: String = modules.iter().map(|module| as_block(module)).collect();

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use webtiller::{Error, ErrorKind, Proxy, Result, Session, SessionBuilder};
+use webtiller::{Error, ErrorKind, Persona, Proxy, Result, Session, SessionBuilder, Vault};
 
 /// Carries out plain-language steps in a real browser, with no API key.
 ///
@@ -61,6 +61,10 @@ pub enum Command {
         #[arg(long, requires = "instructions")]
         model: Option<String>,
     },
+    /// Keep logins and a card, encrypted
+    Vault(crate::vault::Arguments),
+    /// Keep an identity, and read its messages
+    Persona(crate::persona::Arguments),
     /// Check the browser, the decider and the data folder
     Doctor,
 }
@@ -94,6 +98,12 @@ pub struct Page {
     /// Fill {{NAME}} from the environment variable NAME, and mask its value everywhere
     #[arg(long = "secret", value_name = "NAME")]
     secrets: Vec<String>,
+    /// Fill {{vault.username}}, {{vault.password}}, {{vault.totp}} and their like from this vault
+    #[arg(long, value_name = "ID")]
+    vault: Option<String>,
+    /// Use this persona's vault
+    #[arg(long, value_name = "ID")]
+    persona: Option<String>,
     /// Save a picture of the page at the end, as PNG or JPEG by the file's name
     #[arg(long, value_name = "FILE", help_heading = "Browser")]
     pub screenshot: Option<PathBuf>,
@@ -139,6 +149,20 @@ impl Page {
                 value.ok_or_else(|| Error::new(ErrorKind::InvalidArgument, missing()))?,
             );
         }
+        builder = self
+            .vault
+            .as_deref()
+            .map(Vault::open)
+            .transpose()?
+            .into_iter()
+            .fold(builder, SessionBuilder::vault);
+        builder = self
+            .persona
+            .as_deref()
+            .map(Persona::open)
+            .transpose()?
+            .into_iter()
+            .fold(builder, SessionBuilder::persona);
         builder = self.cdp_url.iter().fold(builder, SessionBuilder::cdp_url);
         builder = self.user_data_dir.iter().fold(builder, SessionBuilder::user_data_dir);
         builder = self.cookie_file.iter().fold(builder, SessionBuilder::cookie_file);

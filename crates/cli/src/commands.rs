@@ -63,6 +63,8 @@ pub async fn run(command: Command, output: Output) -> Result<u8> {
             })
             .await
         }
+        Command::Vault(arguments) => arguments.run(output).map(|()| 0),
+        Command::Persona(arguments) => arguments.run(output).await.map(|()| 0),
         Command::Doctor => {
             let findings = webtiller::doctor().await;
             for finding in &findings {

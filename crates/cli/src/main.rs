@@ -3,6 +3,8 @@
 mod arguments;
 mod commands;
 mod output;
+mod persona;
+mod vault;
 
 use std::process::ExitCode;
 

@@ -20,13 +20,13 @@ const MAX_REPLY_BYTES: usize = 32 << 20;
 static CLIENT: LazyLock<reqwest::Result<reqwest::Client>> =
     LazyLock::new(|| builder().redirect(reqwest::redirect::Policy::none()).build());
 
-pub(crate) fn builder() -> reqwest::ClientBuilder {
+pub fn builder() -> reqwest::ClientBuilder {
     install_tls();
     let agent = concat!("webtiller/", env!("CARGO_PKG_VERSION"));
     reqwest::Client::builder().user_agent(agent).connect_timeout(CONNECT_TIMEOUT)
 }
 
-pub(crate) fn install_tls() {
+pub fn install_tls() {
     #[allow(deprecated, reason = "the other provider adds minutes of C to every build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
 }

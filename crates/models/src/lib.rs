@@ -15,6 +15,7 @@ mod usage;
 
 pub use decision::{Answer, Answers, Question, Questions};
 pub use error::{Error, ErrorKind, Result};
+pub use http::{builder as http_client, install_tls};
 pub use usage::{Meter, Price, Tokens, Usage};
 
 /// An environment variable. An empty one counts as unset.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use webtiller_browser::Target;
 
-use crate::{Error, Result, WaitUntil};
+use crate::{Error, MessageQuery, Result, WaitUntil};
 
 pub(crate) type Variables = BTreeMap<String, String>;
 
@@ -50,6 +50,8 @@ pub enum Action {
     FormFill {
         value: IndexMap<String, Text>,
     },
+    EmailRead(MessageQuery),
+    SmsRead(MessageQuery),
     Click(Locator),
     DoubleClick(Locator),
     RightClick(Locator),
@@ -226,6 +228,32 @@ impl Action {
             | Self::SelectDropdownOption { element, .. }
             | Self::UploadFile { element, .. } => Some(element),
             _ => None,
+        }
+    }
+
+    /// The text that the caller gave, apart from what it types.
+    pub(crate) fn plain_texts_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Goto { url, .. } | Self::GotoNewTab { url } => vec![url],
+            Self::EvaluateJs { code } => vec![code],
+            Self::Click(element)
+            | Self::DoubleClick(element)
+            | Self::RightClick(element)
+            | Self::Hover(element)
+            | Self::DownloadFile(element)
+            | Self::Fill(Fill { element, .. })
+            | Self::FallbackFill(Fill { element, .. })
+            | Self::MultiFactorFill(Fill { element, .. })
+            | Self::Check { element, .. }
+            | Self::SelectDropdownOption { element, .. }
+            | Self::UploadFile { element, .. } => element.selector.iter_mut().collect(),
+            Self::Drag(drag) => {
+                drag.element.selector.iter_mut().chain(&mut drag.target_selector).collect()
+            }
+            Self::ScrollUp(scroll) | Self::ScrollDown(scroll) => {
+                scroll.selector.iter_mut().collect()
+            }
+            _ => Vec::new(),
         }
     }
 

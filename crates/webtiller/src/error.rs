@@ -65,6 +65,20 @@ pub enum ErrorKind {
     LlmProvider,
     /// The page does not have the data that was asked for.
     ScrapeFailed,
+    /// A vault or persona does not open: its key is missing or wrong, or its file is damaged.
+    Vault,
+    /// There is no vault or persona with that id.
+    NotStored,
+    /// The vault has nothing for that site or placeholder.
+    NoCredentials,
+    /// A secret may not go into that field.
+    SecretRefused,
+    /// The persona has no mailbox or phone number.
+    NoInbox,
+    /// The mail server or Twilio failed.
+    Inbox,
+    /// A message was not delivered.
+    Notification,
     /// The caller's own decider or model failed.
     Callback,
 }
@@ -100,6 +114,9 @@ impl Error {
                 | ModelNeeded
                 | MissingApiKey
                 | InvalidApiKey
+                | Vault
+                | NotStored
+                | NoInbox
         )
     }
 

@@ -20,11 +20,15 @@ mod doctor;
 mod embedded;
 mod error;
 mod extract;
+mod notify;
+mod persona;
 mod remote;
 mod secrets;
 mod session;
 mod settings;
+mod store;
 mod trajectory;
+mod vault;
 
 pub use act::{
     Act, ActResult, Ask, Choice, Decider, Operation, State, Status, Timings, WriteContext,
@@ -37,9 +41,12 @@ pub use doctor::{Finding, doctor};
 pub use embedded::EmbeddedDecider;
 pub use error::{Error, ErrorKind, Result};
 pub use extract::Extract;
+pub use notify::Notifier;
+pub use persona::{Email, MessageQuery, Persona, PersonaInfo, Sms};
 pub use remote::{JevDecider, LlmDecider, LlmWriter};
 pub use session::{Data, ExecutionResult, Session, SessionBuilder};
 pub use trajectory::Step;
+pub use vault::{Card, Credentials, Listed, Vault};
 pub use webtiller_browser::{
     Cookie, Dialog, Dialogs, Element, ImageFormat, Observation, PdfOptions, Proxy, ScrapeOptions,
     ScreenshotOptions, SelectOption, Tab, Viewport, WaitUntil,

@@ -67,6 +67,41 @@ impl Default for PdfOptions {
 }
 
 impl Page<'_> {
+    /// Every text that the page draws, fields included.
+    pub async fn drawn_texts(&self) -> Result<Vec<String>> {
+        let mut texts = Vec::new();
+        for world in self.all_worlds().await? {
+            world.open_all_closed_roots().await?;
+            texts.extend(world.call::<Vec<String>>("listTexts", json!([true])).await?);
+        }
+        Ok(texts)
+    }
+
+    /// Covers every text that `is_secret` picks, in all frames, while `capture` runs.
+    pub async fn concealing<T>(
+        &self,
+        whole_page: bool,
+        is_secret: impl Fn(&str) -> bool,
+        capture: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let worlds = self.all_worlds().await?;
+        for world in &worlds {
+            world.open_all_closed_roots().await?;
+            let texts: Vec<String> = world.call("listTexts", json!([whole_page])).await?;
+            let secret: Vec<_> =
+                (0..texts.len()).filter(|index| is_secret(&texts[*index])).collect();
+            world.call::<()>("coverTexts", json!([secret])).await?;
+        }
+        // A frame in another process shows its last picture until it has drawn again.
+        for world in worlds.iter().skip(1) {
+            world.call::<Value>("nextFrame", json!([])).await?;
+            world.call::<Value>("nextFrame", json!([])).await?;
+        }
+        let captured = capture.await;
+        worlds.iter().for_each(|world| world.tell("uncoverTexts", json!([])));
+        captured
+    }
+
     pub async fn screenshot(&self, options: ScreenshotOptions) -> Result<Vec<u8>> {
         self.main_world().await?;
         let tab = self.channel()?;

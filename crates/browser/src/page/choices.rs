@@ -62,11 +62,7 @@ impl Page<'_> {
         }
     }
 
-    pub async fn select(&self, target: &Target, value: &str) -> Result<()> {
-        self.select_in(&self.resolve(target).await?, value).await
-    }
-
-    pub(super) async fn select_in(&self, list: &Node, value: &str) -> Result<()> {
+    pub(super) async fn select_in(&self, list: &Node, value: &str, typing: &Typing) -> Result<()> {
         if self.stage(list, "selectOption", value).await?.is_some() {
             return Ok(());
         }
@@ -76,10 +72,10 @@ impl Page<'_> {
         let mut search = self.search_list(list, value).await?;
         if search.found.is_none() && search.searchable {
             let field = list.sibling(list.world.call("searchFieldOf", json!([list.key])).await?);
-            self.type_into(&field, value, Typing { clear: true, slowly: false }).await?;
+            self.type_into(&field, value, &Typing { append: false, ..typing.clone() }).await?;
             search.found = self.search_list(list, value).await?.found;
             if search.found.is_none() {
-                self.type_into(&field, "", Typing { clear: true, slowly: false }).await?;
+                self.type_into(&field, "", &Typing::default()).await?;
             }
         }
         let Some(Found { key, label }) = search.found else {

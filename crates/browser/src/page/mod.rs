@@ -25,7 +25,7 @@ use std::time::Duration;
 pub use capture::{ImageFormat, PdfOptions, ScreenshotOptions};
 pub(crate) use ids::Ids;
 pub(crate) use navigate::load_failure;
-pub use navigate::{WaitUntil, parse_url};
+pub use navigate::{WaitUntil, is_loopback, parse_url};
 use parking_lot::Mutex;
 pub use pointer::{Button, Drop};
 pub use scrape::ScrapeOptions;
@@ -35,7 +35,7 @@ pub use storage::{Cookie, StorageState};
 pub use target::Target;
 use tokio::sync::MutexGuard;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
-pub use typing::Typing;
+pub use typing::{Field, Typing};
 
 use crate::context::{State, TabState, Tabs};
 use crate::protocol::Channel;

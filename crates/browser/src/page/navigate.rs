@@ -53,19 +53,22 @@ pub fn parse_url(text: &str) -> Result<String> {
     }
     let mut url = Url::parse(&if explicit { text.to_owned() } else { format!("https://{text}") })
         .map_err(|error| invalid(&error.to_string()))?;
-    let loopback = match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    };
-    if !explicit && loopback {
+    if !explicit && is_loopback(&url) {
         let _ = url.set_scheme("http");
     }
     if url.scheme() == "javascript" {
         return Err(invalid("scripts are for evaluate_js"));
     }
     Ok(url.into())
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
 }
 
 pub(crate) fn load_failure(url: &str, code: &str) -> Error {

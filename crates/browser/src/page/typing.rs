@@ -1,5 +1,6 @@
 //! Fills fields, and reads back what they took. Messages never hold the value: it may be secret.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -7,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Page, Target, dates, readback};
 use crate::error::UnlessGone;
-use crate::world::Node;
+use crate::world::{Node, World};
 use crate::{Error, Result};
 
 /// Longer text is inserted, and only its end is typed with keys.
@@ -16,18 +17,43 @@ const MAX_SLIDER_STEPS: usize = 1000;
 /// The longest that slow typing waits for the page after each key.
 const KEY_SETTLE: Duration = Duration::from_millis(150);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Default)]
 pub struct Typing {
-    /// Replace what the field holds, rather than add to it.
-    pub clear: bool,
+    /// Add to what the field holds, rather than replace it.
+    pub append: bool,
     /// Let the page react to each key.
     pub slowly: bool,
+    /// What observations show as the field's value, because the text is secret.
+    pub shown_as: Option<String>,
+    /// The text must reach no frame but the field's own.
+    pub confined: bool,
+}
+
+/// A field that is about to be filled. What it says of itself holds for its document's life.
+pub struct Field {
+    node: Node,
+    kind: String,
+    /// Of the frame that it is in, or `null` for a sandboxed one.
+    pub origin: String,
+    pub input_type: String,
+    /// Such as `email` or `cc_number`, if that can be told.
+    pub purpose: Option<String>,
 }
 
 #[derive(Deserialize)]
-struct Field {
+struct Facts {
     key: u64,
     kind: String,
+    origin: String,
+    input_type: String,
+    purpose: Option<String>,
+}
+
+impl Facts {
+    fn in_world(self, world: &Arc<World>) -> Field {
+        let Self { key, kind, origin, input_type, purpose } = self;
+        Field { node: world.node(key), kind, origin, input_type, purpose }
+    }
 }
 
 #[derive(Deserialize)]
@@ -53,61 +79,54 @@ pub(super) struct Staged {
     pub key: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Recognised {
-    purpose: String,
-    key: u64,
-}
-
 impl Page<'_> {
-    pub async fn fill(&self, target: &Target, value: &str, typing: Typing) -> Result<()> {
-        self.fill_node(&self.resolve(target).await?, value, typing).await
+    /// The field that the target is or wraps.
+    pub async fn field(&self, target: &Target) -> Result<Field> {
+        self.inspect(target, false).await
     }
 
-    /// Fills the fields that it recognises by purpose. Returns each purpose's outcome.
-    pub async fn fill_form(&self, values: &[(&str, &str)]) -> Result<Vec<(String, Result<()>)>> {
-        let mut outcomes = Vec::new();
+    /// The target as a list, so that filling it picks an option.
+    pub async fn list(&self, target: &Target) -> Result<Field> {
+        self.inspect(target, true).await
+    }
+
+    async fn inspect(&self, target: &Target, as_list: bool) -> Result<Field> {
+        let Node { world, key } = self.resolve(target).await?;
+        Ok(world.call::<Facts>("inspectField", json!([key, as_list])).await?.in_world(&world))
+    }
+
+    /// The fields, in every frame, whose purpose can be told.
+    pub async fn form_fields(&self) -> Result<Vec<Field>> {
+        let mut fields = Vec::new();
         for world in self.all_worlds().await? {
-            for Recognised { purpose, key } in world.call::<Vec<_>>("formFields", json!([])).await?
-            {
-                let given = |wanted: &str| values.iter().find(|(name, _)| *name == wanted);
-                // Login forms call one field by either name, and sign-up forms ask for a password twice.
-                let stand_in = match purpose.as_str() {
-                    "username" => given("email"),
-                    "email" => given("username").filter(|(_, value)| value.contains('@')),
-                    "current_password" => given("new_password"),
-                    _ => None,
-                };
-                let Some((name, value)) = given(&purpose).or(stand_in) else { continue };
-                let filled = self
-                    .fill_node(&world.node(key), value, Typing { clear: true, slowly: false })
-                    .await;
-                outcomes.push(((*name).to_owned(), filled));
-            }
+            let found: Vec<Facts> = world.call("formFields", json!([])).await?;
+            fields.extend(found.into_iter().map(|facts| facts.in_world(&world)));
         }
-        Ok(outcomes)
+        Ok(fields)
     }
 
-    pub(super) async fn fill_node(&self, node: &Node, value: &str, typing: Typing) -> Result<()> {
-        let Field { key, kind } = node.world.call("inspectField", json!([node.key])).await?;
-        let field = node.sibling(key);
+    pub async fn fill(
+        &self,
+        Field { node, kind, .. }: &Field,
+        value: &str,
+        typing: &Typing,
+    ) -> Result<()> {
         match kind.as_str() {
-            "text" => self.type_into(&field, value, typing).await,
-            "list" => self.select_in(&field, value).await,
-            "slider" => self.slide(&field, value).await,
+            "text" => self.type_into(node, value, typing).await,
+            "list" => self.select_in(node, value, typing).await,
+            "slider" => self.slide(node, value).await,
             "opener" => {
                 self.click_node(node).await?;
                 let opened = node.sibling(node.world.call("focusedField", json!([])).await?);
                 self.type_into(&opened, value, typing).await
             }
             picked => {
-                let value = dates::for_input(picked, value)?;
-                self.stage(&field, "setPicked", &value).await.map(drop)
+                self.stage(node, "setPicked", &dates::for_input(picked, value)?).await.map(drop)
             }
         }
     }
 
-    pub(super) async fn type_into(&self, field: &Node, value: &str, typing: Typing) -> Result<()> {
+    pub(super) async fn type_into(&self, field: &Node, value: &str, typing: &Typing) -> Result<()> {
         let value = &value.replace("\r\n", "\n");
         let Some(mut typed) = self.type_once(field, value, typing).await? else { return Ok(()) };
         let wanted = format!("{}{value}", typed.before);
@@ -115,8 +134,13 @@ impl Page<'_> {
         let hurried =
             !typing.slowly && !typed.value.is_empty() && wanted.chars().count() <= MAX_KEYED_CHARS;
         if hurried && !readback::holds(&wanted, &typed.value) {
-            let Some(again) =
-                self.type_once(field, &wanted, Typing { clear: true, slowly: true }).await?
+            let Some(again) = self
+                .type_once(
+                    field,
+                    &wanted,
+                    &Typing { append: false, slowly: true, ..typing.clone() },
+                )
+                .await?
             else {
                 return Ok(());
             };
@@ -140,8 +164,9 @@ impl Page<'_> {
     }
 
     /// Returns what the field then holds, unless the page has taken it and moved on.
-    async fn type_once(&self, field: &Node, value: &str, typing: Typing) -> Result<Option<Typed>> {
-        let arguments = json!([field.key, typing.clear, value.chars().count()]);
+    async fn type_once(&self, field: &Node, value: &str, typing: &Typing) -> Result<Option<Typed>> {
+        let Typing { append, shown_as, confined, .. } = typing;
+        let arguments = json!([field.key, {"replace": !append, "length": value.chars().count(), "shown_as": shown_as, "confined": confined}]);
         let focus = |_| async {
             let watch = self.begin();
             Ok((watch, field.world.call::<Focused>("beginTyping", arguments.clone()).await?))
@@ -152,16 +177,18 @@ impl Page<'_> {
         } else {
             value.trim_end_matches('\n').replace('\n', " ")
         };
-        let keyed = !focused.editor && (focused.hears_keys || typing.slowly);
+        let keyed = !focused.editor && !confined && (focused.hears_keys || typing.slowly);
         if focused.editor {
             // An editor learns of the new selection only from an event that follows it.
             field.world.call::<Value>("nextFrame", json!([])).await?;
         }
-        if typing.clear && !focused.empty && !focused.split && (keyed || value.is_empty()) {
+        if !append && !focused.empty && !focused.split && (keyed || value.is_empty()) {
             self.strike("Backspace").await?;
         }
         if focused.split || typing.slowly {
-            self.type_slowly(field, value, focused.split).await?;
+            self.type_slowly(field, value, focused.split, *confined).await?;
+        } else if *confined {
+            field.world.call::<()>("insertHere", json!([value])).await?;
         } else if keyed {
             let short = value.chars().count() <= MAX_KEYED_CHARS;
             let (bulk, end) =
@@ -180,14 +207,24 @@ impl Page<'_> {
         Ok(field.world.call("typedValue", json!([])).await.unless_gone()?.flatten())
     }
 
-    async fn type_slowly(&self, field: &Node, value: &str, split: bool) -> Result<()> {
+    async fn type_slowly(
+        &self,
+        field: &Node,
+        value: &str,
+        split: bool,
+        confined: bool,
+    ) -> Result<()> {
         for (offset, character) in
             value.chars().filter(|each| !split || !matches!(each, ' ' | '-')).enumerate()
         {
             if split {
                 field.world.call::<()>("focusBox", json!([offset])).await?;
             }
-            self.type_keys(&character.to_string()).await?;
+            if confined {
+                field.world.call::<()>("insertHere", json!([character])).await?;
+            } else {
+                self.type_keys(&character.to_string()).await?;
+            }
             field
                 .world
                 .call::<bool>("settle", json!([KEY_SETTLE.as_millis()]))

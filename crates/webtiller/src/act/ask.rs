@@ -99,7 +99,7 @@ impl<T> Ask<'_, T> {
         let decider = self.session.decider_or_default(self.decider.clone())?;
         let page = self.session.observe_unmasked(Some(PAGE_TEXT_CHARS)).await?;
         let boundary = &self.session.0.boundary;
-        let mask = if decider.is_free() { Arc::default() } else { boundary.for_models()? };
+        let mask = if decider.is_free() { Default::default() } else { boundary.for_models() };
         let shown = super::labels::shown(self.session, &page, &mask).await?;
         let question = match &self.question {
             Question::Choice { criteria, .. } => {

@@ -173,7 +173,7 @@ impl Act<'_> {
     /// `taken` is how many steps `until_done` has taken, if that is the caller.
     async fn step(&mut self, taken: Option<usize>) -> Result<ActResult> {
         let session = self.session;
-        session.0.boundary.remember(&self.variables);
+        session.0.boundary.remember(&self.variables)?;
         let decider = session.decider_or_default(self.decider.clone())?;
         let given = self.observation.take();
         let outcome = step::Stepper::new(self, &*decider, taken).run(given).await;

@@ -159,10 +159,7 @@ impl ActResult {
             .chain(&mut self.left_page);
         texts.for_each(|text| mask.apply(text));
         self.element.iter_mut().chain(&mut self.skipped).for_each(|element| mask.element(element));
-        self.action
-            .iter_mut()
-            .flat_map(Action::texts_mut)
-            .for_each(|text| text.rewrite(mask.text(text.as_str())));
+        self.action.iter_mut().for_each(|action| mask.action(action));
         self.error = self.error.map(|error| mask.error(error));
         self
     }

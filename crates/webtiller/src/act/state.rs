@@ -77,6 +77,7 @@ pub(crate) struct Situation {
     pub variables: Variables,
     /// The steps already taken towards this instruction.
     pub taken: Vec<ActResult>,
+    pub has_vault: bool,
     /// Whether the caller will ask until the answer is `DONE`.
     pub until_done: bool,
 }

@@ -225,7 +225,7 @@ impl<'a> Stepper<'a> {
     /// The state, and the page as it shows there.
     async fn state(&self, page: &Observation) -> Result<(State, Observation)> {
         let session = &self.act.session.0;
-        let mask = session.boundary.for_models()?;
+        let mask = session.boundary.for_models();
         let shown = labels::shown(self.act.session, page, &mask).await?;
         let trajectory = session.trajectory.lock();
         let situation = Situation {
@@ -238,6 +238,7 @@ impl<'a> Stepper<'a> {
                 &session.boundary.secrets().text(&self.act.instruction),
                 self.taken,
             ),
+            has_vault: session.boundary.has_vault(),
             until_done: self.taken.is_some(),
         };
         let state = State {

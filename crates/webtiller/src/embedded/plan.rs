@@ -92,8 +92,14 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
     let names: Vec<_> =
         page.elements.iter().chain(earlier).map(|element| plain(&element.name)).collect();
     let is_label = |words: &str| names.iter().any(|name| mentions(name, &plain(words)));
-    let clauses: Vec<_> =
-        clauses::split(instruction, is_label).into_iter().map(Clause::parse).collect();
+    let clauses: Vec<_> = clauses::split(instruction, is_label)
+        .into_iter()
+        .map(|text| {
+            Clause::parse(
+                &from_vault(text).filter(|_| situation.has_vault).unwrap_or(text.to_owned()),
+            )
+        })
+        .collect();
     // A caller who says "click Next" twice means it twice.
     let repeats = clauses.len() == 1 && !until_done && clauses[0].verb != Verb::Search;
     let mut steps = taken
@@ -125,6 +131,31 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
         }
     }
     Ok(Plan::untargeted(Operation::Done))
+}
+
+/// Spells out "enter my password", whose value is the vault's.
+fn from_vault(clause: &str) -> Option<String> {
+    const PARTS: [(&str, &str); 9] = [
+        ("password", "password"),
+        ("username", "username"),
+        ("email", "email"),
+        ("email address", "email"),
+        ("totp code", "totp"),
+        ("2fa code", "totp"),
+        ("card number", "card_number"),
+        ("cvv", "card_cvv"),
+        ("card expiration", "card_expiration"),
+    ];
+    let parsed = Clause::parse(clause);
+    let object = plain(&parsed.object);
+    let object =
+        ["my ", "the "].iter().find_map(|article| object.strip_prefix(article)).unwrap_or(&object);
+    let (words, name) =
+        PARTS.iter().find(|(words, _)| *words == object && parsed.verb == Verb::Type)?;
+    Some(format!(
+        "type {{{{vault.{name}}}}} in the {} field",
+        if *name == "totp" { "code" } else { words }
+    ))
 }
 
 /// Whether a step was taken for this clause. One that sets a state takes none if that already holds.

@@ -86,7 +86,7 @@ impl Extract<'_> {
             .clone()
             .map_or_else(|| Chat::configured().map(|chat| Arc::new(chat) as _), Ok)?;
         let boundary = &self.session.0.boundary;
-        let page = boundary.for_models()?.text(&self.session.scrape(&self.options).await?);
+        let page = boundary.for_models().text(&self.session.scrape(&self.options).await?);
         if page.chars().count() > MAX_PAGE_CHARS {
             return Err(Error::invalid(format!(
                 "the page has over {MAX_PAGE_CHARS} characters; name a part of it with a selector"
@@ -194,7 +194,7 @@ impl Extract<'_> {
             &self.instructions
         };
         let input =
-            format!("{text}\n\nExtract: {}", self.session.0.boundary.for_models()?.text(wanted));
+            format!("{text}\n\nExtract: {}", self.session.0.boundary.for_models().text(wanted));
         let request = ChatRequest::new(
             [Message::new(Role::System, PROMPT.trim()), Message::new(Role::User, input)],
             Some(merge::envelope(schema)),

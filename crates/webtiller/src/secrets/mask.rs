@@ -1,65 +1,89 @@
 //! Finds values in text, however the page has spelled them, and puts their placeholders back.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use regex::{Regex, RegexBuilder};
 use serde_json::Value;
 
-use crate::{Element, Error, Observation, Result};
+use super::PLACEHOLDER;
+use crate::{Action, Element, Error, Observation, Result};
 
 /// A shorter value is masked only as a whole word, or it would garble the page.
 const MIN_INFIX_CHARS: usize = 4;
-/// Only this much of a long value is compared, which is enough to know it by.
+/// A start or end of a value that is this long is masked even with no ellipsis beside it.
+const MIN_PIECE_CHARS: usize = 8;
+/// Only this much of a long value is compared in every spelling, which is enough to know it by.
 const MAX_PATTERN_CHARS: usize = 256;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Mask {
-    /// The longest first, so that a value within another does not split it.
-    entries: Vec<Entry>,
+    /// Oldest first.
+    entries: Vec<Arc<Entry>>,
 }
 
 struct Entry {
-    placeholder: String,
+    name: String,
     value: String,
     spellings: Regex,
 }
 
 impl Mask {
-    pub fn new<'a>(values: impl Iterator<Item = (&'a String, &'a String)>) -> Result<Self> {
-        let entry = |(name, value): (&String, &String)| {
-            let characters: Vec<_> =
-                value.trim().chars().take(MAX_PATTERN_CHARS).map(spellings_of).collect();
-            // Pages group the digits of card and phone numbers.
-            let is_long_number =
-                characters.len() > 5 && value.trim().chars().all(|each| each.is_ascii_digit());
-            let pattern = characters.join(if is_long_number { "[ ().-]{0,2}" } else { "" });
-            let spellings = RegexBuilder::new(&pattern).case_insensitive(true).build();
-            let spellings = spellings.map_err(|_| {
-                Error::invalid(format!("the value of {name} cannot be masked; shorten it"))
-            })?;
-            Ok(Entry {
-                placeholder: format!("{{{{{name}}}}}"),
-                value: value.trim().to_owned(),
-                spellings,
-            })
-        };
-        let mut entries = values
-            .filter(|(_, value)| !value.trim().is_empty())
-            .map(entry)
-            .collect::<Result<Vec<_>>>()?;
-        entries.sort_by_key(|entry| std::cmp::Reverse(entry.value.len()));
-        Ok(Self { entries })
+    pub fn add(&mut self, name: &str, value: &str) -> Result<()> {
+        let value = value.trim();
+        let known =
+            self.entries.iter().position(|entry| entry.name == name && entry.value == value);
+        match known.map(|index| self.entries.remove(index)) {
+            Some(entry) => self.entries.push(entry),
+            None if value.is_empty() => {}
+            None => self.entries.push(Arc::new(Entry::new(name, value)?)),
+        }
+        Ok(())
+    }
+
+    pub fn with(&self, other: &Self) -> Self {
+        Self { entries: other.entries.iter().chain(&self.entries).cloned().collect() }
+    }
+
+    pub fn keep_newest(&mut self, count: usize) {
+        self.entries.drain(..self.entries.len().saturating_sub(count));
+    }
+
+    pub fn newest_value(&self, name: &str) -> Option<&String> {
+        self.entries.iter().rev().find(|entry| entry.name == name).map(|entry| &entry.value)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
     }
 
     pub fn text(&self, text: &str) -> String {
         let mut found: Vec<_> = self
             .entries
             .iter()
+            .rev()
             .flat_map(|entry| entry.places_in(text).into_iter().map(move |place| (place, entry)))
             .collect();
-        found.sort_by_key(|(place, _)| place.start);
+        if !found.is_empty() {
+            // A value such as "password" must not eat the placeholder of that name.
+            let is_ours = |found: &regex::Captures| {
+                self.entries.iter().any(|entry| entry.name == super::name_of(found))
+            };
+            let ours: Vec<_> = PLACEHOLDER
+                .captures_iter(text)
+                .filter(is_ours)
+                .map(|found| found.get_match().range())
+                .collect();
+            found.retain(|(place, _)| {
+                ours.get(ours.partition_point(|own| own.end < place.end))
+                    .is_none_or(|own| own.start > place.start)
+            });
+        }
+        found.sort_by_key(|(place, _)| (place.start, std::cmp::Reverse(place.end)));
         let (mut masked, mut done) = (String::new(), 0);
         for (place, entry) in found {
             if place.start >= done {
-                masked.extend([&text[done..place.start], &entry.placeholder]);
+                masked.extend([&text[done..place.start], "{{", &entry.name, "}}"]);
             }
             done = done.max(place.end);
         }
@@ -67,7 +91,7 @@ impl Mask {
     }
 
     pub fn apply(&self, text: &mut String) {
-        if !self.entries.is_empty() {
+        if !self.is_empty() {
             *text = self.text(text);
         }
     }
@@ -78,9 +102,15 @@ impl Mask {
     }
 
     pub fn json(&self, json: &mut Value) {
-        if !self.entries.is_empty() {
+        if !self.is_empty() {
             super::each_string(json, &|text| self.apply(text));
         }
+    }
+
+    /// For a value that the caller wrote into an action in place of its placeholder.
+    pub fn action(&self, action: &mut Action) {
+        action.texts_mut().into_iter().for_each(|text| text.rewrite(self.text(text.as_str())));
+        action.plain_texts_mut().into_iter().for_each(|text| self.apply(text));
     }
 
     pub fn observation(&self, page: &mut Observation) {
@@ -94,6 +124,17 @@ impl Mask {
 
     pub fn element(&self, element: &mut Element) {
         let traits = &mut element.traits;
+        // Hints hold only the letters of a link or an identifier.
+        let letters =
+            |text: &str| text.to_lowercase().replace(|each: char| !each.is_alphabetic(), "");
+        if self
+            .entries
+            .iter()
+            .map(|entry| letters(&entry.value))
+            .any(|own| own.len() >= MIN_INFIX_CHARS && letters(&traits.hints).contains(&own))
+        {
+            traits.hints.clear();
+        }
         let own = [
             &mut element.name,
             &mut element.context,
@@ -111,57 +152,100 @@ impl Mask {
 }
 
 impl Entry {
-    fn places_in(&self, text: &str) -> Vec<std::ops::Range<usize>> {
-        let is_short = self.value.chars().count() < MIN_INFIX_CHARS;
-        let unmatched: String = self.value.chars().skip(MAX_PATTERN_CHARS).collect();
+    fn new(name: &str, value: &str) -> Result<Self> {
+        // Pages regroup the digits of card and phone numbers.
+        let digits = value.replace([' ', '-'], "");
+        let is_long_number = digits.len() > 5 && digits.chars().all(|each| each.is_ascii_digit());
+        let (compared, gap) =
+            if is_long_number { (digits.as_str(), "(?:[ ().+-]|%20){0,2}") } else { (value, "") };
+        let pattern = compared
+            .chars()
+            .take(MAX_PATTERN_CHARS)
+            .map(spellings_of)
+            .collect::<Vec<_>>()
+            .join(gap);
+        let spellings = RegexBuilder::new(&pattern).case_insensitive(true).build();
+        let spellings = spellings.map_err(|_| {
+            Error::invalid(format!("the value of {name} cannot be masked; shorten it"))
+        })?;
+        Ok(Self { name: name.to_owned(), value: value.to_owned(), spellings })
+    }
+
+    fn places_in(&self, text: &str) -> Vec<Range<usize>> {
+        let is_short = self.value.chars().nth(MIN_INFIX_CHARS - 1).is_none();
+        let uncompared = self
+            .value
+            .char_indices()
+            .nth(MAX_PATTERN_CHARS)
+            .map_or("", |(at, _)| &self.value[at..]);
         let whole = self.spellings.find_iter(text).map(|found| {
-            let rest = text[found.end()..]
-                .chars()
-                .zip(unmatched.chars())
-                .take_while(|(a, b)| a == b || a.is_whitespace() && b.is_whitespace());
-            found.start()..found.end() + rest.map(|(each, _)| each.len_utf8()).sum::<usize>()
+            found.start()..found.end() + shared_start(&text[found.end()..], uncompared)
         });
-        let stands_alone = |place: &std::ops::Range<usize>| {
-            !text[..place.start].ends_with(char::is_alphanumeric)
-                && !text[place.end..].starts_with(char::is_alphanumeric)
+        let stands_alone = |place: &Range<usize>| {
+            let (before, after) = (&text[..place.start], &text[place.end..]);
+            let is_id = before.ends_with('[') && after.starts_with(']');
+            let follows_escape =
+                before.len().checked_sub(3).is_some_and(|at| before.as_bytes()[at] == b'%');
+            !is_id
+                && (follows_escape || !before.ends_with(char::is_alphanumeric))
+                && !after.starts_with(char::is_alphanumeric)
         };
-        let in_placeholder = |place: &std::ops::Range<usize>| {
-            text[..place.start].ends_with("{{") && text[place.end..].starts_with("}}")
-        };
-        let mut places: Vec<_> = whole
-            .filter(|place| (!is_short || stands_alone(place)) && !in_placeholder(place))
-            .collect();
-        places.extend(
-            text.match_indices('…')
-                .chain(text.match_indices("..."))
-                .flat_map(|(at, mark)| self.cut_pieces(text, at, at + mark.len())),
-        );
+        let mut places: Vec<_> = whole.filter(|place| !is_short || stands_alone(place)).collect();
+        if !is_short {
+            places.extend(self.cut_pieces(text));
+        }
         places
     }
 
-    /// The start of the value before an ellipsis, and its end after one.
-    fn cut_pieces(
-        &self,
-        text: &str,
-        before: usize,
-        after: usize,
-    ) -> impl Iterator<Item = std::ops::Range<usize>> {
-        let cuts = || self.value.char_indices().map(|(at, _)| self.value.split_at(at));
-        let telling = |piece: &str| piece.chars().nth(MIN_INFIX_CHARS - 1).is_some();
-        let head = cuts()
-            .rev()
-            .map(|(head, _)| head)
-            .find(|head| telling(head) && text[..before].ends_with(head));
-        let tail = cuts()
-            .map(|(_, tail)| tail)
-            .find(|tail| telling(tail) && text[after..].starts_with(tail));
-        head.map(|head| before - head.len()..before)
-            .into_iter()
-            .chain(tail.map(|tail| after..after + tail.len()))
+    /// Starts and ends of the value that a truncation has left, also of its URL-escaped form.
+    fn cut_pieces(&self, text: &str) -> Vec<Range<usize>> {
+        let escaped: String = url::form_urlencoded::byte_serialize(self.value.as_bytes()).collect();
+        let forms = [self.value.clone(), escaped.replace('+', "%20"), escaped];
+        // "password" is a start of "password123", and also a word that pages use.
+        let is_telling = |piece: &str| {
+            piece.chars().nth(MIN_PIECE_CHARS - 1).is_some()
+                && !piece.chars().skip(1).all(char::is_lowercase)
+        };
+        let mut places = Vec::new();
+        for form in forms.iter().collect::<indexmap::IndexSet<_>>() {
+            let head: String = form.chars().take(MIN_INFIX_CHARS).collect();
+            for (start, _) in text.match_indices(&head) {
+                let end = start + shared_start(&text[start..], form);
+                if is_telling(&text[start..end])
+                    || text[end..].starts_with('…')
+                    || text[end..].starts_with("...")
+                {
+                    places.push(start..end);
+                }
+            }
+            let tail =
+                &form[form.char_indices().nth_back(MIN_INFIX_CHARS - 1).map_or(0, |(at, _)| at)..];
+            for end in text.match_indices(tail).map(|(at, _)| at + tail.len()) {
+                let shared =
+                    text[..end].chars().rev().zip(form.chars().rev()).take_while(|(a, b)| a == b);
+                let start = end - shared.map(|(each, _)| each.len_utf8()).sum::<usize>();
+                if is_telling(&text[start..end])
+                    || text[..start].ends_with('…')
+                    || text[..start].ends_with("...")
+                {
+                    places.push(start..end);
+                }
+            }
+        }
+        places
     }
 }
 
-/// A pattern for one character: as it is, or escaped for a URL, HTML or JSON.
+/// How many bytes at the start of `text` are also at the start of `value`.
+fn shared_start(text: &str, value: &str) -> usize {
+    let shared = text
+        .chars()
+        .zip(value.chars())
+        .take_while(|(a, b)| a == b || (a.is_whitespace() && b.is_whitespace()));
+    shared.map(|(each, _)| each.len_utf8()).sum()
+}
+
+/// A pattern for one character: as it is, or escaped for a URL, HTML, JSON or Markdown.
 fn spellings_of(character: char) -> String {
     if character.is_ascii_alphanumeric() {
         return character.to_string();
@@ -176,59 +260,17 @@ fn spellings_of(character: char) -> String {
         '>' => "&gt;|",
         '"' => "&quot;|",
         '\'' => "&apos;|",
-        ' ' | '\n' | '\r' | '\t' => r"\s*|\+|\\[nrt]|",
+        _ if character.is_whitespace() => r"\+|%2b|\\[nrt]|",
         _ => "",
     };
     let code = u32::from(character);
-    format!(
-        r"(?:{special}{percent}|{json}|&#0*{code};|&#x0*{code:x};|\\?{})",
-        regex::escape(&character.to_string())
-    )
+    let plain = if character.is_whitespace() {
+        r"\s*".to_owned()
+    } else {
+        format!(r"\\{{0,3}}{}", regex::escape(&character.to_string()))
+    };
+    format!(r"(?:{special}{percent}|{json}|\\u\{{{code:x}\}}|&#0*{code};|&#x0*{code:x};|{plain})")
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn masked(value: &str, text: &str) -> String {
-        Mask::new([(&"S".to_owned(), &value.to_owned())].into_iter()).expect("a mask").text(text)
-    }
-
-    #[test]
-    fn every_spelling_is_masked() {
-        for text in [
-            "p&ss \"wörd\"/1",
-            "P&SS \"WÖRD\"/1",
-            "p%26ss+%22w%C3%B6rd%22%2F1",
-            "p%2526ss%2520%2522w%25C3%25B6rd%2522%252F1",
-            "p&amp;ss &quot;w&#246;rd&#x22;/1",
-            r#"p\u0026ss \"w\u00f6rd\"\/1"#,
-        ] {
-            assert_eq!(masked("p&ss \"wörd\"/1", &format!("a={text}&b")), "a={{S}}&b", "{text}");
-        }
-    }
-
-    #[test]
-    fn a_cut_value_is_masked() {
-        assert_eq!(
-            masked("correct-horse-battery", "Hi correct-ho… and ...attery!"),
-            "Hi {{S}}… and ...{{S}}!"
-        );
-    }
-
-    #[test]
-    fn grouped_digits_are_masked() {
-        assert_eq!(masked("4111111111111111", "Card 4111 1111-1111 1111."), "Card {{S}}.");
-    }
-
-    #[test]
-    fn a_short_value_leaves_ids_and_other_words_alone() {
-        assert_eq!(masked("1", "[B1] Item 10 of 1"), "[B1] Item 10 of {{S}}");
-    }
-
-    #[test]
-    fn a_long_value_is_masked_whole() {
-        let key = "abcdefghij".repeat(100);
-        assert_eq!(masked(&key, &format!("<{key}>")), "<{{S}}>");
-    }
-}
+mod tests;

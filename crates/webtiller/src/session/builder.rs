@@ -6,9 +6,8 @@ use parking_lot::Mutex;
 use webtiller_browser::{Context, DomainPolicy, Options};
 
 use super::{Inner, Session, login_state};
-use crate::action::Variables;
-use crate::secrets::Boundary;
-use crate::{Decider, Dialogs, Error, Proxy, Result, settings};
+use crate::secrets::{Boundary, Secret};
+use crate::{Decider, Dialogs, Error, Persona, Proxy, Result, Vault, settings};
 
 pub(super) const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
@@ -23,7 +22,9 @@ pub struct SessionBuilder {
     storage_state: Option<PathBuf>,
     cookie_file: Option<PathBuf>,
     timeout: Option<Duration>,
-    secrets: Variables,
+    secrets: Vec<Secret>,
+    vault: Option<Vault>,
+    persona: Option<Persona>,
     decider: Option<Arc<dyn Decider>>,
 }
 
@@ -132,7 +133,34 @@ impl SessionBuilder {
 
     /// Fills `{{name}}` in typed text. The value is masked in all that leaves the session.
     pub fn secret(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.secrets.insert(name.into(), value.into());
+        self.secrets.push(Secret { name: name.into(), value: value.into(), site: None });
+        self
+    }
+
+    /// A secret that is typed only into frames that match a domain pattern.
+    pub fn secret_for(
+        mut self,
+        site: impl Into<String>,
+        name: impl Into<String>,
+        value: impl Into<String>,
+    ) -> Self {
+        self.secrets.push(Secret {
+            name: name.into(),
+            value: value.into(),
+            site: Some(site.into()),
+        });
+        self
+    }
+
+    /// Fills `{{vault.password}}` and its like.
+    pub fn vault(mut self, vault: Vault) -> Self {
+        self.vault = Some(vault);
+        self
+    }
+
+    /// Whose messages `email_read` and `sms_read` read. Its vault serves unless another is given.
+    pub fn persona(mut self, persona: Persona) -> Self {
+        self.persona = Some(persona);
         self
     }
 
@@ -144,7 +172,7 @@ impl SessionBuilder {
 
     /// Checks the settings, without starting anything.
     pub fn validate(&self) -> Result<()> {
-        self.browser_options().map(drop)
+        self.browser_options().and(Boundary::new(&self.secrets, None)).map(drop)
     }
 
     fn browser_options(&self) -> Result<Options> {
@@ -172,7 +200,11 @@ impl SessionBuilder {
 
     pub async fn start(self) -> Result<Session> {
         let options = self.browser_options()?;
-        let boundary = Boundary::new(self.secrets)?;
+        let vault = match (self.vault, &self.persona) {
+            (None, Some(persona)) => persona.vault()?,
+            (vault, _) => vault,
+        };
+        let boundary = Boundary::new(&self.secrets, vault)?;
         let files =
             self.storage_state.iter().chain(self.cookie_file.iter().filter(|path| path.exists()));
         let stored = files.map(|path| login_state::read(path)).collect::<Result<Vec<_>>>()?;
@@ -181,6 +213,7 @@ impl SessionBuilder {
             timeout: self.timeout,
             cookie_file: Mutex::new(self.cookie_file),
             boundary,
+            persona: self.persona,
             meter: Default::default(),
             trajectory: Mutex::default(),
             decider: Mutex::new(self.decider),

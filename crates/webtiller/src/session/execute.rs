@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use webtiller_browser::{Button, Direction, Drop, Effects, Page, Target, Typing};
@@ -11,7 +10,7 @@ use webtiller_browser::{Button, Direction, Drop, Effects, Page, Target, Typing};
 use super::builder::MAX_TIMEOUT;
 use super::{ELEMENT_TIMEOUT, NAVIGATION_TIMEOUT, SCRIPT_TIMEOUT, Session};
 use crate::action::{Scroll, target_of};
-use crate::{Action, Dialog, Error, ErrorKind, Result, Step, Text};
+use crate::{Action, Dialog, Error, Result, Step};
 
 const MAX_WAIT_MS: u64 = 30_000;
 
@@ -40,7 +39,7 @@ pub struct ExecutionResult {
     pub ended_at: SystemTime,
 }
 
-/// What `evaluate_js` returned: as text, and as its JSON value.
+/// What a script returned or an inbox held: as text, and as its JSON value.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Data {
@@ -124,96 +123,36 @@ impl Session {
         action: &Action,
         target: Option<&Target>,
     ) -> Result<Outcome> {
-        let message = match (action, target) {
-            (Action::EvaluateJs { code }, _) => {
-                return Ok((
+        let Some(target) = target else {
+            return match action {
+                Action::EvaluateJs { code } => Ok((
                     "Ran the script".to_owned(),
                     Some(page.run(page.evaluate_and_settle(code)).await?),
-                ));
-            }
-            (Action::FormFill { value }, _) => self.fill_form(page, value).await?,
-            (_, Some(target)) => page.run(self.on_element(page, action, target)).await?,
-            (_, None) => page.run(on_tab(page, action)).await?,
+                )),
+                Action::FormFill { value } => Ok((self.fill_form(page, value).await?, None)),
+                Action::EmailRead(query) => self.read_inbox(false, query).await,
+                Action::SmsRead(query) => self.read_inbox(true, query).await,
+                _ => Ok((page.run(on_tab(page, action)).await?, None)),
+            };
         };
-        Ok((message, None))
-    }
-
-    async fn on_element(
-        &self,
-        page: &Page<'_>,
-        action: &Action,
-        target: &Target,
-    ) -> webtiller_browser::Result<String> {
-        let filled = |text: &Text| self.0.boundary.fill(text);
         let verb = match action {
-            Action::DoubleClick(_) => {
-                page.click(target, Button::Double).await.map(|()| "Double-clicked")
-            }
-            Action::RightClick(_) => {
-                page.click(target, Button::Right).await.map(|()| "Right-clicked")
-            }
-            Action::Hover(_) => page.hover(target).await.map(|()| "Hovered over"),
             Action::Fill(fill) | Action::FallbackFill(fill) | Action::MultiFactorFill(fill) => {
                 let typing = Typing {
-                    clear: fill.clear_before_fill,
+                    append: !fill.clear_before_fill,
                     slowly: !matches!(action, Action::Fill(_)),
+                    ..Typing::default()
                 };
-                page.fill(target, &filled(&fill.value), typing).await.map(|()| "Filled")
+                self.fill(page, target, &fill.value, typing).await.map(|()| "Filled")?
             }
-            Action::Check { value, .. } => page
-                .set_checked(target, *value)
-                .await
-                .map(|()| if *value { "Checked" } else { "Unchecked" }),
             Action::SelectDropdownOption { value, .. } => {
-                page.select(target, &filled(value)).await.map(|()| "Chose an option of")
+                self.select(page, target, value).await.map(|()| "Chose an option of")?
             }
-            Action::UploadFile { file_path, .. } => {
-                page.upload(target, file_path.as_slice()).await.map(|()| "Uploaded to")
-            }
-            Action::DownloadFile(_) => page.download(target).await.map(|()| "Downloaded from"),
-            Action::Drag(drag) => {
-                let end = target_of(&drag.target_id, &drag.target_selector);
-                let offset = (drag.offset_x.unwrap_or_default(), drag.offset_y.unwrap_or_default());
-                page.drag(target, Drop { target: end.as_ref(), offset }).await.map(|()| "Dragged")
-            }
-            _ => page.click(target, Button::Left).await.map(|()| "Clicked"),
-        }?;
-        if action.locator().is_some_and(|element| element.press_enter == Some(true)) {
-            page.press_enter_on(target).await?;
-        }
-        Ok(format!("{verb} {target}"))
-    }
-
-    async fn fill_form(&self, page: &Page<'_>, values: &IndexMap<String, Text>) -> Result<String> {
-        let purpose = |key: &'_ str| {
-            if key == "password" { "current_password".to_owned() } else { key.to_owned() }
+            _ => page.run(on_element(page, action, target)).await?,
         };
-        let filled: Vec<_> =
-            values.iter().map(|(key, text)| (purpose(key), self.0.boundary.fill(text))).collect();
-        let pairs: Vec<_> =
-            filled.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
-        let outcomes = page.run(page.fill_form(&pairs)).await?;
-        let (mut done, mut missed) = (Vec::new(), Vec::new());
-        for (key, _) in pairs {
-            let own: Vec<_> = outcomes
-                .iter()
-                .filter(|(name, _)| name == key)
-                .map(|(_, outcome)| outcome)
-                .collect();
-            match own.iter().find_map(|outcome| outcome.as_ref().err()) {
-                Some(error) => missed.push(format!("{key} ({error})")),
-                None if own.is_empty() => missed.push(format!("{key} (no such field)")),
-                None => done.push(key),
-            }
+        if action.locator().is_some_and(|element| element.press_enter == Some(true)) {
+            page.run(page.press_enter_on(target)).await?;
         }
-        match (done.join(", "), missed.join(", ")) {
-            (done, missed) if done.is_empty() => Err(Error::new(
-                ErrorKind::ActionFailed,
-                format!("form_fill filled nothing: {missed}; observe, and fill the fields by id"),
-            )),
-            (done, missed) if missed.is_empty() => Ok(format!("Filled {done}")),
-            (done, missed) => Ok(format!("Filled {done}, but not {missed}")),
-        }
+        Ok((format!("{verb} {target}"), None))
     }
 
     fn report(
@@ -224,10 +163,10 @@ impl Session {
         started_at: SystemTime,
     ) -> ExecutionResult {
         let mask = self.0.boundary.secrets();
-        action.texts_mut().into_iter().for_each(|text| text.rewrite(mask.text(text.as_str())));
+        mask.action(&mut action);
         effects.dialogs.iter_mut().for_each(|dialog| mask.apply(&mut dialog.message));
         let (message, value, error) = match outcome.map_err(|error| mask.error(error)) {
-            Ok((message, value)) => (mask.text(&message) + &remarks(&effects), value, None),
+            Ok((message, value)) => (mask.text(&(message + &remarks(&effects))), value, None),
             Err(error) => (error.to_string(), None, Some(error)),
         };
         let data = value.map(|mut structured| {
@@ -282,6 +221,35 @@ fn check(action: &Action) -> Result<Option<Target>> {
         _ => return action.locator().map(|element| element.target()).transpose(),
     };
     Err(Error::invalid(fault))
+}
+
+/// Returns the verb that reports it.
+async fn on_element(
+    page: &Page<'_>,
+    action: &Action,
+    target: &Target,
+) -> webtiller_browser::Result<&'static str> {
+    match action {
+        Action::DoubleClick(_) => {
+            page.click(target, Button::Double).await.map(|()| "Double-clicked")
+        }
+        Action::RightClick(_) => page.click(target, Button::Right).await.map(|()| "Right-clicked"),
+        Action::Hover(_) => page.hover(target).await.map(|()| "Hovered over"),
+        Action::Check { value, .. } => page
+            .set_checked(target, *value)
+            .await
+            .map(|()| if *value { "Checked" } else { "Unchecked" }),
+        Action::UploadFile { file_path, .. } => {
+            page.upload(target, file_path.as_slice()).await.map(|()| "Uploaded to")
+        }
+        Action::DownloadFile(_) => page.download(target).await.map(|()| "Downloaded from"),
+        Action::Drag(drag) => {
+            let end = target_of(&drag.target_id, &drag.target_selector);
+            let offset = (drag.offset_x.unwrap_or_default(), drag.offset_y.unwrap_or_default());
+            page.drag(target, Drop { target: end.as_ref(), offset }).await.map(|()| "Dragged")
+        }
+        _ => page.click(target, Button::Left).await.map(|()| "Clicked"),
+    }
 }
 
 async fn on_tab(page: &Page<'_>, action: &Action) -> webtiller_browser::Result<String> {

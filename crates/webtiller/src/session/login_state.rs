@@ -3,7 +3,6 @@
 //! A file is Playwright's `storage_state` with a `version` added. A bare list of cookies, which
 //! Notte and browser extensions write, is read too.
 
-use std::io::Write;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -78,16 +77,8 @@ pub(super) fn read(path: &Path) -> Result<StorageState> {
         .map_err(malformed)
 }
 
-/// Replaces the file in one move, so that a crash leaves the old one.
 fn write(path: &Path, state: &StorageState) -> Result<()> {
     let json = json!({"version": VERSION, "cookies": state.cookies, "origins": state.origins});
-    let replace = || -> std::io::Result<()> {
-        let path = std::path::absolute(path)?;
-        let folder = path.parent().unwrap_or(&path);
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(format!("{json:#}\n").as_bytes())?;
-        file.persist(&path).map(drop).map_err(Into::into)
-    };
-    replace().map_err(|error| Error::file(path, "written", error))
+    crate::store::replace_file(path, format!("{json:#}\n").as_bytes())
+        .map_err(|error| Error::file(path, "written", error))
 }

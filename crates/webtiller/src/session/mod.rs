@@ -2,7 +2,9 @@
 
 mod builder;
 mod execute;
+mod inbox;
 mod login_state;
+mod typing;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -32,6 +34,7 @@ pub(crate) struct Inner {
     context: Context,
     timeout: Option<Duration>,
     cookie_file: Mutex<Option<PathBuf>>,
+    persona: Option<crate::Persona>,
     pub boundary: Boundary,
     pub meter: Meter,
     pub trajectory: Mutex<Vec<Step>>,
@@ -73,13 +76,42 @@ impl Session {
         Ok(self.0.boundary.secrets().text(&markdown))
     }
 
+    /// A picture of the page, with any secret in it covered.
     pub async fn screenshot(&self, options: ScreenshotOptions) -> Result<Vec<u8>> {
-        on_page!(self, "screenshot", ELEMENT_TIMEOUT, |page| page.screenshot(options))
+        on_page!(self, "screenshot", ELEMENT_TIMEOUT, |page| self.concealing(
+            &page,
+            options.full_page,
+            page.screenshot(options)
+        ))
     }
 
-    /// The page as it would print.
+    /// The page as it would print. It is refused while the page shows a secret, which a PDF would
+    /// keep as text under any cover.
     pub async fn pdf(&self, options: &PdfOptions) -> Result<Vec<u8>> {
+        let mask = self.0.boundary.secrets();
+        if !mask.is_empty() {
+            let texts = on_page!(self, "pdf", SCRIPT_TIMEOUT, |page| page.drawn_texts())?;
+            if texts.iter().any(|text| mask.text(text) != *text) {
+                return Err(crate::Error::new(
+                    crate::ErrorKind::SecretRefused,
+                    "the page shows a secret, which a PDF cannot hide; take a screenshot instead",
+                ));
+            }
+        }
         on_page!(self, "pdf", SCRIPT_TIMEOUT, |page| page.pdf(options))
+    }
+
+    async fn concealing<T>(
+        &self,
+        page: &Page<'_>,
+        whole_page: bool,
+        capture: impl Future<Output = webtiller_browser::Result<T>>,
+    ) -> webtiller_browser::Result<T> {
+        let mask = self.0.boundary.secrets();
+        if mask.is_empty() {
+            return capture.await;
+        }
+        page.concealing(whole_page, |text| mask.text(text) != text, capture).await
     }
 
     /// Every `execute` and `act` so far, oldest first.

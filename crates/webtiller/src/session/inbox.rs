@@ -1,0 +1,44 @@
+//! The actions that read a persona's messages.
+
+use serde_json::{Value, json};
+
+use super::Session;
+use crate::{Error, ErrorKind, MessageQuery, Result};
+
+const USUAL_AGE_SECONDS: f64 = 300.0;
+
+impl Session {
+    /// What the action reports, and the messages.
+    pub(super) async fn read_inbox(
+        &self,
+        by_sms: bool,
+        query: &MessageQuery,
+    ) -> Result<(String, Option<Value>)> {
+        let persona =
+            self.0.persona.as_ref().ok_or_else(|| {
+                Error::invalid("only a persona has messages; give the session one")
+            })?;
+        // An action looks for the code that the page has just sent.
+        let mut query = query.clone();
+        query.timedelta.get_or_insert(USUAL_AGE_SECONDS);
+        query.only_unread.get_or_insert(true);
+        let (kind, messages) = if by_sms {
+            ("text message", json!(persona.sms(&query).await?))
+        } else {
+            ("email", json!(persona.emails(&query).await?))
+        };
+        match messages.as_array().map_or(0, Vec::len) {
+            0 => Err(Error::new(
+                ErrorKind::Timeout,
+                format!(
+                    "no {kind} arrived within {} s; check that the site has sent it, or wait longer",
+                    query.wait
+                ),
+            )),
+            count => Ok((
+                format!("Read {count} {kind}{}", if count == 1 { "" } else { "s" }),
+                Some(messages),
+            )),
+        }
+    }
+}

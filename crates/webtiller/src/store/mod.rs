@@ -1,0 +1,243 @@
+//! Encrypted records under `WEBTILLER_HOME`, for vaults and personas.
+//!
+//! A record is one JSON file: `{"version": 1, "nonce": …, "data": …}`, sealed with
+//! XChaCha20-Poly1305. A change is made under a file lock and lands by renaming, so neither a
+//! second writer nor a kill can lose anything, and a record that cannot be read is never replaced.
+
+mod key;
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::marker::PhantomData;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use chacha20poly1305::aead::{Aead, Payload};
+use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, ErrorKind, Result, settings};
+
+const VERSION: u64 = 1;
+const MAX_ID_CHARS: usize = 64;
+const MAX_RECORD_BYTES: u64 = 32 << 20;
+
+pub(crate) trait Stored: Serialize + DeserializeOwned {
+    /// What errors call it. Its folder is this with an `s`.
+    const KIND: &str;
+}
+
+#[derive(Serialize, Deserialize)]
+struct Envelope {
+    version: u64,
+    #[serde(default)]
+    nonce: String,
+    #[serde(default)]
+    data: String,
+}
+
+pub(crate) struct Record<T> {
+    pub id: String,
+    path: PathBuf,
+    cipher: Arc<XChaCha20Poly1305>,
+    content: PhantomData<fn() -> T>,
+}
+
+impl<T> Clone for Record<T> {
+    fn clone(&self) -> Self {
+        Self {
+            id: self.id.clone(),
+            path: self.path.clone(),
+            cipher: self.cipher.clone(),
+            content: PhantomData,
+        }
+    }
+}
+
+impl<T: Stored> Record<T> {
+    pub fn open(id: &str) -> Result<Self> {
+        let path = Self::path_of(id)?;
+        if !path.exists() {
+            return Err(Self::missing(id));
+        }
+        let record = Self::at(id, path)?;
+        record.read().map(|_| record)
+    }
+
+    /// `initial` is called only if there is no such record yet.
+    pub fn open_or_create(id: &str, initial: impl FnOnce() -> Result<T>) -> Result<Self> {
+        let record = Self::at(id, Self::path_of(id)?)?;
+        let _lock = lock(&record.path.with_file_name(".lock"))?;
+        if record.path.exists() { record.read().map(drop) } else { record.write(&initial()?) }?;
+        Ok(record)
+    }
+
+    pub fn new_id() -> Result<String> {
+        Ok(random_bytes::<4>()?
+            .iter()
+            .fold(format!("{}_", T::KIND), |id, byte| format!("{id}{byte:02x}")))
+    }
+
+    pub fn ids() -> Vec<String> {
+        let mut ids: Vec<_> = records_in(&Self::folder())
+            .filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()))
+            .collect();
+        ids.sort();
+        ids
+    }
+
+    pub fn read(&self) -> Result<T> {
+        let unusable = |cause: &str| {
+            Error::new(
+                ErrorKind::Vault,
+                format!("{} {cause}. It has not been changed", self.path.display()),
+            )
+        };
+        let damaged = || unusable("is damaged; restore it from a backup");
+        let bytes = match fs::metadata(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                return Err(Self::missing(&self.id));
+            }
+            Ok(file) if file.len() > MAX_RECORD_BYTES => return Err(damaged()),
+            _ => fs::read(&self.path).map_err(|error| Error::file(&self.path, "read", error))?,
+        };
+        let Envelope { version, nonce, data } =
+            serde_json::from_slice(&bytes).map_err(|_| damaged())?;
+        if version > VERSION {
+            return Err(unusable("was written by a newer webtiller; upgrade to read it"));
+        }
+        let nonce = BASE64_STANDARD
+            .decode(nonce)
+            .ok()
+            .and_then(|bytes| XNonce::try_from(bytes.as_slice()).ok())
+            .ok_or_else(damaged)?;
+        let sealed = BASE64_STANDARD.decode(data).map_err(|_| damaged())?;
+        let plain =
+            self.cipher.decrypt(&nonce, Payload { msg: &sealed, aad: Self::label().as_bytes() });
+        let plain = plain.map_err(|_| {
+            unusable(
+                "does not open with this key, or is damaged; use the key that it was made with",
+            )
+        })?;
+        serde_json::from_slice(&plain).map_err(|_| damaged())
+    }
+
+    pub fn update<R>(&self, change: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
+        let _lock = lock(&self.path.with_file_name(".lock"))?;
+        let mut content = self.read()?;
+        let outcome = change(&mut content)?;
+        self.write(&content).map(|()| outcome)
+    }
+
+    pub fn delete(&self) -> Result<()> {
+        let _lock = lock(&self.path.with_file_name(".lock"))?;
+        self.read()?;
+        fs::remove_file(&self.path).map_err(|error| Error::file(&self.path, "deleted", error))
+    }
+
+    fn write(&self, content: &T) -> Result<()> {
+        let nonce = random_bytes::<24>()?;
+        let seal = || -> io::Result<Vec<u8>> {
+            let plain = serde_json::to_vec(content)?;
+            let sealed = self
+                .cipher
+                .encrypt(&nonce.into(), Payload { msg: &plain, aad: Self::label().as_bytes() });
+            let data = BASE64_STANDARD
+                .encode(sealed.map_err(|_| io::Error::other("it cannot be encrypted"))?);
+            if data.len() as u64 > MAX_RECORD_BYTES - 100 {
+                return Err(io::Error::other("it would be over 32 MiB"));
+            }
+            Ok(serde_json::to_vec(&Envelope {
+                version: VERSION,
+                nonce: BASE64_STANDARD.encode(nonce),
+                data,
+            })?)
+        };
+        seal()
+            .and_then(|bytes| replace_file(&self.path, &bytes))
+            .map_err(|error| Error::file(&self.path, "written", error))
+    }
+
+    /// Binds the data to its kind and version.
+    fn label() -> String {
+        format!("webtiller {} {VERSION}", T::KIND)
+    }
+
+    fn at(id: &str, path: PathBuf) -> Result<Self> {
+        Ok(Self { id: id.to_owned(), path, cipher: Arc::new(key::cipher()?), content: PhantomData })
+    }
+
+    fn folder() -> PathBuf {
+        settings::home().join(format!("{}s", T::KIND))
+    }
+
+    fn path_of(id: &str) -> Result<PathBuf> {
+        let is_plain =
+            id.chars().all(|each| each.is_ascii_alphanumeric() || each == '_' || each == '-');
+        if !is_plain || !(1..=MAX_ID_CHARS).contains(&id.len()) {
+            return Err(Error::invalid(format!(
+                "that is no {} id; use up to {MAX_ID_CHARS} letters, digits, - and _",
+                T::KIND
+            )));
+        }
+        Ok(Self::folder().join(format!("{id}.json")))
+    }
+
+    fn missing(id: &str) -> Error {
+        Error::new(
+            ErrorKind::NotStored,
+            format!(
+                "there is no {} {id:?} in {}; make it with create=True or --create",
+                T::KIND,
+                Self::folder().display()
+            ),
+        )
+    }
+}
+
+fn records_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "json"))
+}
+
+/// Held until it is dropped, or its process dies.
+fn lock(path: &Path) -> Result<File> {
+    let take = || {
+        DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(path))?;
+        let file = File::options().create(true).append(true).open(path)?;
+        file.lock().map(|()| file)
+    };
+    take().map_err(|error| Error::file(path, "locked", error))
+}
+
+/// Replaces a file in one move, with one that only its owner can read.
+pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(&path)?;
+    File::open(folder)?.sync_all()
+}
+
+pub(crate) fn random_bytes<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(|error| {
+        Error::new(
+            ErrorKind::Vault,
+            format!("the system gives no random numbers ({error}); check /dev/urandom"),
+        )
+    })?;
+    Ok(bytes)
+}
+
+/// One of the items, each as likely as any other.
+pub(crate) fn random_pick<T: Copy>(items: &[T]) -> Result<T> {
+    Ok(items[(u64::from_le_bytes(random_bytes()?) % items.len() as u64) as usize])
+}
