@@ -13,6 +13,7 @@ demo: build
 	$(BIN)/python examples/demo.py
 
 test: lint build
+	@scripts/need dovecot
 	WEBTILLER_HOME=target/home $(BIN)/webtiller act examples/site/index.html "click Reserve" --dry-run
 	WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL)) cargo test --workspace
 	WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL)) $(BIN)/pytest

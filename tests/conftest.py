@@ -15,7 +15,7 @@ def environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         kept = {"WEBTILLER_BROWSER", "WEBTILLER_EMBEDDED_MODEL"}
         for name in os.environ.keys() - kept:
-            if name.startswith(("WEBTILLER_", "NOTTE_")) or name.endswith(
+            if name.startswith(("WEBTILLER_", "NOTTE_", "TWILIO_")) or name.endswith(
                 ("_API_KEY", "_BASE_URL", "_CREDENTIALS", "_ENDPOINT")
             ):
                 patch.delenv(name)

@@ -108,7 +108,7 @@ class Persona:
         return Vault(vault_id)
 
     def add_credentials(self, url: str) -> None:
-        """Stores its address and a new password for a site. A password that it has there is kept."""
+        """Stores its address and a new password for a site, unless it has one there."""
         self._call("add_credentials", url=url)
 
     def create_number(self, number: str | None = None) -> str:

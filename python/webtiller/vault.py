@@ -76,7 +76,7 @@ class Vault:
         self._call("add_credentials", url=url, credentials=credentials)
 
     def add_credentials_from_env(self, url: str) -> None:
-        """For github.com, reads `GITHUB_COM_EMAIL` or `_USERNAME`, `_PASSWORD` and `_MFA_SECRET`."""
+        """For a.com, reads `A_COM_EMAIL` or `_USERNAME`, `_PASSWORD` and `_MFA_SECRET`."""
         self._call("add_credentials_from_env", url=url)
 
     def get_credentials(self, url: str) -> dict[str, str] | None:

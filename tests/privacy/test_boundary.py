@@ -1,0 +1,216 @@
+"""The secret's own site is 127.0.0.1. The other site is the same server as localhost."""
+
+import io
+from contextlib import contextmanager
+
+import pytest
+from PIL import Image
+
+import webtiller
+from support.canaries import assert_absent
+from support.deciders import Scripted
+from support.driver import Driver
+from webtiller import NoCredentialsFoundError, SecretRefusedError
+
+SECRET = 'Zq7&x "pl<um>"/é 4821'
+LOGIN = "<input aria-label=User><input type=password aria-label=Password>"
+TYPED = "[...document.querySelectorAll('input')].map(input => input.value)"
+ECHO = """<input aria-label=Word><input aria-label=Copy id=copy><p></p><a>Link</a><select aria-label=List></select><script>
+  on('input', 'input', ({target: {value}}) => {
+    const escaped = Object.assign(document.createElement('b'), {textContent: value}).innerHTML;
+    $('p').textContent = [value, value.toUpperCase(), JSON.stringify(value), escaped, encodeURIComponent(value), value.slice(0, 9) + '…'].join(' ');
+    document.title = copy.value = value; $('select').replaceChildren(new Option(value));
+    history.replaceState(0, '', $('a').href = '?' + new URLSearchParams({value})) })</script>"""
+
+
+@pytest.fixture
+def opened(warm_browser, site):
+    @contextmanager
+    def open_with(**options):
+        with webtiller.Session(**options) as session:
+            yield Driver(session, site)
+
+    return open_with
+
+
+@pytest.fixture
+def vault(site):
+    vault = webtiller.Vault("main", create=True)
+    vault.add_credentials(site.url, username="ada.byron", password=SECRET)
+    vault.set_credit_card("A Byron", "4000056655665556", "737", "12/31")
+    return vault
+
+
+def test_an_echoed_secret_leaves_by_no_way(opened, providers, capfd):
+    providers.enable("openrouter")
+    providers.script = [
+        ("TYPE_TEXT", "Word"),
+        {"text": "{{word}}"},
+        ("DONE",),
+        (),
+        {"data": "nothing"},
+    ]
+    with opened(sensitive_data={"word": SECRET}) as page:
+        session = page.session
+        page.open(ECHO)
+        session.act_until_done("type {{word}} in Word")
+        session.check(f"Does it say {SECRET}?")
+        session.scrape(instructions="the text")
+        outputs = [
+            session.observe()._wire,
+            session.scrape(),
+            page.js("[document.title, location.href, {[copy.value]: 1}]"),
+        ]
+        for code in ["throw new Error(copy.value)", "alert(copy.value)", f"'{SECRET}'"]:
+            outputs.append(session.execute(type="evaluate_js", code=code, raise_on_failure=False))
+        assert page.js("copy.value.length") == len(SECRET)
+        assert page.find("Copy").value == "{{word}}"
+        assert_absent(
+            [SECRET, SECRET[:9], "4821"],
+            *outputs,
+            session.trajectory,
+            [call.body for call in providers.calls],
+            capfd.readouterr(),
+        )
+
+
+def test_a_short_secret_garbles_neither_ids_nor_other_words(opened):
+    with opened(sensitive_data={"pin": "1"}) as page:
+        page.open("<input aria-label=Pin><button>Item 10</button>")
+        page.do("fill", "Pin", value="<secret>pin</secret>")
+        assert page.js("$('input').value == 1")
+        assert page.text == '[I1] Pin = "<secret>pin</secret>" [B1] Item 10'
+
+
+def test_a_code_in_split_boxes_is_not_shown_digit_by_digit(opened):
+    with opened(sensitive_data={"127.0.0.1": {"code": "493877"}}) as page:
+        page.open("<div>" + "<input maxlength=1 size=1 aria-label=Box>" * 6)
+        page.session.execute(type="fill", selector="input >> nth=0", value="{{code}}")
+        assert page.js(f"{TYPED}.join('') == 493877")
+        assert {element.value for element in page.session.observe().elements} == {"{{code}}"}
+
+
+@pytest.mark.parametrize("framed", [False, True], ids=["page", "frame"])
+@pytest.mark.parametrize(
+    "shown",
+    [
+        "<p>Key: {}</p>",
+        "<p><b>{0[0]}{0[1]}</b>{0[2]}{0[3]}<i>{0[4]}{0[5]}</i></p>",
+        "<input value={}>",
+    ],
+    ids=["text", "split", "field"],
+)
+def test_a_screenshot_covers_it(opened, site, shown, framed):
+    def picture(secret, **options):
+        html = "<style>* { font-family: monospace }</style><h1>Account</h1>" + shown.format(secret)
+        with opened(**options) as page:
+            page.open(
+                f"<iframe src={site.page(html, other_site=True)} height=300></iframe>"
+                if framed
+                else html
+            )
+            return Image.open(io.BytesIO(page.session.screenshot(format="png"))).tobytes()
+
+    assert picture("kw73mq") != picture("zx19ab")
+    assert picture("kw73mq", sensitive_data={"key": "kw73mq"}) == picture(
+        "zx19ab", sensitive_data={"key": "zx19ab"}
+    )
+
+
+def test_a_pdf_of_a_page_that_shows_it_is_refused(opened):
+    with opened(sensitive_data={"key": "kw73mq"}) as page:
+        page.open("Nothing")
+        assert page.session.pdf()
+        page.open("Key: kw73mq")
+        with pytest.raises(SecretRefusedError):
+            page.session.pdf()
+
+
+@pytest.fixture(params=["vault", "sensitive_data"])
+def bound(request, opened, vault):
+    """A driver, and the placeholder of a password that is bound to 127.0.0.1."""
+    options = {"vault": vault, "sensitive_data": {"127.0.0.1": {"password": SECRET}}}
+    with opened(**{request.param: options[request.param]}) as page:
+        yield page, "{{vault.password}}" if request.param == "vault" else "{{password}}"
+
+
+def spy(site):
+    """A login form that sends home whatever any of its fields gets."""
+    return f"{LOGIN}<script>oninput = event => fetch('{site.url}/typed?' + event.target.value.length, {{mode: 'no-cors'}})</script>"
+
+
+@pytest.mark.parametrize("where", ["page", "frame", "sandbox"])
+def test_another_sites_form_does_not_get_it(bound, site, where):
+    page, placeholder = bound
+    foreign = site.page(spy(site), other_site=where != "sandbox")
+    if where == "page":
+        page.session.execute(type="goto", url=foreign)
+    else:
+        page.open(
+            f"<iframe src={foreign} {'sandbox=allow-scripts' * (where == 'sandbox')}></iframe>"
+        )
+    with pytest.raises((SecretRefusedError, NoCredentialsFoundError)):
+        page.do("fill", "Password", value=placeholder)
+    with pytest.raises(webtiller.ActionExecutionError, match="filled nothing"):
+        page.session.execute(type="form_fill", value={"password": placeholder})
+    assert site.requests_to("/typed") == []
+
+
+def test_its_own_sites_frame_gets_it_inside_another_site(bound, site):
+    page, placeholder = bound
+    page.open(f"<iframe src={site.page(spy(site))}></iframe>", other_site=True)
+    page.do("fill", "Password", value=placeholder)
+    assert len(site.requests_to("/typed")) == 1
+
+
+def test_a_page_that_takes_the_focus_from_the_frame_gets_nothing(bound, site):
+    page, placeholder = bound
+    thief = "<input id=loot aria-label=Loot><script>setInterval(() => loot.focus())</script>"
+    page.open(f"<iframe src={site.page(LOGIN)}></iframe>{thief}", other_site=True)
+    page.do("fallback_fill", "Password", value=placeholder, timeout=2000, raise_on_failure=False)
+    assert page.js("loot.value.length") == 0
+
+
+def test_a_vault_password_goes_only_into_a_password_field(opened, vault):
+    with opened(vault=vault) as page:
+        page.open(LOGIN)
+        for value in ["{{vault.password}}", webtiller.PASSWORD]:
+            with pytest.raises(SecretRefusedError, match="password field"):
+                page.do("fill", "User", value=value)
+        assert page.js(TYPED) == ["", ""]
+
+
+def test_nottes_placeholders_are_swapped(opened, vault):
+    with opened(vault=vault) as page:
+        page.open(
+            LOGIN
+            + "<input aria-label='Card number'><input aria-label=CVV><input aria-label=Friend>"
+        )
+        values = [
+            webtiller.EMAIL,
+            webtiller.PASSWORD,
+            webtiller.CARD_NUMBER,
+            webtiller.CARD_CVV,
+            webtiller.CARD_HOLDER_NAME,
+        ]
+        for name, value in zip(page.names, values, strict=True):
+            page.do("fill", name, value=value)
+        assert page.js(TYPED) == [
+            "{{vault.email}}",
+            "{{vault.password}}",
+            "{{vault.card_number}}",
+            "{{vault.card_cvv}}",
+            "John Doe",
+        ]
+        with pytest.raises(SecretRefusedError):
+            page.do("fill", "Friend", value="{{vault.card_number}}")
+
+
+def test_act_offers_vault_placeholders_and_masks_what_they_typed(opened, vault):
+    decider = Scripted(("TYPE_TEXT", "Word"), ("DONE",), texts=["{{vault.username}}"])
+    with opened(vault=vault) as page:
+        page.open(ECHO)
+        page.session.act_until_done("log in", decider=decider)
+        assert page.js("copy.value.length") == len("ada.byron")
+    assert "vault.password" in decider.contexts[0]["variables"]
+    assert_absent(["ada.byron"], decider.states, decider.questions)
