@@ -19,6 +19,7 @@ from .chat import (
     ChatOpenAI,
     ChatOpenRouter,
 )
+from .client import Client, NotteClient
 from .deciders import Answers, Decider, JevDecider, LlmDecider, LlmWriter
 from .errors import (
     ActionError,
@@ -127,6 +128,7 @@ __all__ = [
     "ChatOpenAI",
     "ChatOpenRouter",
     "Choice",
+    "Client",
     "Completion",
     "ContentFilterError",
     "ContextWindowExceededError",
@@ -163,6 +165,7 @@ __all__ = [
     "NotStoredError",
     "NotificationError",
     "NotteBaseError",
+    "NotteClient",
     "NotteTimeoutError",
     "Observation",
     "PageLoadingError",

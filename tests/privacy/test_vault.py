@@ -225,3 +225,7 @@ def test_the_command_logs_in_with_a_vault(site):
     )
     assert site.requests_to("/in")[0].query == {"u": ["ada"], "p": ["plum-4821"]}
     assert_absent(["plum-4821"], result.stdout, result.stderr)
+
+
+def test_nottes_client_opens_the_same_vault(vault):
+    assert webtiller.NotteClient().Vault(vault_id="main").has_credential("example.co.uk")
