@@ -5,22 +5,10 @@ with webtiller.Session() as session:
     session.act("click Learn more")
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from ._native import __version__
-from .chat import (
-    Chat,
-    ChatAnthropic,
-    ChatAzureOpenAI,
-    ChatBrowserUse,
-    ChatDeepSeek,
-    ChatGoogle,
-    ChatGroq,
-    ChatModel,
-    ChatOllama,
-    ChatOpenAI,
-    ChatOpenRouter,
-)
-from .client import Client, NotteClient
-from .deciders import Answers, Decider, JevDecider, LlmDecider, LlmWriter
 from .errors import (
     ActionError,
     ActionExecutionError,
@@ -70,30 +58,60 @@ from .errors import (
     WebtillerError,
     WebtillerTimeoutError,
 )
-from .messages import AssistantMessage, Completion, SystemMessage, UserMessage
-from .notifiers import (
-    BaseNotifier,
-    DiscordNotifier,
-    DiscordWebhookNotifier,
-    EmailNotifier,
-    SlackNotifier,
-    SlackWebhookNotifier,
-)
 from .observation import Element, Observation
-from .persona import Persona
 from .results import Action, ActResult, Choice, ExecutionResult, StructuredData, Usage
 from .session import Session, act_until_done
-from .vault import (
-    CARD_CVV,
-    CARD_EXPIRATION,
-    CARD_HOLDER_NAME,
-    CARD_NUMBER,
-    EMAIL,
-    MFA,
-    PASSWORD,
-    USERNAME,
-    Vault,
-)
+
+if TYPE_CHECKING:
+    from .chat import (
+        Chat,
+        ChatAnthropic,
+        ChatAzureOpenAI,
+        ChatBrowserUse,
+        ChatDeepSeek,
+        ChatGoogle,
+        ChatGroq,
+        ChatModel,
+        ChatOllama,
+        ChatOpenAI,
+        ChatOpenRouter,
+    )
+    from .client import Client, NotteClient
+    from .deciders import Answers, Decider, JevDecider, LlmDecider, LlmWriter
+    from .messages import AssistantMessage, Completion, SystemMessage, UserMessage
+    from .notifiers import (
+        BaseNotifier,
+        DiscordNotifier,
+        DiscordWebhookNotifier,
+        EmailNotifier,
+        SlackNotifier,
+        SlackWebhookNotifier,
+    )
+    from .persona import Persona
+    from .vault import (
+        CARD_CVV,
+        CARD_EXPIRATION,
+        CARD_HOLDER_NAME,
+        CARD_NUMBER,
+        EMAIL,
+        MFA,
+        PASSWORD,
+        USERNAME,
+        Vault,
+    )
+else:
+    # A plain session needs none of these, and they would double the time to import.
+    _LOADED_ON_USE = ("chat", "client", "deciders", "messages", "notifiers", "persona", "vault")
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            modules = (import_module(f".{module}", __name__) for module in _LOADED_ON_USE)
+            return next(getattr(module, name) for module in modules if hasattr(module, name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "CARD_CVV",

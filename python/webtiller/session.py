@@ -6,17 +6,12 @@ import warnings
 from base64 import b64decode
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
-from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack
 
-from . import deciders, messages, notifiers
 from ._bridge import Call, awaited, blocking
 from ._native import Handle
-from .chat import ChatModel, Reach
-from .deciders import Decider
 from .errors import InvalidArgumentError, WebtillerError
-from .notifiers import BaseNotifier
 from .observation import Observation
-from .persona import Persona
 from .results import (
     Action,
     ActResult,
@@ -27,7 +22,14 @@ from .results import (
     Variables,
     step_from_wire,
 )
-from .vault import Vault
+
+# These are imported where they are used, for the sake of start-up time.
+if TYPE_CHECKING:
+    from .chat import ChatModel
+    from .deciders import Decider
+    from .notifiers import BaseNotifier
+    from .persona import Persona
+    from .vault import Vault
 
 T = TypeVar("T")
 Outcome = TypeVar("Outcome", ExecutionResult, ActResult)
@@ -83,7 +85,7 @@ class Session:
         self.raise_on_failure = raise_on_failure
         self.decider = decider
         self._handle = Handle()
-        if not isinstance(vault, Vault | None) or not isinstance(persona, Persona | None):
+        if isinstance(vault, str) or isinstance(persona, str):
             raise InvalidArgumentError(
                 "an id is not enough; pass Vault(vault_id) or Persona(persona_id)"
             )
@@ -251,6 +253,9 @@ class Session:
                 raise InvalidArgumentError("the model has nothing to extract; give instructions")
             return self._call("scrape", str, **part)
 
+        from . import messages
+        from .chat import Reach
+
         def parse(wire: Any) -> Any:
             data = messages.instance_of(response_format, wire)
             return data if raise_on_failure else StructuredData(True, data)
@@ -330,6 +335,8 @@ class Session:
             warnings.warn(wire["message"], RuntimeWarning, stacklevel=5)
             return WebtillerError._from_wire(wire)
 
+        from . import notifiers
+
         config, callbacks = notifiers.to_wire(notifier)
         arguments = {"config": config, "task": task, "success": success, "answer": answer}
         return Call(self._handle, "notify", arguments, parse, callbacks)
@@ -359,6 +366,8 @@ class Session:
     def _decide(
         self, method: str, parse: Callable[[Any], T], decider: Decider | None, /, **arguments: Any
     ) -> Call[T]:
+        from . import deciders
+
         wire, callbacks = deciders.to_wire(self.decider if decider is None else decider)
         return Call(self._handle, method, {**arguments, "decider": wire}, parse, callbacks)
 

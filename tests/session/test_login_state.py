@@ -80,6 +80,10 @@ def test_cookie_files_of_other_tools_are_read(site, tmp_path, encoding, extra):
     [
         ("# Netscape HTTP Cookie File", "not a JSON list"),
         ('[{"value": "x"}]', "missing field `name`"),
+        (
+            '[{"name": "a", "value": "x", "expires": "soon"}]',
+            r"cookies\[0\].expires has the wrong type",
+        ),
         ('{"version": 2, "cookies": []}', "newer"),
     ],
 )

@@ -136,3 +136,8 @@ def test_attaching_to_nothing_names_the_address_but_not_its_key(closed_port):
     with pytest.raises(webtiller.CdpConnectionError, match=str(closed_port)) as failure:
         webtiller.Session(cdp_url=f"ws://127.0.0.1:{closed_port}/?key=hush").start()
     assert "hush" not in str(failure.value)
+
+
+def test_every_exported_name_resolves():
+    assert all(hasattr(webtiller, name) for name in webtiller.__all__)
+    assert not hasattr(webtiller, "Nothing")

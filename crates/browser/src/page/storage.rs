@@ -106,7 +106,7 @@ impl Page<'_> {
         let replies: Vec<_> = cookies.iter().map(set).collect();
         for (cookie, reply) in cookies.iter().zip(replies) {
             reply.await.map_err(|error| match error.kind {
-                ErrorKind::Protocol => Error::invalid(format!("the cookie {:?} is not valid; give it a domain or url, and a value without ; or line breaks", cookie.name)),
+                ErrorKind::Protocol => Error::invalid(format!("the cookie {:?} is not valid; give it a domain or url, and a name and value without ; or control characters", cookie.name)),
                 _ => error,
             })?;
         }

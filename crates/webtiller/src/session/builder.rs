@@ -205,8 +205,9 @@ impl SessionBuilder {
             (vault, _) => vault,
         };
         let boundary = Boundary::new(&self.secrets, vault)?;
-        let files =
-            self.storage_state.iter().chain(self.cookie_file.iter().filter(|path| path.exists()));
+        let files = self.storage_state.iter().chain(
+            self.cookie_file.iter().filter(|path| path.metadata().is_ok_and(|file| file.len() > 0)),
+        );
         let stored = files.map(|path| login_state::read(path)).collect::<Result<Vec<_>>>()?;
         let session = Session(Arc::new(Inner {
             context: Context::open(options).await?,

@@ -55,26 +55,25 @@ pub(super) fn read(path: &Path) -> Result<StorageState> {
     }
     let bytes = std::fs::read(path).map_err(unreadable)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    if text.trim().is_empty() {
-        return Ok(StorageState::default());
-    }
-    let malformed = |error: serde_json::Error| {
-        // A type error would quote the value, which is as good as a password.
-        let cause = if error.is_data() && !error.to_string().starts_with("missing") {
-            "a field has the wrong type".to_owned()
-        } else {
-            error.to_string()
-        };
+    let malformed = |cause: String| {
         refusal(format!(
             "is not a JSON list of cookies or a storage state ({cause}); export it again as JSON"
         ))
     };
-    let json: Value = serde_json::from_str(&text).map_err(malformed)?;
+    let json: Value = serde_json::from_str(&text).map_err(|error| malformed(error.to_string()))?;
     if json["version"].as_u64().is_some_and(|version| version > VERSION) {
         return Err(refusal("was written by a newer webtiller; upgrade to read it".to_owned()));
     }
-    serde_json::from_value(if json.is_array() { json!({"cookies": json}) } else { json })
-        .map_err(malformed)
+    let state = if json.is_array() { json!({"cookies": json}) } else { json };
+    serde_path_to_error::deserialize(state).map_err(|error| {
+        // A type error would quote the value, which is as good as a password.
+        let is_missing = error.inner().to_string().starts_with("missing");
+        malformed(if is_missing {
+            error.to_string()
+        } else {
+            format!("{} has the wrong type", error.path())
+        })
+    })
 }
 
 fn write(path: &Path, state: &StorageState) -> Result<()> {

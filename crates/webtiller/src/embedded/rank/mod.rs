@@ -1,9 +1,15 @@
 //! Scores each element for a clause: a weighted sum of features, under one softmax with the option
-//! that nothing fits. The weights are those of a fitted prototype; `docs/deciders.md` has its figures.
+//! that nothing fits.
+
+mod candidate;
+mod order;
+mod weight;
 
 use std::collections::HashMap;
 
-use super::grammar::{Clause, Noun, Reading, Verb};
+use candidate::Candidate;
+
+use super::grammar::{Clause, Reading, Verb};
 use super::meaning::{Meaning, Vectors};
 use super::words::{Words, mentions, plain};
 use crate::action::Variables;
@@ -13,34 +19,6 @@ use crate::{Element, Result};
 /// Only this many are compared by meaning, the likeliest by their words first.
 const MAX_EMBEDDED: usize = 100;
 const EXACT_CONFIDENCE: f64 = 0.99;
-const NOTHING_FITS: f64 = 4.2;
-
-mod weight {
-    pub const PHRASE_IN_NAME: f64 = 4.4;
-    pub const NAME_IN_CLAUSE: f64 = 2.2;
-    pub const BOTH: f64 = 2.0;
-    pub const EXACT: f64 = 1.0;
-    pub const PHRASE_IN_HINTS: f64 = 2.7;
-    pub const PHRASE_IN_CONTEXT: f64 = 1.8;
-    pub const NO_WORD_MATCHES: f64 = -0.6;
-    pub const QUALIFIER_UNMET: f64 = -9.0;
-    pub const NAME_MEANING: f64 = 2.7;
-    pub const HINTS_MEANING: f64 = 2.5;
-    pub const CLAUSE_MEANING: f64 = 3.4;
-    pub const BEHIND_BEST_MEANING: f64 = 4.6;
-    pub const FIELD_WITHOUT_VALUE: f64 = -3.6;
-    pub const FIELD_WITH_VALUE: f64 = 0.7;
-    pub const CLICK_FOR_TYPING: f64 = -1.6;
-    pub const TOGGLE_FOR_CHECKING: f64 = 4.0;
-    pub const CHOICE_FOR_SELECTING: f64 = 2.6;
-    pub const NOUN_CONTRADICTED: f64 = -3.1;
-    pub const OPTION_FOUND: f64 = 3.1;
-    pub const BEST_ROW: f64 = 2.5;
-    pub const ANCHOR: f64 = 6.1;
-    pub const ORDINAL_MET: f64 = 3.5;
-    pub const ORDINAL_MISSED: f64 = -2.6;
-    pub const LATER_NAMESAKE: f64 = -0.7;
-}
 
 /// An element, as one reading of the clause would use it.
 #[derive(Clone, Debug)]
@@ -53,63 +31,6 @@ pub(super) struct Ranked {
     pub probability: f64,
     score: f64,
     exact: bool,
-}
-
-struct Candidate<'a> {
-    element: &'a Element,
-    plain_name: String,
-    name: Words,
-    hints: Words,
-    context: Words,
-    /// Its context, heading and landmark.
-    place: Words,
-    /// Its name and hints, as one text to embed.
-    gloss: String,
-}
-
-impl<'a> Candidate<'a> {
-    fn new(element: &'a Element) -> Self {
-        let traits = &element.traits;
-        let landmark = traits
-            .landmark
-            .replace("aside", "sidebar")
-            .replace("contentinfo", "footer")
-            .replace("nav", "navigation menu sidebar ");
-        Self {
-            element,
-            plain_name: plain(&element.name),
-            name: Words::of(&element.name),
-            hints: Words::of(&traits.hints),
-            context: Words::of(&element.context),
-            place: Words::of(&format!("{} {} {landmark}", element.context, traits.heading)),
-            gloss: if plain(&traits.hints) == plain(&element.name) {
-                element.name.clone()
-            } else {
-                format!("{} {}", element.name, traits.hints).trim().to_owned()
-            },
-        }
-    }
-
-    fn is_field(&self) -> bool {
-        self.element.options.is_some() || crate::act::takes_text(self.element)
-    }
-
-    fn is_choice(&self) -> bool {
-        self.element.checked.is_some()
-            || self.element.role == "option"
-            || self.element.options.is_some()
-    }
-
-    fn contradicts(&self, noun: Noun) -> bool {
-        let is_text_field = self.element.traits.editable;
-        match noun {
-            Noun::Button | Noun::Link => is_text_field,
-            Noun::Field => !self.is_field(),
-            Noun::Toggle => self.element.checked.is_none(),
-            Noun::List => is_text_field && self.element.role != "combobox",
-            Noun::Other => false,
-        }
-    }
 }
 
 pub(super) struct Ranker<'a> {
@@ -152,8 +73,8 @@ impl<'a> Ranker<'a> {
             return Ok(ranked);
         }
         self.add_meaning(&mut ranked, meaning)?;
-        let top = ranked.iter().map(|each| each.score).fold(NOTHING_FITS, f64::max);
-        let total = (NOTHING_FITS - top).exp()
+        let top = ranked.iter().map(|each| each.score).fold(weight::NOTHING_FITS, f64::max);
+        let total = (weight::NOTHING_FITS - top).exp()
             + ranked.iter().map(|each| (each.score - top).exp()).sum::<f64>();
         ranked.iter_mut().for_each(|each| each.probability = (each.score - top).exp() / total);
         ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -333,77 +254,6 @@ impl<'a> Ranker<'a> {
         by_verb
             + weight::NOUN_CONTRADICTED
                 * f64::from(reading.noun.is_some_and(|noun| candidate.contradicts(noun)))
-    }
-
-    /// Tells elements of one kind apart: by their rows, else by an ordinal, else by coming first.
-    fn add_order(&self, ranked: &mut [Ranked]) {
-        let mut kinds: HashMap<(&str, String), Vec<usize>> = HashMap::new();
-        for (at, each) in ranked.iter().enumerate() {
-            let Candidate { element, plain_name, name, .. } = &self.candidates[each.index];
-            // "The second result" counts things of one shape, whatever their names.
-            let phrase = Words::of(&each.reading.phrase);
-            let by_shape = each.reading.ordinal.is_some()
-                && phrase.0.iter().all(|word| name.match_for(word) == 0.0);
-            // A capitalised phrase is a name, so things with other names are not counted.
-            if by_shape && each.reading.phrase.starts_with(char::is_uppercase) {
-                continue;
-            }
-            let shape = || {
-                element.xpath.replace(|each: char| each.is_ascii_digit(), "")
-                    + &element.traits.heading
-            };
-            let kind = if by_shape
-                || (element.checked.is_some()
-                    && element.traits.in_row
-                    && each.reading.ordinal.is_some())
-            {
-                shape()
-            } else if each.reading.ordinal.is_some() && phrase.share_in(name) > 0.8 {
-                each.reading.phrase.clone()
-            } else {
-                plain_name.clone()
-            };
-            kinds.entry((&element.role, kind)).or_default().push(at);
-        }
-        for members in kinds.values() {
-            let row_fit = |at: &usize| {
-                let Candidate { name, context, element, .. } = &self.candidates[ranked[*at].index];
-                let heading = Words::of(&element.traits.heading);
-                self.clause_words
-                    .0
-                    .iter()
-                    .filter(|word| name.match_for(word) == 0.0)
-                    .map(|word| context.match_for(word).max(heading.match_for(word)))
-                    .sum::<f64>()
-            };
-            let fits: Vec<f64> = members.iter().map(row_fit).collect();
-            let best = fits.iter().copied().fold(0.0, f64::max);
-            let rows_differ = fits.iter().any(|fit| *fit < best);
-            for (place, at) in members.iter().enumerate() {
-                let each = &mut ranked[*at];
-                each.score += match each.reading.ordinal {
-                    Some(_) if members.len() == 1 => weight::ORDINAL_MISSED / 2.0,
-                    Some(ordinal)
-                        if ordinal.rem_euclid(
-                            members.len().max(ordinal.unsigned_abs() + usize::from(ordinal >= 0))
-                                as isize,
-                        ) == place as isize =>
-                    {
-                        weight::ORDINAL_MET
-                    }
-                    Some(_) => weight::ORDINAL_MISSED,
-                    None if rows_differ => {
-                        if fits[place] == best {
-                            weight::BEST_ROW
-                        } else {
-                            -weight::BEST_ROW
-                        }
-                    }
-                    None if place > 0 => weight::LATER_NAMESAKE,
-                    None => 0.0,
-                };
-            }
-        }
     }
 
     fn add_meaning(&self, ranked: &mut [Ranked], meaning: &Meaning) -> Result<()> {

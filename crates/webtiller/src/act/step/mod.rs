@@ -1,0 +1,226 @@
+//! The course of one step.
+
+mod decide;
+mod write;
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use decide::Decision;
+
+use super::{Act, offer};
+use crate::session::on_page;
+use crate::{
+    ActResult, Action, Decider, Error, ErrorKind, Observation, Operation, Result, Status, Text,
+};
+
+const MAX_SKIPPED_FIELDS: usize = 5;
+const GLANCE_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub(super) struct Stepper<'a> {
+    act: &'a Act<'a>,
+    decider: &'a dyn Decider,
+    taken: Option<usize>,
+    result: ActResult,
+    /// Text already written, by the field's id, for a second decision to reuse.
+    written: HashMap<String, String>,
+}
+
+async fn timed<T>(total: &mut f64, work: impl Future<Output = T>) -> T {
+    let started = Instant::now();
+    let outcome = work.await;
+    *total += started.elapsed().as_secs_f64() * 1000.0;
+    outcome
+}
+
+impl<'a> Stepper<'a> {
+    pub fn new(act: &'a Act<'a>, decider: &'a dyn Decider, taken: Option<usize>) -> Self {
+        Self {
+            act,
+            decider,
+            taken,
+            result: ActResult::new(&act.instruction, decider.name()),
+            written: HashMap::new(),
+        }
+    }
+
+    pub async fn run(mut self, mut given: Option<Observation>) -> Result<ActResult> {
+        for _ in 0..2 {
+            let page = match given.take() {
+                Some(page) => page,
+                None => {
+                    timed(&mut self.result.timings.observe, self.act.session.observe_unmasked(None))
+                        .await?
+                }
+            };
+            self.result.fingerprint = Some(page.fingerprint.clone());
+            let action = match self.plan(&page).await {
+                Ok(Some(action)) => action,
+                Ok(None) => {
+                    return Ok(self.conclude(
+                        Status::Done,
+                        "The instruction is already carried out".to_owned(),
+                    ));
+                }
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        ErrorKind::NoActionFound | ErrorKind::InvalidDecision
+                    ) =>
+                {
+                    return Ok(self.fail(Status::Blocked, error));
+                }
+                Err(error) => return Err(error),
+            };
+            if self.act.dry_run {
+                self.result.action = Some(action);
+                let message = format!("Would {}", self.summary());
+                return Ok(self.conclude(Status::Proposed, message));
+            }
+            let started = Instant::now();
+            let fresh = self.is_fresh(&page).await?;
+            self.result.timings.fresh += started.elapsed().as_secs_f64() * 1000.0;
+            if fresh {
+                return Ok(self.execute(action, page).await);
+            }
+        }
+        let error = Error::new(
+            ErrorKind::StaleElement,
+            "the page changed after each of two decisions, so nothing ran; wait for it to settle and try again",
+        );
+        Ok(self.fail(Status::Stale, error))
+    }
+
+    /// The action to take, or `None` if the instruction is done.
+    async fn plan(&mut self, page: &Observation) -> Result<Option<Action>> {
+        loop {
+            let decision = self.decide_anywhere(page).await?;
+            self.record(&decision);
+            let Decision { operation, element, .. } = &decision;
+            if *operation == Operation::Blocked {
+                return Err(self.nothing_fits(&decision, page));
+            }
+            self.require_confidence()?;
+            self.result.value = match (operation, element, &decision.target) {
+                (Operation::Select, Some(list), Some(target)) => offer::option_label(list, target),
+                (Operation::TypeText, Some(field), _) => {
+                    match self.write(field, &decision.state).await? {
+                        None if self.result.skipped.len() < MAX_SKIPPED_FIELDS => {
+                            self.result.skipped.push(field.clone());
+                            continue;
+                        }
+                        None => return Err(self.nothing_fits(&decision, page)),
+                        text => text,
+                    }
+                }
+                _ => None,
+            };
+            let action = offer::action_for(
+                *operation,
+                element.as_ref(),
+                self.result.value.clone().map(Text::from),
+            );
+            return Ok(action.map(|action| action.with_variables(self.act.variables.clone())));
+        }
+    }
+
+    fn record(&mut self, decision: &Decision) {
+        self.result.operation = Some(decision.operation);
+        self.result.target = decision.target.clone();
+        self.result.element = decision.element.clone();
+        self.result.confidence = decision.confidence;
+        self.result.probabilities = decision.answer.probabilities.clone().unwrap_or_default();
+        self.result.value = None;
+    }
+
+    fn require_confidence(&self) -> Result<()> {
+        let Some(least) = self
+            .act
+            .min_confidence
+            .filter(|least| self.result.confidence.unwrap_or_default() < *least)
+        else {
+            return Ok(());
+        };
+        let sureness = self
+            .result
+            .confidence
+            .map_or("no confidence".to_owned(), |confidence| format!("confidence {confidence:.2}"));
+        let message = format!(
+            "the decider would {} with {sureness}, below min_confidence {least}; use the element's own words",
+            self.summary()
+        );
+        Err(Error::new(ErrorKind::NoActionFound, message))
+    }
+
+    /// Whether the URL and the chosen element are still as they were when the decision was taken.
+    async fn is_fresh(&self, seen: &Observation) -> Result<bool> {
+        let session = self.act.session;
+        // An observation that the caller passed in has been masked.
+        let mask = session.0.boundary.secrets();
+        let same = |then: &str, now: &str| mask.text(then) == mask.text(now);
+        if !same(&seen.url, &session.page("act", GLANCE_TIMEOUT).await.url()) {
+            return Ok(false);
+        }
+        let Some(element) = &self.result.element else { return Ok(true) };
+        match on_page!(session, "act", GLANCE_TIMEOUT, |page| page.glance(&element.id)) {
+            Ok(now) => {
+                let values =
+                    [&element.value, &now.value].map(|value| value.as_deref().unwrap_or_default());
+                Ok(same(&element.name, &now.name)
+                    && same(values[0], values[1])
+                    && element.checked == now.checked)
+            }
+            Err(error) if error.kind() == ErrorKind::StaleElement => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    async fn execute(mut self, action: Action, seen: Observation) -> ActResult {
+        let session = self.act.session;
+        self.result.action = Some(action.clone());
+        let waits = self.result.operation == Some(Operation::Wait);
+        let work = async {
+            if waits { session.await_change(action).await } else { session.carry_out(action).await }
+        };
+        let mut execution = timed(&mut self.result.timings.execute, work).await;
+        let closes =
+            self.result.operation == Some(Operation::CloseDialog) && execution.error.is_none();
+        if closes
+            && session
+                .observe_unmasked(None)
+                .await
+                .is_ok_and(|now| now.fingerprint == seen.fingerprint)
+        {
+            let error = Error::new(
+                ErrorKind::ActionFailed,
+                "the dialog is still open; click one of its buttons",
+            );
+            (execution.message, execution.error) = (error.to_string(), Some(error));
+        }
+        if session.page("act", GLANCE_TIMEOUT).await.url() != seen.url {
+            self.result.left_page = Some(seen.text);
+        }
+        let message = execution.message.clone();
+        self.result.error = execution.error.clone();
+        self.result.execution = Some(execution);
+        self.conclude(Status::Executed, message)
+    }
+
+    /// Such as `CLICK "Save"`.
+    fn summary(&self) -> String {
+        let operation = self.result.operation.map(Operation::label).unwrap_or_default();
+        self.result
+            .element
+            .as_ref()
+            .map_or(operation.to_owned(), |element| format!("{operation} {:?}", element.name))
+    }
+
+    fn conclude(self, status: Status, message: String) -> ActResult {
+        ActResult { status, message, ..self.result }
+    }
+
+    fn fail(mut self, status: Status, error: Error) -> ActResult {
+        self.result.error = Some(error.clone());
+        self.conclude(status, error.to_string())
+    }
+}
