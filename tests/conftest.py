@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 
 import pytest
@@ -7,6 +8,9 @@ import webtiller
 from support.driver import Driver
 from support.providers import Providers
 from support.site import Site
+
+# A background job starts with Ctrl-C ignored, and would pass that on to the programs under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -258,3 +258,95 @@ def test_chords_reach_the_page(page, session):
     for key in ["Control+A", "Shift+b"]:
         session.execute(type="press_key", key=key)
     assert (held(page), page.heard) == ("B", ["Control^", "a^", "Shift", "B"])
+
+
+@pytest.mark.parametrize(
+    ("fields", "typed"),
+    [
+        (
+            "".join(
+                f"<input aria-label={name} size=1 value=7>" for name in ["Field", "M", "L", "XL"]
+            ),
+            "1000",
+        ),
+        ("<input aria-label=Field maxlength=4><input aria-label=CVC maxlength=3 value=7>", "12/28"),
+    ],
+    ids=["narrow", "limited"],
+)
+def test_neighbouring_fields_are_not_taken_for_a_split_code(page, fields, typed):
+    page.open(f"<div>{fields}</div>")
+    page.do("fill", "Field", value=typed, raise_on_failure=False)
+    assert {element.value for element in page.session.observe().elements[1:]} == {"7"}
+
+
+def test_a_field_that_is_redrawn_on_each_key_gets_the_whole_text(page):
+    page.open("""<div></div><script>(function draw(value) { $('div').innerHTML = '<input aria-label=Field>';
+      $('input').value = value; $('input').onkeydown = () => {}; $('input').oninput = e => draw(e.target.value) })('')</script>""")
+    page.do("fill", "Field", value="Ada Byron")
+    assert held(page) == "Ada Byron"
+
+
+def test_a_select_that_is_redrawn_as_it_was_is_a_failure(page):
+    page.open(
+        "<div onchange='innerHTML += ``'><select aria-label=Field><option>S<option>M</select></div>"
+    )
+    with pytest.raises(ActionExecutionError, match="another value"):
+        page.do("select_dropdown_option", "Field", value="M")
+
+
+def test_a_tag_input_may_take_the_text_out_of_its_field(page):
+    script = "on(field, 'keyup', e => { if (e.key == ',') { field.before(field.value.slice(0, -1) + ' '); field.value = '' } })"
+    page.open(f"<div>{field(script)}</div>")
+    page.do("fill", "Field", value="red,blue,")
+    assert page.text.startswith("red blue")
+
+
+def test_an_option_is_not_chosen_for_a_word_in_its_middle(page):
+    page.open("<select aria-label=Field><option>Any<option>Not available</select>")
+    with pytest.raises(ActionExecutionError, match="no option"):
+        page.do("select_dropdown_option", "Field", value="Available")
+
+
+LIST = """<div role=combobox aria-label=Field onclick="$('ul').hidden ^= 1">Small</div>
+  <ul hidden {}><li role=option aria-selected=true>Small<li role=option>Large</ul>"""
+
+
+def test_a_list_that_closes_without_taking_the_choice_is_a_failure(page):
+    page.open(LIST.format("onclick='hidden = true'"))
+    with pytest.raises(ActionExecutionError, match="did not take"):
+        page.do("select_dropdown_option", "Field", value="Large")
+
+
+def test_an_option_that_is_already_chosen_is_not_toggled(page):
+    page.open(LIST.format("onclick=\"hear('toggled')\""))
+    page.do("select_dropdown_option", "Field", value="Small")
+    assert (page.heard, page.names) == ([], ["Field"])
+
+
+@pytest.mark.parametrize(
+    "widget",
+    [
+        "<input aria-label=Field list=l><datalist id=l><option>Oslo</datalist>",
+        """<input aria-label=Field oninput="$('ul').hidden = false">
+          <ul hidden onclick="$('input').value = 'Oslo'; hidden = true"><li><b>Os</b><span>lo</span></ul>""",
+    ],
+    ids=["datalist", "marked"],
+)
+def test_a_suggestion_is_chosen(page, widget):
+    page.open(widget)
+    page.do("select_dropdown_option", "Field", value="Oslo")
+    assert held(page) == "Oslo"
+
+
+def test_a_list_drawn_beside_a_hidden_select_has_its_label(page):
+    page.open(
+        "<label for=a>Field</label><select id=a hidden></select><span><span role=combobox>Chad</span></span>"
+    )
+    assert held(page) == "Chad"
+
+
+def test_a_switch_that_is_only_a_pseudo_element_is_set(page):
+    page.open("""<style>label { position: relative } label::before { content: ''; position: absolute; width: 40px; height: 20px }</style>
+      <input type=checkbox id=a aria-label=Field hidden><label for=a></label>""")
+    page.do("check", "Field", value=True)
+    assert page.js("a.checked")

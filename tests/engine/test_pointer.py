@@ -1,6 +1,7 @@
 import pytest
 
 from webtiller import (
+    ActionExecutionError,
     ElementCoveredError,
     ElementDisabledError,
     ElementNotFoundError,
@@ -197,3 +198,59 @@ def test_a_scroll_waits_for_the_rows_that_it_loads(page, session):
         later(300).then(() => $('div').textContent = 'Loaded')).observe($('div'))</script>""")
     session.execute(type="scroll_down")
     assert "Loaded" in page.text
+
+
+def test_a_click_follows_a_button_that_leaving_a_field_shifts(page):
+    page.open(
+        f"<input aria-label=Email onblur=\"$('p').hidden = false\"><p hidden style='height: 40px'>Odd</p><div>{BUTTON}</div>"
+    )
+    page.do("fill", "Email", value="a")
+    page.do("click", "Go")
+    assert page.heard == ["go"]
+
+
+@pytest.mark.parametrize("inner", ["div role=button", "span"])
+def test_a_card_is_clicked_beside_whatever_has_a_job_of_its_own(page, inner):
+    page.open(f"""<div role=button aria-label=Card style='width: 300px; height: 99px; display: grid; place-items: center'
+      onclick="hear('open')"><{inner} onclick="event.stopPropagation(); hear('delete')">Delete""")
+    page.do("click", "Card")
+    assert page.heard == ["open"]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<a href=# style='display: contents' onclick='hear(3)'>3</a>",
+        "<img usemap=#m width=99 height=99 src='data:image/svg+xml,<svg xmlns=\"http://www.w3.org/2000/svg\"/>'><map name=m><area href=# alt=3 coords=50,50,90,90 onclick='hear(3)'></map>",
+        "<table style='cursor: pointer' onclick='hear(+event.target.innerText)'><tr><td>1<td>2<td>3<td>4<td>5</table>",
+    ],
+    ids=["no-box", "image-map", "calendar"],
+)
+def test_a_control_without_a_box_or_listener_of_its_own_is_clicked(page, html):
+    page.open(html)
+    page.do("click", "3")
+    assert page.heard == [3]
+
+
+@pytest.mark.parametrize(
+    ("cover", "cause"), [("", "takes no drop"), (BANNER.replace("0 0 50%", "99px 0 0"), "covered")]
+)
+def test_a_drop_that_cannot_land_is_a_failure(page, cover, cause):
+    page.open(f"<p draggable=true>Card</p><div style='margin-top: 99px'>Done</div>{cover}")
+    with pytest.raises(ActionExecutionError, match=cause):
+        page.do("drag", "Card", target_selector="~Done", timeout=2000)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<div style='overflow-x: auto; display: flex; width: 300px'><p style='min-width: 400px'></p><button>Far</button></div>",
+        "<div style='overflow: hidden; height: 300px' onwheel='scrollTop += event.deltaY'><p style='height: 400px'></p><button>Far</button></div>",
+    ],
+    ids=["sideways", "wheel-driven"],
+)
+def test_other_kinds_of_area_scroll(page, session, html):
+    page.open(html)
+    assert page.text.endswith("(more below)")
+    session.execute(type="scroll_down")
+    assert page.names == ["Far"]

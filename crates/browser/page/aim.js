@@ -1,9 +1,10 @@
 // Earns a click: the element is enabled, in view, still and uncovered, also as the event lands.
 
-import { dresses, reaches, spotsIn } from "./cover.js";
-import { encloses, isShown, lineage, nearest, nextFrame, NotYet, parentOf } from "./dom.js";
+import { dresses, hitsInnerControl, reaches, spotsIn } from "./cover.js";
+import { encloses, lineage, nearest, nextFrame, NotYet, parentOf } from "./dom.js";
 import {
   areaOf,
+  drawnBoxes,
   elementAt,
   frameMatrix,
   intersection,
@@ -35,7 +36,9 @@ const GUARD_MS = 5000;
 
 /** What is drawn for a control. @param {Element} control */
 export const surfaceOf = (control) =>
-  (labelStandsIn(control) && labelsOf(control).find(isShown)) || control;
+  (labelStandsIn(control) &&
+    labelsOf(control).find((label) => label.checkVisibility() && drawnBoxes(label).length)) ||
+  control;
 
 /** @type {(element: Element, attempt?: number) => void} */
 export const bringIntoView = (element, attempt = 0) =>
@@ -54,13 +57,9 @@ export function requireEnabled(element) {
 const acceptsFor = (control, surface) => (hit) =>
   !!hit && (reaches(hit, control) || hit === surface || dresses(hit, control));
 
-/** @param {Element} surface Points on each line of it, else on the children that it overflows into. */
+/** @param {Element} surface Points on each line of it. */
 function spotsOn(surface) {
-  const own = [...surface.getClientRects()].filter((box) => areaOf(box) > 0);
-  const boxes = own.length
-    ? own
-    : [...surface.children].map((child) => child.getBoundingClientRect());
-  return boxes
+  return drawnBoxes(surface)
     .slice(0, 8)
     .map((box) => intersection(box, viewportBox()))
     .filter((box) => areaOf(box) > 0)
@@ -98,10 +97,20 @@ export async function aim(key, { attempt, press, scroll }) {
   if (press) requireEnabled(control);
   const drawn =
     surface.checkVisibility({ visibilityProperty: true }) ||
-    getComputedStyle(surface).display === "contents";
+    getComputedStyle(surface).display === "contents" ||
+    surface.localName === "area";
   if (!drawn) throw new NotYet("action_failed", "it is hidden");
   const accepts = acceptsFor(control, surface);
-  const open = () => spotsOn(surface).find((spot) => accepts(elementAt(spot)));
+  const open = () => {
+    /** @type {Point | undefined} */
+    let second;
+    for (const spot of spotsOn(surface)) {
+      const hit = elementAt(spot);
+      if (accepts(hit) && !hitsInnerControl(hit, control)) return spot;
+      if (accepts(hit)) second ??= spot;
+    }
+    return second;
+  };
   let point = scroll ? undefined : open();
   if (!point) bringIntoView(surface, attempt);
   if (!point || !hasStayedPut(key, surface)) {
@@ -123,7 +132,7 @@ export async function aim(key, { attempt, press, scroll }) {
     throw coveredBy(hit);
   }
   // A recycled row can change its record between this moment and the click.
-  if (press) raiseGuard((hit) => accepts(hit) && isCurrent(key, control));
+  if (press) raiseGuard((hit) => accepts(hit) && isCurrent(key, control), surface);
   return point;
 }
 
@@ -150,14 +159,26 @@ export function aimThrough(key, inner, press) {
 /** @type {{stop: AbortController, landed?: boolean, on?: string} | undefined} */
 let guard;
 
-/** Swallows a press that lands on anything else. @param {(hit: Element | null) => boolean} accepts */
-function raiseGuard(accepts) {
+/**
+ * Swallows a press that lands on anything else.
+ * @type {(accepts: (hit: Element | null) => boolean, surface?: Element) => void}
+ */
+function raiseGuard(accepts, surface) {
   lowerGuard();
   /** @type {NonNullable<typeof guard>} */
   const raised = (guard = { stop: new AbortController() });
+  const aimedAt = surface?.getBoundingClientRect();
+  const hasMoved = () =>
+    !!surface?.isConnected && !isSameBox(aimedAt, surface.getBoundingClientRect());
+  // Leaving a field can show a message that shifts the element between press and release. One that
+  // had moved before the field was left did so by its own handler, and has been served.
+  /** @type {boolean | undefined} */
+  let blurMayShift;
   const inspect = (/** @type {Event} */ event) => {
     if (!event.isTrusted || !(event instanceof MouseEvent)) return;
-    if (raised.landed === undefined) {
+    const missedRelease =
+      event.type === "pointerup" && blurMayShift && hasMoved() && surface?.checkVisibility();
+    if (raised.landed === undefined || missedRelease) {
       const hit = elementAt({ x: event.clientX, y: event.clientY });
       raised.landed = accepts(hit);
       if (!raised.landed) raised.on = coveredBy(hit).message;
@@ -167,8 +188,13 @@ function raiseGuard(accepts) {
     event.stopImmediatePropagation();
   };
   // The time limit frees the page if the call is cancelled before it lowers the guard.
-  const signal = AbortSignal.any([raised.stop.signal, AbortSignal.timeout(GUARD_MS)]);
-  for (const type of PRESS_EVENTS) addEventListener(type, inspect, { capture: true, signal });
+  const options = {
+    capture: true,
+    signal: AbortSignal.any([raised.stop.signal, AbortSignal.timeout(GUARD_MS)]),
+  };
+  for (const type of PRESS_EVENTS) addEventListener(type, inspect, options);
+  for (const type of ["change", "blur"])
+    addEventListener(type, () => (blurMayShift ??= !hasMoved()), options);
 }
 
 /** Says whether the press was heard here, and refuses if it was swallowed. */
@@ -188,11 +214,15 @@ export function lowerGuard() {
 /** @type {(key: number) => boolean} */
 export const isInView = (key) => spotsOn(surfaceOf(nodeOf(key))).length > 0;
 
-/** The centre of an element, in view or not, as the end of a drag. @param {number} key */
+/** Where a drag onto an element ends: its centre, unless that is covered. @param {number} key */
 export function centreOf(key) {
   const surface = surfaceOf(nodeOf(key));
   if (!isInView(key)) bringIntoView(surface);
-  const [centre] = spotsOn(surface);
-  if (!centre) throw new NotYet("action_failed", "the place to drop it is hidden");
-  return centre;
+  const spots = spotsOn(surface);
+  const isOpen = (/** @type {Element | null} */ hit) =>
+    !!hit && (encloses(surface, hit) || encloses(hit, surface));
+  const spot = spots.find((each) => isOpen(elementAt(each)));
+  if (spot) return spot;
+  const { kind, message } = coveredBy(spots[0] ? elementAt(spots[0]) : null);
+  throw new NotYet(kind, message.replace("it is", "the place to drop it is"));
 }

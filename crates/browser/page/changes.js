@@ -4,7 +4,7 @@
 // absolute descendants. Those "lifted" elements are found once, and again only where the
 // document changes.
 
-import { lineage, shadowOf, UNDRAWN } from "./dom.js";
+import { lineage, matches, shadowOf, UNDRAWN } from "./dom.js";
 
 // Past this many changed subtrees, one scan of everything is cheaper than remembering them.
 const MAX_DIRTY = 2000;
@@ -94,7 +94,7 @@ function scan(top) {
       watchRoot(shadow);
       stack.push(...shadow.children);
     } else if (tag.includes("-")) {
-      if (!element.matches(":defined")) dormant.add(element);
+      if (!matches(element, ":defined")) dormant.add(element);
       else if (!element.firstElementChild) hollow.add(element);
     }
     for (let child = element.firstElementChild; child; child = child.nextElementSibling) {
@@ -114,7 +114,7 @@ export function liftedElements() {
     for (const element of set) if (!element.isConnected) set.delete(element);
   }
   for (const element of dormant) {
-    if (!element.checkVisibility() || !element.matches(":defined")) continue;
+    if (!element.checkVisibility() || !matches(element, ":defined")) continue;
     dormant.delete(element);
     dirty.add(element);
   }

@@ -7,14 +7,16 @@ import {
   focusedElement,
   isShown,
   lineage,
+  matches,
   nearest,
   NotYet,
+  parentOf,
   referenced,
   Refusal,
 } from "./dom.js";
 import { announceChange, controlIn, requireUsable, stage, valueOf } from "./fields.js";
 import { elementOf, keyFor, nodeOf } from "./identity.js";
-import { isTextField } from "./roles.js";
+import { isTextField, takesText } from "./roles.js";
 import { canScroll } from "./scroll.js";
 import { folded, textOf, tidy } from "./text.js";
 
@@ -22,7 +24,7 @@ const OPTIONS = "[role=option], [role^=menuitem], [role=treeitem]";
 const LISTED = 12;
 
 /**
- * The item with that label or value. A part of a label serves if only one item has it.
+ * The item with that label or value. The start of a label serves if only one item has it.
  * @template T
  * @param {T[]} items
  * @param {string} wanted
@@ -31,9 +33,11 @@ const LISTED = 12;
 function bestMatch(items, wanted, spellings) {
   const spelled = items.map((item) => ({ item, texts: spellings(item) }));
   const loose = folded(wanted);
-  const hasWords = (/** @type {string} */ label) =>
-    ` ${folded(label).replace(/[,()]/g, " ")} `.includes(` ${loose} `);
-  const partial = spelled.filter(({ texts }) => loose && hasWords(texts[0]));
+  // "Not available" holds "available", so only the start of a label or its bracketed code will do.
+  const begins = (/** @type {string} */ label) =>
+    (label.startsWith(loose) && /^[\s,:(]/.test(label.slice(loose.length))) ||
+    label.includes(`(${loose})`);
+  const partial = spelled.filter(({ texts }) => loose && begins(folded(texts[0])));
   const match =
     spelled.find(({ texts }) => texts[0] === tidy(wanted)) ??
     spelled.find(({ texts }) => texts[1] === wanted) ??
@@ -75,14 +79,14 @@ export function selectOption(key, wanted, byKey) {
       `it has no option "${wanted}"; ${listing(options.map((each) => tidy(each.label)))}`,
     );
   }
-  if (option.matches(":disabled"))
+  if (matches(option, ":disabled"))
     throw new Refusal("element_disabled", `its option "${wanted}" is disabled`);
   const value = tidy(option.label);
   select.focus({ preventScroll: true });
-  stage(select);
+  stage(select, key);
   if (option.selected && select.selectedOptions.length === 1) return { value };
   const neighbour = options[option.index - 1] ?? options[option.index + 1];
-  if (byKey && neighbour && !select.multiple && select.matches(":focus")) {
+  if (byKey && neighbour && !select.multiple && matches(select, ":focus")) {
     select.selectedIndex = neighbour.index;
     return { value, key: neighbour.index < option.index ? "ArrowDown" : "ArrowUp" };
   }
@@ -93,6 +97,8 @@ export function selectOption(key, wanted, byKey) {
 
 /** What was drawn before the list was opened, and so is no option of it. @type {WeakSet<Element>} */
 let drawnBefore = new WeakSet();
+/** @type {string | undefined} */
+let valueBefore;
 
 const drawnElements = () =>
   descendants(document).filter((each) => each.checkVisibility({ visibilityProperty: true }));
@@ -104,14 +110,15 @@ function ownOptions(control) {
     ...referenced(control, "aria-controls"),
     ...referenced(control, "aria-owns"),
   ];
-  return lists.flatMap(descendants).filter((each) => each.matches(OPTIONS) && isShown(each));
+  return lists.flatMap(descendants).filter((each) => matches(each, OPTIONS) && isShown(each));
 }
 
 /** Notes what is drawn now. Returns whether the list is open already. @param {number} key */
 export function beforeOpening(key) {
   const control = elementOf(key);
+  valueBefore = takesText(control) ? undefined : valueOf(control);
   const open = attribute(control, "aria-expanded") === "true" || ownOptions(control).length > 0;
-  drawnBefore = new WeakSet(drawnElements().filter((each) => !(open && each.matches(OPTIONS))));
+  drawnBefore = new WeakSet(drawnElements().filter((each) => !(open && matches(each, OPTIONS))));
   return open;
 }
 
@@ -120,11 +127,21 @@ function optionsOnOffer(control) {
   const own = ownOptions(control);
   if (own.length) return own;
   const fresh = drawnElements().filter((each) => !drawnBefore.has(each));
-  const declared = fresh.filter((each) => each.matches(OPTIONS));
+  const declared = fresh.filter((each) => matches(each, OPTIONS));
   if (declared.length) return declared;
   const hasText = (/** @type {Element} */ each) =>
     [...each.childNodes].some((node) => node instanceof Text && node.data.trim());
-  return fresh.filter(hasText);
+  // A suggestion marks the typed letters with inline elements, so each option is a whole line.
+  const isLine = (/** @type {Element} */ each) =>
+    getComputedStyle(each).display !== "inline" || each.localName === "a";
+  const lines = fresh
+    .filter(hasText)
+    .map(
+      (each) =>
+        nearest(each, (outer) => isLine(outer) || drawnBefore.has(parentOf(outer) ?? outer)) ??
+        each,
+    );
+  return [...new Set(lines)];
 }
 
 /**
@@ -147,7 +164,13 @@ export function findOption(key, wanted, fromTop) {
   ]);
   // A part of a label is good enough only once the whole list has been seen.
   if (option && (folded(label(option)) === folded(wanted) || !(list && canScroll(list, 1)))) {
-    return { found: { key: keyFor(option), label: label(option) } };
+    // Another click would take it off a list of several choices. A single list marks where the keys are, too.
+    const several =
+      !!nearest(option, (each) => each.ariaMultiSelectable === "true") ||
+      option.ariaChecked === "true";
+    const chosen =
+      isChosen(option) && (several || (!takesText(control) && displays(control, label(option))));
+    return { found: { key: keyFor(option), label: label(option), chosen } };
   }
   if (list)
     list.scrollTo({
@@ -172,18 +195,29 @@ export function searchFieldOf(key) {
   return field && keyFor(field);
 }
 
-/** Whether the widget shows the choice. @type {(key: number, optionKey: number, label: string) => boolean} */
+/** @param {Element} option */
+const isChosen = (option) => option.ariaSelected === "true" || option.ariaChecked === "true";
+
+/** @type {(control: Element, label: string) => boolean} */
+function displays(control, label) {
+  const shownBy = (/** @type {Element} */ each) =>
+    `${valueOf(each) ?? ""} ${textOf(each, 300, (inner) => (matches(inner, OPTIONS) ? "" : undefined))}`;
+  return lineage(control)
+    .take(4)
+    .some((each) => folded(shownBy(each)).includes(folded(label)));
+}
+
+/** Whether the widget took the choice. @type {(key: number, optionKey: number, label: string) => boolean} */
 export function showsChoice(key, optionKey, label) {
-  const shows = (/** @type {Element} */ each) =>
-    folded(
-      `${valueOf(each) ?? ""} ${textOf(each, 300, (inner) => (inner.matches(OPTIONS) ? "" : undefined))}`,
-    ).includes(folded(label));
-  if (lineage(nodeOf(key)).take(4).some(shows)) return true;
+  const control = nodeOf(key);
+  if (displays(control, label)) return true;
+  // A combobox shows its value, perhaps shortened. A menu shows none, and only closes.
+  const unmoved = !!valueBefore && valueOf(control) === valueBefore;
   try {
     const option = nodeOf(optionKey);
-    return !isShown(option) || option.matches("[aria-selected=true], [aria-checked=true]");
+    return isChosen(option) || (!isShown(option) && !unmoved);
   } catch {
     // The list has closed and taken its options away.
-    return true;
+    return !unmoved;
   }
 }

@@ -2,7 +2,6 @@
 
 import { descendants, shadowOf, UNDRAWN } from "./dom.js";
 import { secretFields } from "./fields.js";
-import { overlaps, viewportBox } from "./geometry.js";
 import { isTextField } from "./roles.js";
 
 // A secret that is split over several elements is looked for in parents with this much text.
@@ -10,6 +9,8 @@ const MAX_JOINED = 500;
 // The covers lift by themselves if the picture is cancelled.
 const COVER_MS = 120_000;
 const GREY = { filter: "contrast(0)", backgroundColor: "gray", opacity: 1 };
+// Text can overflow its box or have none, so only a field can be painted over.
+const BLANK = { opacity: 0, color: "transparent" };
 
 /** @type {{element: Element, text: string, joined: boolean}[]} */
 let listed = [];
@@ -21,6 +22,7 @@ function ownText(element) {
   if (isTextField(element))
     return `${element.type === "password" ? "" : element.value} ${element.placeholder}`;
   if (element instanceof HTMLSelectElement) return element.textContent;
+  if (element instanceof HTMLImageElement) return element.alt;
   if (element instanceof HTMLInputElement) return element.value;
   const nodes = [...element.childNodes, ...(shadowOf(element)?.childNodes ?? [])];
   return nodes.map((node) => (node instanceof Text ? node.data : "")).join("");
@@ -28,11 +30,11 @@ function ownText(element) {
 
 /** The texts that are drawn. @param {boolean} wholePage */
 export function listTexts(wholePage) {
-  const view = viewportBox();
+  const isNear = (/** @type {DOMRect} */ box) =>
+    box.bottom > -innerHeight && box.top < 2 * innerHeight;
   listed = descendants(document)
     .filter(
-      (each) =>
-        !UNDRAWN.has(each.localName) && (wholePage || overlaps(each.getBoundingClientRect(), view)),
+      (each) => !UNDRAWN.has(each.localName) && (wholePage || isNear(each.getBoundingClientRect())),
     )
     .flatMap((element) => {
       const all =
@@ -54,7 +56,9 @@ export function coverTexts(indexes) {
   );
   const fields = listed.filter(({ element }) => secretFields.has(element));
   // An animation changes the look without touching the document.
-  covers = [...innermost, ...fields].map(({ element }) => element.animate([GREY, GREY], COVER_MS));
+  covers = [...innermost, ...fields].map(({ element }) =>
+    element.animate(isTextField(element) ? [GREY, GREY] : [BLANK, BLANK], COVER_MS),
+  );
   listed = [];
 }
 

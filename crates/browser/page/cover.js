@@ -1,8 +1,9 @@
 // What lies over a control.
 
 import { knownRoots } from "./changes.js";
-import { encloses, isShown, lineage, nearest, parentOf } from "./dom.js";
+import { askPage, encloses, isShown, lineage, matches, nearest, parentOf } from "./dom.js";
 import { areaOf, elementAt, intersection, pointIn, viewportBox } from "./geometry.js";
+import { nameOf } from "./names.js";
 import { isDialog, labelsOf, roleOf } from "./roles.js";
 
 /** @import {Box, Point} from "./geometry.js" */
@@ -31,10 +32,29 @@ export function reaches(hit, control) {
   for (const each of lineage(hit)) {
     if (each === control || labels.some((label) => label === each)) return true;
     // A link within a label, or a button within a card, takes the click for itself.
-    if (each.matches("a[href], button, select, textarea, input") && !wrapsOnly(control, each))
+    if (matches(each, "a[href], button, select, textarea, input") && !wrapsOnly(control, each))
       return false;
   }
   return false;
+}
+
+/**
+ * Whether `hit` is in something with a job of its own, such as a card's Delete or a chip's cross.
+ * One that has the control's name is where the control keeps its listener.
+ * @type {(hit: Element | null, control: Element) => boolean}
+ */
+export function hitsInnerControl(hit, control) {
+  if (hit === control || !encloses(control, hit) || roleOf(control) === "combobox") return false;
+  const inner = nearest(
+    hit,
+    (each) =>
+      each === control || roleOf(each) || each.localName === "label" || askPage("pointer", each),
+  );
+  return (
+    !!inner &&
+    inner !== control &&
+    nameOf(inner, roleOf(inner)) !== nameOf(control, roleOf(control))
+  );
 }
 
 /** @type {(control: Element, inner: Element) => boolean} */
@@ -49,7 +69,7 @@ const wrapsOnly = (control, inner) =>
  * @type {(hit: Element, control: Element) => boolean}
  */
 export function dresses(hit, control) {
-  if (!control.matches("input, select, textarea")) return false;
+  if (!matches(control, "input, select, textarea")) return false;
   const wrapper = lineage(control)
     .drop(1)
     .take(3)
@@ -79,7 +99,7 @@ export function veilOver(control, { x, y }) {
 /** The topmost `<dialog>` that makes the rest of the document inert. */
 export function modalDialog() {
   const open = knownRoots().flatMap((root) =>
-    [...root.querySelectorAll("dialog")].filter((each) => each.matches(":modal")),
+    [...root.querySelectorAll("dialog")].filter((each) => matches(each, ":modal")),
   );
   return (
     open.findLast((each) => encloses(each, elementAt(pointIn(each.getBoundingClientRect())))) ??

@@ -111,3 +111,6 @@ export function nextFrame() {
     setTimeout(resolve, 40);
   });
 }
+
+/** A form with a field named "matches" has no such method. @type {(element: Element, selector: string) => boolean} */
+export const matches = (element, selector) => Element.prototype.matches.call(element, selector);

@@ -17,7 +17,7 @@ import {
 import { purposeOf } from "./forms.js";
 import { elementAt, pointIn, viewportBox, within } from "./geometry.js";
 import { elementOf, keyFor, nodeOf } from "./identity.js";
-import { sketch } from "./names.js";
+import { nameOf, sketch } from "./names.js";
 import { checkedState, isEditor, isTextField, roleOf, takesText } from "./roles.js";
 import { textOf, tidy } from "./text.js";
 
@@ -81,22 +81,35 @@ export function requireUsable(field) {
   if (veil) throw new NotYet("element_covered", `it is covered by ${sketch(veil)}`);
 }
 
-/** The boxes of a split code, from this one on. @param {Element} field */
-function boxesFrom(field) {
-  const isBox = (/** @type {Element} */ each) =>
-    each instanceof HTMLInputElement &&
-    isTextField(each) &&
-    isShown(each) &&
-    ((each.maxLength > 0 && each.maxLength <= 4) || each.offsetWidth <= 64);
-  if (!isBox(field)) return [field];
+/** The boxes that a code is split over, from this field on. @type {(field: Element, length: number) => Element[]} */
+function boxesFor(field, length) {
   const group = lineage(field)
     .drop(1)
     .take(3)
     .find((each) => each.querySelectorAll("input").length > 1);
-  const inputs = [...(group?.querySelectorAll("input:not([type=hidden])") ?? [])];
-  return inputs.length <= MAX_BOXES && inputs.every(isBox) && group
-    ? inputs.slice(inputs.findIndex((each) => each === field))
-    : [field];
+  const all = [...(group?.querySelectorAll("input") ?? [])].filter(isShown);
+  const boxes = all.slice(all.findIndex((each) => each === field));
+  if (boxes[0] !== field || all.length > MAX_BOXES || !all.every(isTextField) || length < 2)
+    return [field];
+  const rooms = boxes.map((box) => box.maxLength);
+  const names = new Set(
+    all.slice(all.length < 4 ? 0 : 1).map((box) => nameOf(box, "textbox").replace(/\d/g, "")),
+  );
+  const alike = names.size === 1;
+  const restEmpty = boxes.slice(1).every((box) => !box.value);
+  const fillsAll = rooms.reduce((sum, room) => sum + room) === length;
+  // Narrow fields side by side may as well be a day and a month, which must not be run together.
+  const limited =
+    rooms.every((room) => room > 0 && room <= 4) &&
+    length > rooms[0] &&
+    (alike || rooms.every((room) => room === 1) || (fillsAll && restEmpty));
+  const unlimited =
+    alike &&
+    length >= 4 &&
+    length === boxes.length &&
+    boxes.every((box) => box.offsetWidth <= 64 && box.value.length < 2) &&
+    /code|digit|otp|pin|character|^$/i.test(nameOf(field, "textbox"));
+  return limited || unlimited ? boxes : [field];
 }
 
 /** @param {Element} field */
@@ -122,7 +135,8 @@ export function inspectField(key, asList) {
     takesText(each) ||
     each instanceof HTMLSelectElement ||
     /slider|spinbutton/.test(attribute(each, "role"));
-  const field = asList ? undefined : controlIn(element, fillable);
+  // A field with a `<datalist>` is set by typing.
+  const field = asList && !element.hasAttribute("list") ? undefined : controlIn(element, fillable);
   if (field) return fieldFacts(field === element ? key : keyFor(field), kindOf(field), field);
   const role = roleOf(element);
   if (asList || role === "combobox") return fieldFacts(key, "list", element);
@@ -138,10 +152,26 @@ export function inspectField(key, asList) {
 export function focusedField() {
   const field = focusedElement();
   if (field && takesText(field)) return keyFor(field);
-  throw new Refusal("action_failed", "it is not a field; fill an element whose id starts with I");
+  throw new Refusal(
+    "action_failed",
+    "it is not a field, and clicking it opened none; fill an element whose id starts with I",
+  );
 }
 
-/** @type {{boxes: Element[], before: string} | undefined} */
+/** Where a tag input or an editor shows the text that it takes out of its field. @param {Element} field */
+const textAround = (field) => textOf([...lineage(field).take(3)].at(-1) ?? field, 2000);
+
+/** The element that has taken a redrawn field's place, if any. @type {(field: Element, key: number) => Element | null} */
+function successorOf(field, key) {
+  if (field.isConnected) return field;
+  try {
+    return nodeOf(key);
+  } catch {
+    return document.getElementById(attribute(field, "id"));
+  }
+}
+
+/** @type {{key: number, boxes: Element[], before: string, aroundBefore: string} | undefined} */
 let typing;
 
 /** @param {Element} field @returns {Element} The field that has the focus now. */
@@ -178,12 +208,9 @@ export function beginTyping(key, { replace, length, shown_as: shownAs, confined 
   if (isTextField(field)) field.select();
   else getSelection()?.selectAllChildren(field);
   if (!replace) getSelection()?.modify("move", "forward", "documentboundary");
-  const room =
-    field instanceof HTMLInputElement && field.maxLength > 0 ? field.maxLength : Infinity;
-  const boxes = boxesFrom(field);
-  const split =
-    length > room ? boxes.length > 1 : room === Infinity && boxes.length >= Math.max(4, length);
-  typing = { boxes: split ? boxes : [field], before: replace ? "" : before };
+  const boxes = boxesFor(field, length);
+  const split = boxes.length > 1;
+  typing = { key, boxes, before: replace ? "" : before, aroundBefore: textAround(field) };
   for (const box of typing.boxes) {
     if (shownAs) secretFields.set(box, shownAs);
     else if (replace) secretFields.delete(box);
@@ -200,8 +227,20 @@ export function beginTyping(key, { replace, length, shown_as: shownAs, confined 
   };
 }
 
+/** @param {NonNullable<typeof typing>} current */
+function followRedraw(current) {
+  const field = successorOf(current.boxes[0], current.key);
+  if (!field || field === current.boxes[0] || !isTextField(field)) return;
+  const shownAs = secretFields.get(current.boxes[0]);
+  if (shownAs) secretFields.set(field, shownAs);
+  current.boxes = [field];
+  field.focus();
+  getSelection()?.modify("move", "forward", "documentboundary");
+}
+
 /** Moves on to the box for the character at `offset`, for pages that leave that to the person. @param {number} offset */
 export function focusBox(offset) {
+  if (typing?.boxes.length === 1) return followRedraw(typing);
   let left = offset;
   const box = typing?.boxes.find(
     (each) => (left -= Math.max(1, /** @type {HTMLInputElement} */ (each).maxLength)) < 0,
@@ -225,6 +264,7 @@ export function insertHere(text) {
 
 /** What the field holds, or null if the page has taken it away, as on accepting a code. */
 export function typedValue() {
+  if (typing?.boxes.length === 1) followRedraw(typing);
   if (!typing?.boxes.every((box) => box.isConnected && box.checkVisibility())) return null;
   const [field] = typing.boxes;
   let value = typing.boxes.map(valueOf).join("");
@@ -232,7 +272,8 @@ export function typedValue() {
   if (isTextField(field) && field.selectionStart && field.selectionEnd === value.length) {
     value = value.slice(0, field.selectionStart);
   }
-  return { value, before: typing.before, limit: isTextField(field) ? field.maxLength : -1 };
+  const around = value ? null : [typing.aroundBefore, textAround(field)];
+  return { value, around, before: typing.before, limit: isTextField(field) ? field.maxLength : -1 };
 }
 
 /** @param {Element} field */
@@ -269,7 +310,7 @@ export function setPicked(key, value, byKey) {
     );
   }
   field.focus();
-  stage(field);
+  stage(field, key);
   if (field.value === taken) return { value: taken };
   if (byKey && field.type === "range" && field.step !== "any") {
     trial.stepDown();
@@ -283,17 +324,21 @@ export function setPicked(key, value, byKey) {
   return { value: taken };
 }
 
-/** @type {{field: Element, heard: boolean} | undefined} */
+/** @type {{field: Element, key: number, heard: boolean} | undefined} */
 let staged;
 
-/** Notes the field whose value is about to be set. @param {Element} field */
-export function stage(field) {
-  const current = { field, heard: false };
+/** Notes the field whose value is about to be set. @type {(field: Element, key: number) => void} */
+export function stage(field, key) {
+  const current = { field, key, heard: false };
   staged = current;
   field.addEventListener("change", () => (current.heard = true), { once: true });
 }
 
-export const stagedValue = () => (staged?.field.isConnected ? valueOf(staged.field) : null);
+export function stagedValue() {
+  const field = staged && successorOf(staged.field, staged.key);
+  return field && valueOf(field);
+}
+
 export const heardChange = () => !!staged?.heard;
 
 /** Focuses a slider that is made of plain elements, and returns where it stands. @param {number} key */

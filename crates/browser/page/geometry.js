@@ -100,3 +100,38 @@ export function transformed(box, matrix) {
     bottom: Math.max(...ys),
   };
 }
+
+/** @param {HTMLAreaElement} area The middle of a region of an image map. @returns {Box[]} */
+function regionOf(area) {
+  const map = CSS.escape(area.closest("map")?.name ?? "");
+  const image = rootOf(area).querySelector(`img[usemap="#${map}"]`)?.getBoundingClientRect();
+  const numbers = area.coords
+    .split(",")
+    .map(Number)
+    .slice(0, area.shape.startsWith("circ") ? 2 : undefined);
+  const mean = (/** @type {number} */ axis) =>
+    numbers.filter((_, at) => at % 2 === axis).reduce((sum, each) => sum + each, 0) /
+    (numbers.length / 2);
+  return image?.width ? [around({ x: image.left + mean(0), y: image.top + mean(1) })] : [];
+}
+
+/** @type {(point: Point) => Box} */
+const around = ({ x, y }) => ({ left: x - 2, top: y - 2, right: x + 2, bottom: y + 2 });
+
+/** Where an element is drawn, also one that has no box of its own. @param {Element} element @returns {Box[]} */
+export function drawnBoxes(element) {
+  if (element instanceof HTMLAreaElement) return regionOf(element);
+  const filled = (/** @type {DOMRectList} */ boxes) => [...boxes].filter((box) => areaOf(box) > 0);
+  const own = filled(element.getClientRects());
+  if (own.length) return own;
+  const contents = new Range();
+  contents.selectNodeContents(element);
+  const inner = filled(contents.getClientRects());
+  if (inner.length || element.localName !== "label") return inner;
+  // A switch may be only a positioned pseudo-element, which no call measures.
+  const { left, top } = element.getBoundingClientRect();
+  const nearby = [8, 16, -8].flatMap((down) =>
+    [8, 20, -8].map((across) => ({ x: left + across, y: top + down })),
+  );
+  return nearby.filter((point) => elementAt(point) === element).map(around);
+}

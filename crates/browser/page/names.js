@@ -1,6 +1,15 @@
 // What a control is called: its accessible name, else what a sighted person would call it.
 
-import { attribute, parentOf, referenced, rootOf, shadowOf } from "./dom.js";
+import {
+  attribute,
+  isShown,
+  lineage,
+  matches,
+  parentOf,
+  referenced,
+  rootOf,
+  shadowOf,
+} from "./dom.js";
 import { labelsOf, takesText } from "./roles.js";
 import { clipped, textOf, tidy } from "./text.js";
 
@@ -66,7 +75,7 @@ export function adjacentText(field, after) {
       if (node instanceof Element) {
         const stops = `${FIELDS}, button, a[href], label[for]`;
         const loose = node instanceof HTMLLabelElement && !node.control;
-        if (!loose && (node.matches(stops) || node.querySelector(stops))) return "";
+        if (!loose && (matches(node, stops) || node.querySelector(stops))) return "";
         if (node.checkVisibility()) text = textOf(node, 81);
       }
       if (/[\p{L}\p{N}]/u.test(text)) return text.length > 80 ? "" : text;
@@ -100,6 +109,21 @@ function hostName(element) {
   return authoredName(root.host) || labels.join(" ") || attribute(root.host, "label");
 }
 
+/** A list that a script draws beside a hidden `<select>` has that one's label. @param {Element} list */
+function replacedSelectName(list) {
+  const select = lineage(list)
+    .take(3)
+    .map((each) => each.previousElementSibling)
+    .find((each) => each?.localName === "select");
+  if (!select || isShown(select)) return "";
+  return (
+    authoredName(select) ||
+    labelsOf(select)
+      .map((label) => contentName(label, select))
+      .join(" ")
+  );
+}
+
 /** @type {(element: Element, role: string) => string} */
 export function nameOf(element, role) {
   const isField = isFieldRole(role);
@@ -107,6 +131,7 @@ export function nameOf(element, role) {
   // A select-only combobox shows its value, which names it only as a last resort.
   const showsChoice = role === "combobox" && !takesText(element) && element.localName !== "select";
   const name =
+    (showsChoice ? replacedSelectName(element) : "") ||
     authoredName(element) ||
     labelsOf(element)
       .map((label) => contentName(label, element))

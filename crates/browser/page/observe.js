@@ -1,7 +1,7 @@
 // Turns a walk into this frame's part of an observation.
 
 import { dresses, modalDialog, reaches, spotsIn, veilOver } from "./cover.js";
-import { attribute, encloses, focusedElement, referenced } from "./dom.js";
+import { attribute, encloses, focusedElement, matches, referenced } from "./dom.js";
 import { secretFields, valueOf } from "./fields.js";
 import { elementAt, frameMatrix, overlaps, transformed } from "./geometry.js";
 import { keyFor, keysFor, sight } from "./identity.js";
@@ -123,7 +123,7 @@ const optionsOf = (select) =>
     label: tidy(option.label),
     value: option.value,
     selected: option.selected,
-    disabled: option.matches(":disabled"),
+    disabled: matches(option, ":disabled"),
   }));
 
 /**

@@ -1,7 +1,7 @@
 // Which elements are controls, and of what kind.
 
 import { knownRoots } from "./changes.js";
-import { askPage, attribute, isShown, nearest } from "./dom.js";
+import { askPage, attribute, isShown, matches, nearest } from "./dom.js";
 
 const WIDGET_ROLES = new Set([
   "button",
@@ -61,14 +61,14 @@ export function roleOf(element) {
     return element.multiple || element.size > 1 ? "listbox" : "combobox";
   }
   const tag = element.localName;
-  if (tag === "a") return element.hasAttribute("href") ? "link" : "";
+  if (tag === "a" || tag === "area") return element.hasAttribute("href") ? "link" : "";
   if (tag === "button" || tag === "summary") return "button";
   return tag === "textarea" || isEditor(element) ? "textbox" : "";
 }
 
 /** @type {(element: Element) => boolean} */
 export const isDisabled = (element) =>
-  element.matches(":disabled") ||
+  matches(element, ":disabled") ||
   !!nearest(element, (each) => attribute(each, "aria-disabled") === "true");
 
 /** @type {(element: Element) => boolean} */
@@ -88,7 +88,7 @@ export function checkedState(element) {
 /** @type {(element: Element) => HTMLLabelElement[]} */
 export const labelsOf = (element) =>
   "labels" in element && element.labels instanceof NodeList
-    ? /** @type {HTMLLabelElement[]} */ ([...element.labels])
+    ? [...element.labels].filter((label) => label instanceof HTMLLabelElement)
     : [];
 
 /** A restyled checkbox, radio or file input is worked through its label. @param {Element} control */
@@ -149,7 +149,7 @@ export function pointerEvidence(element, cursor, parentCursor, hovers) {
   if (attribute(element, "draggable") === "true") return "look";
   if (askPage("pointer", element)) return "listener";
   if (attribute(element, "tabindex") === "0" && !element.hasAttribute("role")) return "hover";
-  return hovers && element.matches(hovers) ? "hover" : "";
+  return hovers && matches(element, hovers) ? "hover" : "";
 }
 
 /** Whether a listener on this element more likely serves its items. @param {Element} element */
@@ -162,4 +162,15 @@ export function isList(element) {
   const keyed = Object.keys(/** @type {HTMLElement} */ (first).dataset ?? {})[0];
   if (keyed && keyed in /** @type {HTMLElement} */ (last).dataset) return true;
   return !!first.classList[0] && first.classList[0] === last.classList[0];
+}
+
+/** A row of days or stars, in which each is a choice of its own. @param {Element} element */
+export function isPicker(element) {
+  const first = element.firstElementChild;
+  if (!first || element.childElementCount < 4 || element.childElementCount > 31) return false;
+  const items = [...element.querySelectorAll(":scope > *")];
+  const texts = items.map((item) => item.textContent.trim());
+  // Some sites put each letter of a word in an element of its own.
+  const isMarks = texts.every((text) => /^(\d{0,2}|[^\p{L}])$/u.test(text)) && texts.some(Boolean);
+  return isMarks && items.every((item) => item.localName === first.localName);
 }

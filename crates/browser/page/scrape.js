@@ -1,6 +1,6 @@
 // Writes what is drawn as plain HTML, for conversion to Markdown.
 
-import { attribute, childrenOf, Refusal, UNDRAWN } from "./dom.js";
+import { attribute, childrenOf, matches, Refusal, UNDRAWN } from "./dom.js";
 import { keyFor } from "./identity.js";
 import { matchesOf } from "./selectors.js";
 
@@ -36,7 +36,7 @@ export function scrape({
   const write = (element, nesting, depth) => {
     const tag = element.localName;
     if (UNDRAWN.has(tag) || SILENT.test(tag) || ignored.has(tag) || depth > MAX_DEPTH) return;
-    if (onlyMain && element.matches(CHROME)) return;
+    if (onlyMain && matches(element, CHROME)) return;
     const { display, visibility } = getComputedStyle(element);
     if (display === "none" || visibility !== "visible") return;
     if (tag === "iframe" || tag === "frame") {

@@ -2,7 +2,7 @@
 
 import { liftedElements } from "./changes.js";
 import { openDialog } from "./cover.js";
-import { descendants, encloses, lineage, nearest, nextFrame } from "./dom.js";
+import { askPage, descendants, encloses, lineage, matches, nearest, nextFrame } from "./dom.js";
 import { areaOf, elementAt, intersection, pointIn, viewportBox } from "./geometry.js";
 import { elementOf, keyFor, nodeOf } from "./identity.js";
 
@@ -11,18 +11,34 @@ const GRID = [0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97];
 
 export const pageScroller = () => document.scrollingElement ?? document.documentElement;
 
+/** An area that has only width to spare, such as a carousel, takes "down" as onwards. @type {(element: Element, direction: number) => boolean} */
+function canScrollSideways(element, direction) {
+  const range = element.scrollWidth - element.clientWidth;
+  if (
+    range < 1 ||
+    element === pageScroller() ||
+    !/auto|scroll/.test(getComputedStyle(element).overflowX)
+  )
+    return false;
+  return direction > 0 ? element.scrollLeft < range - 1 : element.scrollLeft >= 1;
+}
+
 /** @type {(element: Element | null, direction: number) => boolean} */
 export function canScroll(element, direction) {
   if (!element) return false;
   const range = element.scrollHeight - element.clientHeight;
-  if (range < 1) return false;
+  if (range < 1) return canScrollSideways(element, direction);
   const style = getComputedStyle(element);
   if (element === pageScroller()) {
     const locked = [document.documentElement, document.body].some(
       (each) => each && /hidden|clip/.test(getComputedStyle(each).overflowY),
     );
     if (locked) return false;
-  } else if (!/auto|scroll/.test(style.overflowY)) return false;
+  } else if (
+    !/auto|scroll/.test(style.overflowY) &&
+    !(style.overflowY === "hidden" && askPage("wheel", element))
+  )
+    return false;
   // A reversed column, as chat logs use, counts upwards from zero at its bottom.
   const position = element.scrollTop + (style.flexDirection === "column-reverse" ? range : 0);
   return direction > 0 ? position < range - 1 : position >= 1;
@@ -58,7 +74,7 @@ export function findScroller(direction) {
   const candidates = dialog
     ? [...lineage(dialog), ...descendants(dialog)]
     : [...new Set(hits.flatMap((hit) => [...lineage(hit)]))];
-  const frames = candidates.filter((each) => each.matches("iframe, frame") && shownArea(each));
+  const frames = candidates.filter((each) => matches(each, "iframe, frame") && shownArea(each));
   const inner = largest(
     candidates.filter((each) => each !== pageScroller()),
     direction,
@@ -90,10 +106,14 @@ export function scrollerFor(key, direction) {
 /** Returns how far the area moved. @type {(key: number | null, direction: number, amount: number | null) => Promise<number>} */
 export async function scrollArea(key, direction, amount) {
   const area = key === null ? pageScroller() : nodeOf(key);
-  const before = area.scrollTop;
-  const distance = amount ?? Math.min(area.clientHeight, innerHeight) * PAGE_SHARE;
-  area.scrollBy({ top: direction * distance, behavior: "instant" });
-  const moved = Math.abs(area.scrollTop - before);
+  const before = area.scrollTop + area.scrollLeft;
+  const sideways = area.scrollHeight - area.clientHeight < 1 && key !== null;
+  const size = sideways ? area.clientWidth : Math.min(area.clientHeight, innerHeight);
+  area.scrollBy({
+    [sideways ? "left" : "top"]: direction * (amount ?? size * PAGE_SHARE),
+    behavior: "instant",
+  });
+  const moved = Math.abs(area.scrollTop + area.scrollLeft - before);
   // Scroll listeners run in the next frame, and intersection observers after it.
   await nextFrame();
   await nextFrame();

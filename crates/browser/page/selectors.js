@@ -1,7 +1,16 @@
 // Finds elements by selector. `docs/actions.md` lists the forms.
 
 import { knownRoots, liftedElements } from "./changes.js";
-import { attribute, descendants, encloses, isShown, parentOf, Refusal, UNDRAWN } from "./dom.js";
+import {
+  attribute,
+  descendants,
+  encloses,
+  isShown,
+  matches,
+  parentOf,
+  Refusal,
+  UNDRAWN,
+} from "./dom.js";
 import { keyFor } from "./identity.js";
 import { nameOf, sketch } from "./names.js";
 import { roleOf } from "./roles.js";
@@ -38,7 +47,7 @@ function byText(scope, text) {
   const exact = unquoted(text);
   const wanted = folded(exact ?? text);
   const shown = (/** @type {Element} */ each) =>
-    each.matches("input[type=submit], input[type=button]")
+    matches(each, "input[type=submit], input[type=button]")
       ? attribute(each, "value")
       : textOf(each, wanted.length + 500);
   const matching = descendants(scope instanceof Document ? (scope.body ?? scope) : scope).filter(

@@ -1,6 +1,6 @@
 // Where a control is: its row or card, the heading above it, its landmark and its path.
 
-import { attribute, lineage, nearest, parentOf } from "./dom.js";
+import { attribute, lineage, matches, nearest, parentOf } from "./dom.js";
 import { isDialog } from "./roles.js";
 import { clipped, linesOf, textOf } from "./text.js";
 
@@ -36,9 +36,9 @@ function lookalikeOf(box, control) {
 
 /** @param {Element} element @returns {Element | undefined} */
 function leadingHeading(element, depth = 2) {
-  if (element.matches(HEADINGS)) return element.checkVisibility() ? element : undefined;
+  if (matches(element, HEADINGS)) return element.checkVisibility() ? element : undefined;
   // The heading of a section or card is that one's alone.
-  if (!depth || element.childElementCount > 4 || element.matches(`${ROWS}, section`)) return;
+  if (!depth || element.childElementCount > 4 || matches(element, `${ROWS}, section`)) return;
   return element.firstElementChild
     ? leadingHeading(element.firstElementChild, depth - 1)
     : undefined;
@@ -52,7 +52,7 @@ export class Surroundings {
   #prose = memoized((box) => {
     // A box with this much text is too large to be a row, whatever is left out.
     if (this.#text(box).length > MAX_CONTEXT || !box.querySelector(BUTTONS)) return this.#text(box);
-    return linesOf(box, MAX_CONTEXT, (each) => (each.matches(BUTTONS) ? "" : undefined)).join(" ");
+    return linesOf(box, MAX_CONTEXT, (each) => (matches(each, BUTTONS) ? "" : undefined)).join(" ");
   });
   /** @type {Map<Element, number>} */
   #positions = new Map();
@@ -72,7 +72,7 @@ export class Surroundings {
   /** @type {(control: Element) => string} */
   landmark = memoized((element) => {
     const parent = parentOf(element);
-    if (!element.matches(LANDMARKS)) return parent ? this.landmark(parent) : "";
+    if (!matches(element, LANDMARKS)) return parent ? this.landmark(parent) : "";
     const kind = attribute(element, "role") || element.localName;
     return `${attribute(element, "aria-label")} ${kind}`.trim();
   });
@@ -118,18 +118,18 @@ export class Surroundings {
     let bareRow;
     for (const box of lineage(control).take(MAX_LEVELS)) {
       if (box === document.body || box === document.documentElement) break;
-      if (box.matches(CELLS)) continue;
+      if (matches(box, CELLS)) continue;
       const lookalike = lookalikeOf(box, control);
-      const isRow = box.matches(ROWS) || !!lookalike;
+      const isRow = matches(box, ROWS) || !!lookalike;
       const prose = box === control ? "" : this.#prose(box);
       if (!/[\p{L}\p{N}]/u.test(prose.replace(name, ""))) {
-        if (isRow && (box !== control || !control.matches("button, input"))) bareRow ??= box;
+        if (isRow && (box !== control || !matches(control, "button, input"))) bareRow ??= box;
         continue;
       }
       if (isRow && (!bareRow || prose.length <= MAX_CONTEXT)) return this.#inRow(box, lookalike);
-      if (box.matches(GROUPS)) closest = box;
+      if (matches(box, GROUPS)) closest = box;
       closest ??= box;
-      if (prose.length > MAX_CONTEXT || box.matches(GROUPS) || isDialog(box)) break;
+      if (prose.length > MAX_CONTEXT || matches(box, GROUPS) || isDialog(box)) break;
     }
     const context = closest ? this.#text(closest) : "";
     return bareRow

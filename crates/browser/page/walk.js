@@ -4,9 +4,17 @@
 // it holds a lifted element (see changes.js). Long lists of children are searched, not scanned.
 
 import { liftedElements, watchRoot } from "./changes.js";
-import { childrenOf, parentOf, shadowOf, UNDRAWN } from "./dom.js";
-import { areaOf, intersection, overlaps, viewportBox, within } from "./geometry.js";
-import { hoverHosts, isEditor, isList, labelStandsIn, pointerEvidence, roleOf } from "./roles.js";
+import { childrenOf, matches, parentOf, shadowOf, UNDRAWN } from "./dom.js";
+import { areaOf, drawnBoxes, intersection, overlaps, viewportBox, within } from "./geometry.js";
+import {
+  hoverHosts,
+  isEditor,
+  isList,
+  isPicker,
+  labelStandsIn,
+  pointerEvidence,
+  roleOf,
+} from "./roles.js";
 import { canScroll, pageScroller } from "./scroll.js";
 import { suspectHost } from "./shadows.js";
 
@@ -65,6 +73,11 @@ const withOverflow = (element, { left, top, right, bottom }) => ({
   right: Math.max(right, left + element.scrollWidth),
   bottom: Math.max(bottom, top + element.scrollHeight),
 });
+
+/** For an element with no area of its own. @type {(element: Element, box: DOMRect) => Box} */
+const standInBox = (element, box) =>
+  ((element.localName === "label" || roleOf(element)) && drawnBoxes(element)[0]) ||
+  withOverflow(element, box);
 
 /**
  * Narrows a long list to the children that can be in view, while samples show it runs downwards.
@@ -147,10 +160,10 @@ export class Walk {
   /** @param {Element} element @param {Scope} outer @param {boolean} wanted Visited wherever it lies. */
   #element(element, outer, wanted) {
     const tag = element.localName;
-    if (UNDRAWN.has(tag) || outer.depth > MAX_DEPTH) return;
+    if (UNDRAWN.has(tag) || tag === "area" || outer.depth > MAX_DEPTH) return;
     if (tag === "br") return this.#separate("\n");
     const box = element.getBoundingClientRect();
-    const boxless = !box.width && !box.height;
+    const boxless = !box.width && (!box.height || tag === "label");
     if (!wanted && !boxless && !overlaps(box, outer.clip.reach) && tag !== "body") {
       if (!overlaps(withOverflow(element, box), outer.clip.reach))
         return this.#skip(box, outer.clip);
@@ -161,7 +174,7 @@ export class Walk {
     let clip = position === "absolute" ? outer.absoluteClip : outer.clip;
     if (
       position === "fixed" ||
-      (position === "absolute" && element.matches(":modal, :popover-open"))
+      (position === "absolute" && matches(element, ":modal, :popover-open"))
     ) {
       clip = this.#frameClip;
     }
@@ -186,7 +199,7 @@ export class Walk {
       label: tag === "label" ? element : outer.label,
       depth: outer.depth + 1,
     };
-    const drawnBox = box.width > 1 && box.height > 1 ? box : withOverflow(element, box);
+    const drawnBox = box.width > 1 && box.height > 1 ? box : standInBox(element, box);
     const drawn = visible && overlaps(drawnBox, clip.reach);
     const zone = zoneOf(drawnBox, clip);
     if (zone === 0) suspectHost(element, box);
@@ -210,6 +223,7 @@ export class Walk {
       const frame = /** @type {HTMLElement} */ (element);
       if (drawn && !scope.inert) this.parts.push({ frame, clip, zone });
     } else if (tag === "img") {
+      if (drawn && !scope.inert) this.#offerRegions(element, clip);
       const alt = element.getAttribute("alt");
       if (alt && drawn && !scope.faded)
         this.parts.push({ text: ` ${alt} `, zone, label: scope.label });
@@ -260,7 +274,7 @@ export class Walk {
     const edges = { left, top, right, bottom };
     const reach = intersection(clip.reach, edges);
     const scrolls = /auto|scroll/.test(style.overflowY) && areaOf(reach) > 1;
-    if (scrolls && overlaps(edges, clip.seen)) {
+    if (overlaps(edges, clip.seen)) {
       this.scrolls.up ||= canScroll(element, -1);
       this.scrolls.down ||= canScroll(element, 1);
     }
@@ -285,7 +299,11 @@ export class Walk {
       if (outer.inControl || element === document.body || element === document.documentElement)
         return null;
       const evidence = pointerEvidence(element, scope.cursor, outer.cursor, this.#hovers);
-      if (evidence === "listener" && isList(element)) scope.delegated = true;
+      const servesItems =
+        evidence === "listener" ||
+        (evidence === "look" && /^(table|tbody|ul|ol)$/.test(element.localName));
+      if ((servesItems && isList(element)) || ((evidence || outer.delegated) && isPicker(element)))
+        scope.delegated = true;
       if (scope.delegated || !(evidence || outer.delegated) || style.pointerEvents === "none")
         return null;
       if (
@@ -301,6 +319,27 @@ export class Walk {
     const part = { control, surface: element, role, box, zone, end: 0, dropped: false };
     this.parts.push(part);
     return part;
+  }
+
+  /** The links of an image map. @type {(image: Element, clip: Clip) => void} */
+  #offerRegions(image, clip) {
+    const name = image.getAttribute("usemap")?.slice(1);
+    for (const area of name
+      ? document.querySelectorAll(`map[name="${CSS.escape(name)}"] area[href]`)
+      : []) {
+      const [box] = drawnBoxes(area);
+      if (!box || !overlaps(box, clip.reach)) continue;
+      const end = this.parts.length + 1;
+      this.parts.push({
+        control: area,
+        surface: area,
+        role: "link",
+        box,
+        zone: zoneOf(box, clip),
+        end,
+        dropped: false,
+      });
+    }
   }
 
   /** @type {(element: Element, reach: Box) => Iterable<Node>} */

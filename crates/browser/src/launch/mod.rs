@@ -54,7 +54,13 @@ const ARGUMENTS: &[&str] = &[
     "--site-per-process",
     // Containers have little shared memory.
     "--disable-dev-shm-usage",
-    "--disable-features=Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,Prerender2,AutofillServerCommunication",
+    concat!(
+        "--disable-features=Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,",
+        "Prerender2,AutofillServerCommunication,",
+        // Each window would otherwise start a renderer for parts of its toolbar.
+        "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,",
+        "InitialWebUI,WebUIReloadButton",
+    ),
 ];
 
 /// Sessions that agree on these can share a process.

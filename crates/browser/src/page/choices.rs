@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Page, Target, Typing};
+use super::{Button, Page, Target, Typing};
 use crate::error::UnlessGone;
 use crate::world::Node;
 use crate::{Error, ErrorKind, Result};
@@ -21,6 +21,7 @@ struct Toggle {
 struct Found {
     key: u64,
     label: String,
+    chosen: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -66,7 +67,8 @@ impl Page<'_> {
         if self.stage(list, "selectOption", value).await?.is_some() {
             return Ok(());
         }
-        if !list.world.call::<bool>("beforeOpening", json!([list.key])).await? {
+        let was_open: bool = list.world.call("beforeOpening", json!([list.key])).await?;
+        if !was_open {
             self.click_node(list).await?;
         }
         let mut search = self.search_list(list, value).await?;
@@ -78,9 +80,22 @@ impl Page<'_> {
                 self.type_into(&field, "", &Typing::default()).await?;
             }
         }
-        let Some(Found { key, label }) = search.found else {
-            return Err(Error::failed(format!("it has no option \"{value}\"; {}", search.seen)));
+        let Some(Found { key, label, chosen }) = search.found else {
+            let opened = if was_open { "" } else { "was clicked open, but " };
+            return Err(Error::failed(format!(
+                "it {opened}has no option \"{value}\"; {}",
+                search.seen
+            )));
         };
+        if chosen {
+            // A list that was opened only to look is closed again, if a click on it still lands.
+            let closing =
+                if was_open { None } else { self.try_click(list, Button::Left, 0).await.ok() };
+            return match closing {
+                Some(watch) => self.settle(watch).await,
+                None => Ok(()),
+            };
+        }
         self.click_node(&list.sibling(key)).await?;
         if self.is_navigating() {
             return Ok(());

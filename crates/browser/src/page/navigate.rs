@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use url::{Host, Url};
 
 use super::settle::Watch;
@@ -104,7 +104,7 @@ impl Page<'_> {
         let tab = self.working_tab().await?;
         let watch = self.begin();
         let documents = self.with_tab(|tab| tab.documents_of(&tab.id))?;
-        let reply = tab.call("Page.navigate", json!({"url": url})).await?;
+        let reply = self.steer(&tab, "Page.navigate", json!({"url": url})).await?;
         if let Some(code) = reply["errorText"].as_str().filter(|_| reply["isDownload"] != true) {
             // The browser is still putting up its error page, and would refuse the next command.
             let known = self.settle(watch).await.err();
@@ -129,6 +129,14 @@ impl Page<'_> {
         Ok(self.state().activity.http_status)
     }
 
+    /// A tab refuses these commands for the moment in which one document replaces another.
+    async fn steer(&self, tab: &Channel, method: &'static str, params: Value) -> Result<Value> {
+        self.retry(|_| async {
+            tab.call(method, params.clone()).await.map_err(super::passing_if_gone)
+        })
+        .await
+    }
+
     async fn reach(&self, tab: &Channel, stage: WaitUntil) -> Result<()> {
         let event = match stage {
             WaitUntil::Commit => return Ok(()),
@@ -150,7 +158,7 @@ impl Page<'_> {
     async fn working_tab(&self) -> Result<Channel> {
         if let Ok(tab) = self.channel() {
             if self.is_navigating() {
-                tab.call("Page.stopLoading", json!({})).await?;
+                self.steer(&tab, "Page.stopLoading", json!({})).await?;
             }
             if answers(&tab, STUCK_AFTER.min(self.limit / 3)).await {
                 return Ok(tab);
@@ -177,14 +185,14 @@ impl Page<'_> {
             return self.goto(&url, None).await.map(drop);
         }
         let watch = self.begin_navigation();
-        tab.call("Page.reload", json!({})).await?;
+        self.steer(&tab, "Page.reload", json!({})).await?;
         self.arrive(watch).await
     }
 
     /// Goes back for a negative `steps`, and forward for a positive one.
     pub async fn traverse_history(&self, steps: isize) -> Result<()> {
         let tab = self.channel()?;
-        let history = tab.call("Page.getNavigationHistory", json!({})).await?;
+        let history = self.steer(&tab, "Page.getNavigationHistory", json!({})).await?;
         let index = history["currentIndex"]
             .as_u64()
             .and_then(|index| (index as usize).checked_add_signed(steps));
@@ -194,7 +202,7 @@ impl Page<'_> {
         };
         self.tabs().options.domains.check(entry.text("url"))?;
         let watch = self.begin_navigation();
-        tab.call("Page.navigateToHistoryEntry", json!({"entryId": entry["id"]})).await?;
+        self.steer(&tab, "Page.navigateToHistoryEntry", json!({"entryId": entry["id"]})).await?;
         self.arrive(watch).await
     }
 

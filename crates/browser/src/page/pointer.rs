@@ -68,7 +68,12 @@ impl Page<'_> {
         self.settle(self.retry(|number| self.try_click(node, Button::Left, number)).await?).await
     }
 
-    async fn try_click(&self, node: &Node, button: Button, attempt: usize) -> Result<Watch> {
+    pub(super) async fn try_click(
+        &self,
+        node: &Node,
+        button: Button,
+        attempt: usize,
+    ) -> Result<Watch> {
         let watch = self.begin();
         let point = self.aim(node, attempt, true).await?;
         self.press(point, button).await?;
@@ -111,6 +116,11 @@ impl Page<'_> {
             Some(target) => Some(self.resolve(target).await?),
             None => None,
         };
+        if let Some(target) = &target
+            && target.world.call("isInView", json!([target.key])).await?
+        {
+            self.retry(|_| target.world.call::<Point>("centreOf", json!([target.key]))).await?;
+        }
         let tab = &self.channel()?;
         let grab = |number| async move {
             let watch = self.begin();
@@ -128,7 +138,14 @@ impl Page<'_> {
         };
         let (watch, start) = self.retry(grab).await?;
         tab.tell("Input.setInterceptDrags", json!({"enabled": true}));
-        let carried = self.carry(node, start, target.as_ref(), offset).await;
+        target.iter().for_each(|target| target.world.tell("watchDrag", json!([])));
+        let mut carried = self.carry(node, start, target.as_ref(), offset).await;
+        let is_html_drag = self.state().activity.dragged.is_some();
+        if let Some(target) = target.filter(|_| is_html_drag && carried.is_ok())
+            && !target.world.call::<bool>("acceptsDrop", json!([])).await?
+        {
+            carried = Err(Error::failed("the target takes no drop; pick the area that does"));
+        }
         tab.tell("Input.setInterceptDrags", json!({"enabled": false}));
         let end = *carried.as_ref().unwrap_or(&start);
         match self.update(|state| state.activity.dragged.take()) {

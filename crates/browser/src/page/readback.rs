@@ -14,6 +14,19 @@ pub(super) fn holds(wanted: &str, shown: &str) -> bool {
     if is_figures { holds_figures(&wanted, &shown) } else { holds_text(&wanted, &shown) }
 }
 
+/// Whether each word has newly appeared in a text, as when a tag input turns it into a chip.
+pub(super) fn appeared(wanted: &str, before: &str, after: &str) -> bool {
+    let mut words = wanted
+        .split(|each: char| !each.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .peekable();
+    // An error message may quote a rejected value, but then says more besides.
+    let little_else = after.chars().count() <= before.chars().count() + 2 * wanted.chars().count();
+    words.peek().is_some()
+        && little_else
+        && words.all(|word| after.matches(word).count() > before.matches(word).count())
+}
+
 fn digits(text: &str) -> String {
     text.chars().filter(char::is_ascii_digit).collect()
 }
@@ -35,7 +48,8 @@ fn holds_figures(wanted: &str, shown: &str) -> bool {
         return false;
     }
     let marks = |text: &str| text.matches(['.', ',']).count();
-    let is_decimal = marks(wanted) == 1 && !amount(wanted).1.is_empty();
+    let is_decimal = marks(wanted) == 1
+        && wanted.rsplit(['.', ',']).next().is_some_and(|fraction| fraction.len() != 3);
     // A mask that fills cents first turns 25 into 0.25, which is another amount.
     let became_decimal =
         shown.matches('.').count() == 1 && !shown.contains(['-', '/']) && marks(wanted) == 0;
@@ -83,6 +97,7 @@ mod tests {
             ("2025550142", "(202) 555-01"),
             ("5", "15"),
             ("1.5", "15"),
+            ("12.00", "1200"),
             ("25", "0.25"),
             ("2500", "25.00"),
             ("-5", "5"),

@@ -69,6 +69,8 @@ struct Focused {
 struct Typed {
     value: String,
     before: String,
+    /// For an empty field: the text around it, before and after typing.
+    around: Option<(String, String)>,
     limit: i64,
 }
 
@@ -77,6 +79,11 @@ struct Typed {
 pub(super) struct Staged {
     pub value: String,
     pub key: Option<String>,
+}
+
+/// What people put between the groups of a code.
+fn is_separator(character: &char) -> bool {
+    matches!(character, ' ' | '-')
 }
 
 impl Page<'_> {
@@ -146,7 +153,10 @@ impl Page<'_> {
             };
             typed = again;
         }
-        if readback::holds(&wanted, &typed.value) {
+        let moved_out = typed
+            .around
+            .is_some_and(|(before, after)| readback::appeared(&wanted, &before, &after));
+        if moved_out || readback::holds(&wanted, &typed.value) {
             return Ok(());
         }
         let (given, held) = (wanted.encode_utf16().count() as i64, typed.value.chars().count());
@@ -166,7 +176,7 @@ impl Page<'_> {
     /// Returns what the field then holds, unless the page has taken it and moved on.
     async fn type_once(&self, field: &Node, value: &str, typing: &Typing) -> Result<Option<Typed>> {
         let Typing { append, shown_as, confined, .. } = typing;
-        let arguments = json!([field.key, {"replace": !append, "length": value.chars().count(), "shown_as": shown_as, "confined": confined}]);
+        let arguments = json!([field.key, {"replace": !append, "length": value.chars().filter(|each| !is_separator(each)).count(), "shown_as": shown_as, "confined": confined}]);
         let focus = |_| async {
             let watch = self.begin();
             Ok((watch, field.world.call::<Focused>("beginTyping", arguments.clone()).await?))
@@ -215,10 +225,10 @@ impl Page<'_> {
         confined: bool,
     ) -> Result<()> {
         for (offset, character) in
-            value.chars().filter(|each| !split || !matches!(each, ' ' | '-')).enumerate()
+            value.chars().filter(|each| !split || !is_separator(each)).enumerate()
         {
-            if split {
-                field.world.call::<()>("focusBox", json!([offset])).await?;
+            if field.world.call::<()>("focusBox", json!([offset])).await.unless_gone()?.is_none() {
+                break;
             }
             if confined {
                 field.world.call::<()>("insertHere", json!([character])).await?;
