@@ -1,15 +1,17 @@
 //! One call's socket: requests to the user's coroutines go out on it, and then the outcome.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use serde::Serialize;
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
-use tokio::net::unix::OwnedWriteHalf;
-use tokio::sync::{Mutex, mpsc};
+use tokio::net::unix::OwnedReadHalf;
+use tokio::sync::{mpsc, oneshot};
 use webtiller::{
     Answers, ChatModel, ChatRequest, Completion, Decider, Error, ErrorKind, Notifier, Questions,
     Result, State, WriteContext, async_trait,
@@ -17,41 +19,75 @@ use webtiller::{
 
 /// The way back to the Python code that made the call.
 #[derive(Clone)]
-pub struct Caller(Arc<Mutex<(OwnedWriteHalf, mpsc::UnboundedReceiver<String>)>>);
+pub struct Caller {
+    outbox: mpsc::UnboundedSender<String>,
+    waiting: Arc<Mutex<Waiting>>,
+}
+
+#[derive(Default)]
+struct Waiting {
+    last_id: u64,
+    replies: HashMap<u64, oneshot::Sender<Value>>,
+}
+
+/// Cancels the coroutine if it is dropped before its reply, as by a timeout.
+struct Pending<'a>(&'a Caller, u64);
+
+impl Drop for Pending<'_> {
+    fn drop(&mut self) {
+        let Self(caller, id) = self;
+        if caller.waiting.lock().replies.remove(id).is_some() {
+            let _ = caller.outbox.send(json!({"cancel": id}).to_string());
+        }
+    }
+}
 
 /// Runs the work until it ends, or until Python closes the socket, which cancels it.
 pub async fn serve<F>(socket: UnixStream, work: impl FnOnce(Caller) -> F)
 where
     F: Future<Output = Result<Box<RawValue>>> + Send + 'static,
 {
-    let (reader, writer) = socket.into_split();
-    let (replies, inbox) = mpsc::unbounded_channel();
-    let caller = Caller(Arc::new(Mutex::new((writer, inbox))));
-    let listen = async {
-        let mut lines = BufReader::new(reader).lines();
-        while let Ok(Some(line)) = lines.next_line().await {
-            let _ = replies.send(line);
+    let (reader, mut writer) = socket.into_split();
+    let (outbox, mut outgoing) = mpsc::unbounded_channel();
+    let caller = Caller { outbox, waiting: Arc::default() };
+    // In a task of its own, a panic becomes an error and leaves no caller waiting.
+    let task = tokio::spawn(work(caller.clone()));
+    let abort = task.abort_handle();
+    let finish = async {
+        let crashed = |panic| {
+            let message = format!("webtiller failed ({panic}); please report it");
+            Err(Error::new(ErrorKind::Protocol, message))
+        };
+        let _ = caller.outbox.send(match task.await.unwrap_or_else(crashed) {
+            Ok(result) => format!("{{\"result\":{result}}}"),
+            Err(error) => json!({"error": error}).to_string(),
+        });
+    };
+    let speak = async {
+        while let Some(line) = outgoing.recv().await {
+            let _ = writer.write_all((line + "\n").as_bytes()).await;
         }
     };
-    // In a task of its own, a panic becomes an error and leaves no caller waiting.
-    let mut task = tokio::spawn(work(caller.clone()));
-    let outcome = tokio::select! {
-        outcome = &mut task => outcome,
-        () = listen => return task.abort(),
-    };
-    let line = match outcome.unwrap_or_else(|panic| {
-        Err(Error::new(
-            ErrorKind::Protocol,
-            format!("webtiller failed ({panic}); please report it"),
-        ))
-    }) {
-        Ok(result) => format!("{{\"result\":{result}}}\n"),
-        Err(error) => format!("{}\n", json!({"error": error})),
-    };
-    let _ = caller.0.lock().await.0.write_all(line.as_bytes()).await;
+    tokio::select! {
+        _ = async { tokio::join!(finish, speak) } => {}
+        () = caller.listen(reader) => abort.abort(),
+    }
 }
 
 impl Caller {
+    /// Each line is an id, a space, and the reply.
+    async fn listen(&self, socket: OwnedReadHalf) {
+        let mut lines = BufReader::new(socket).lines();
+        while let Ok(Some(line)) = lines.next_line().await {
+            let (id, reply) = line.split_once(' ').unwrap_or_default();
+            if let Some(waiter) =
+                id.parse().ok().and_then(|id| self.waiting.lock().replies.remove(&id))
+            {
+                let _ = waiter.send(serde_json::from_str(reply).unwrap_or_default());
+            }
+        }
+    }
+
     /// `malformed` is the kind of error for a result that does not have the shape of `T`.
     pub async fn call<T: DeserializeOwned>(
         &self,
@@ -59,17 +95,25 @@ impl Caller {
         arguments: impl Serialize,
         malformed: ErrorKind,
     ) -> Result<T> {
-        let (writer, inbox) = &mut *self.0.lock().await;
-        let request = format!("{}\n", json!({"callback": callback, "arguments": arguments}));
-        let _ = writer.write_all(request.as_bytes()).await;
-        let reply = inbox.recv().await.unwrap_or_default();
-        let unusable = |error: serde_json::Error| {
-            Error::new(malformed, format!("{callback} returned something unusable: {error}"))
+        let (waiter, reply) = oneshot::channel();
+        let pending = {
+            let waiting = &mut *self.waiting.lock();
+            waiting.last_id += 1;
+            waiting.replies.insert(waiting.last_id, waiter);
+            Pending(self, waiting.last_id)
         };
-        match serde_json::from_str::<Value>(&reply).map_err(unusable)?.get_mut("result") {
-            Some(result) => serde_json::from_value(result.take()).map_err(unusable),
-            // Python raises the user's own exception in place of this one.
-            None => Err(Error::new(ErrorKind::Callback, format!("{callback} raised an exception"))),
+        let request = json!({"id": pending.1, "callback": callback, "arguments": arguments});
+        let _ = self.outbox.send(request.to_string());
+        let mut reply = reply.await.unwrap_or_default();
+        let unusable = |cause: String| {
+            Error::new(malformed, format!("{callback} returned something unusable: {cause}"))
+        };
+        match (Error::deserialize(&reply["error"]), reply.get_mut("result")) {
+            (Ok(error), _) => Err(error),
+            (_, Some(result)) => {
+                serde_json::from_value(result.take()).map_err(|error| unusable(error.to_string()))
+            }
+            _ => Err(unusable("it nests too deeply, or holds half of a surrogate pair".to_owned())),
         }
     }
 }

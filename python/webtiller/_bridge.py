@@ -15,7 +15,7 @@ import json
 import os
 import socket
 import threading
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeVar
@@ -25,6 +25,10 @@ from .errors import InvalidArgumentError, WebtillerError
 
 if TYPE_CHECKING:
     import asyncio
+    from concurrent.futures import Future
+
+    Running = Future[None] | asyncio.Task[None]
+    Starter = Callable[[Coroutine[Any, Any, None]], Running]
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -32,6 +36,29 @@ Json = dict[str, Any]
 Callback = Callable[..., Awaitable[Any]]
 
 _MAX_LINE_BYTES = 1 << 30
+
+
+class Failure(Exception):
+    """Raised by a callback, it fails the engine's present step and not the whole call."""
+
+    def __init__(self, kind: str, cause: Exception) -> None:
+        super().__init__(describe(cause))
+        self.kind = kind
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"
+
+
+async def call_either(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Calls a user's function. A plain one gets a thread, so that it cannot hold up the loop."""
+    import asyncio
+    import inspect
+
+    if inspect.iscoroutinefunction(function):
+        return await function(*args, **kwargs)
+    result = await asyncio.to_thread(function, *args, **kwargs)
+    return await result if isinstance(result, Awaitable) else result
 
 
 @dataclass
@@ -46,13 +73,14 @@ class Call(Generic[T]):
     recover: Callable[[WebtillerError], T] | None = None
     """Makes a result of an error, or raises it."""
     _raised: BaseException | None = None
+    _running: dict[int, Running] = field(default_factory=dict)
 
     def run(self) -> T:
-        with contextlib.ExitStack() as cleanup:
-            channel = cleanup.enter_context(self._open())
-            lines = cleanup.enter_context(channel.makefile("rb"))
-            while "callback" in (message := json.loads(lines.readline())):
-                cleanup.callback(_in_background(self._answer(message, channel.sendall)))
+        with self._open() as channel, channel.makefile("rb") as lines, self._cancelling():
+            while self._follow(
+                message := json.loads(lines.readline()), _in_background, channel.sendall
+            ):
+                pass
         return self._finish(message)
 
     async def arun(self) -> T:
@@ -61,11 +89,30 @@ class Call(Generic[T]):
         reader, writer = await asyncio.open_unix_connection(
             sock=self._open(), limit=_MAX_LINE_BYTES
         )
-        with contextlib.ExitStack() as cleanup:
-            cleanup.callback(writer.close)
-            while "callback" in (message := json.loads(await reader.readline())):
-                cleanup.callback(asyncio.create_task(self._answer(message, writer.write)).cancel)
+        with contextlib.closing(writer), self._cancelling():
+            while self._follow(
+                message := json.loads(await reader.readline()), asyncio.create_task, writer.write
+            ):
+                pass
         return self._finish(message)
+
+    def _follow(self, message: Json, start: Starter, send: Callable[[bytes], None]) -> bool:
+        """Starts or cancels a coroutine, and is false for the message that holds the outcome."""
+        if "callback" in message:
+            self._running = {id: task for id, task in self._running.items() if not task.done()}
+            self._running[message["id"]] = start(self._answer(message, send))
+        elif "cancel" in message and (task := self._running.pop(message["cancel"], None)):
+            task.cancel()
+        return "callback" in message or "cancel" in message
+
+    @contextlib.contextmanager
+    def _cancelling(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            for task in self._running.values():
+                task.cancel()
+            self._running = {}
 
     def _open(self) -> socket.socket:
         request = _encode({"method": self.method, "arguments": self.arguments})
@@ -74,14 +121,20 @@ class Call(Generic[T]):
         return channel
 
     async def _answer(self, message: Json, send: Callable[[bytes], None]) -> None:
+        import asyncio
+
         try:
             result = await self.callbacks[message["callback"]](*message["arguments"])
             reply = _encode({"result": result})
+        except Failure as failure:
+            reply = _encode({"error": {"kind": failure.kind, "message": str(failure)}})
         except BaseException as error:  # Raised again by _finish, with its own type.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
             self._raised = error
-            reply = _encode({"raised": type(error).__name__})
+            reply = _encode({"error": {"kind": "callback", "message": describe(error)}})
         with contextlib.suppress(OSError):  # The call was cancelled meanwhile.
-            send(f"{reply}\n".encode())
+            send(f"{message['id']} {reply}\n".encode())
 
     def _finish(self, message: Json) -> T:
         if self._raised is not None:
@@ -145,8 +198,7 @@ def _private_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-def _in_background(coroutine: Coroutine[Any, Any, None]) -> Callable[[], object]:
-    """Starts the coroutine on the private loop, and returns what cancels it."""
+def _in_background(coroutine: Coroutine[Any, Any, None]) -> Running:
     import asyncio
 
-    return asyncio.run_coroutine_threadsafe(coroutine, _private_loop()).cancel
+    return asyncio.run_coroutine_threadsafe(coroutine, _private_loop())

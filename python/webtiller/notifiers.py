@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Mapping
 from typing import Any
 
-from ._bridge import Call, Callback, Json
+from ._bridge import Call, Callback, Json, call_either, describe
 from ._native import Handle
 from .errors import InvalidArgumentError
 
@@ -66,15 +66,10 @@ def to_wire(notifier: BaseNotifier | Mapping[str, Any]) -> tuple[Json | None, di
         )
 
     async def send(text: str) -> str | None:
-        import asyncio
-
         try:
-            # On a thread, so that one which blocks does not hold up the caller's loop.
-            pending = await asyncio.to_thread(notifier.send_message, text)
-            if isinstance(pending, Awaitable):
-                await pending
+            await call_either(notifier.send_message, text)
         except Exception as error:
-            return f"{type(error).__name__}: {error}"
+            return describe(error)
         return None
 
     return None, {"send_message": send}

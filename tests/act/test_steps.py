@@ -424,3 +424,27 @@ def test_cancelling_the_call_cancels_the_decider(form, session):
 
     asyncio.run(main())
     assert (form.heard, session.trajectory[-1].action.type) == ([], "goto")
+
+
+def test_options_with_one_label_are_told_apart(page, session):
+    page.open(
+        "<select aria-label=City><option>Any<option value=or>Portland<option value=me>Portland</select>"
+    )
+    session.act("Portland, Maine", decider=Scripted(("SELECT", "I1:3")))
+    assert page.js("$('select').value") == "me"
+
+
+def test_a_probability_stands_in_for_a_missing_confidence(form, session):
+    assert (
+        session.act(
+            "save",
+            min_confidence=0.7,
+            decider=Scripted(
+                lambda questions: {
+                    name: answer | {"confidence": None}
+                    for name, answer in answers(questions, *SAVE).items()
+                }
+            ),
+        ).confidence
+        == 0.8
+    )

@@ -262,8 +262,15 @@ def test_a_rejected_schema_steps_down_once_and_for_all(providers):
     assert "Its name" in providers.calls[-1].body["messages"][0]["content"]
 
 
-def test_a_model_that_rejects_images_gets_no_more(providers):
-    providers.script = [error(404, "No endpoints found that support image input"), "Hi"]
+@pytest.mark.parametrize(
+    "rejection",
+    [
+        error(404, "No endpoints found that support image input"),
+        error(500, "image input is not supported"),
+    ],
+)
+def test_a_model_that_rejects_images_gets_no_more(providers, rejection):
+    providers.script = [rejection, "Hi"]
     assert model_on(providers, "openrouter/x/y").invoke(WITH_PICTURE).completion == "Hi"
     assert ["AAAA" in call.text for call in providers.calls] == [True, False]
 
@@ -353,3 +360,50 @@ def test_cost_is_given_on_request_and_unknown_is_not_zero(
     )
     assert (session.usage().calls, session.usage().cost) == (1, None)
     assert session.usage(calculate_cost=True).cost == (cost and pytest.approx(cost))
+
+
+def test_one_rejected_schema_does_not_cost_the_others_their_strictness(providers):
+    providers.script = [
+        ORDER,
+        error(400, "Invalid schema: field 'was flagged' of 'division'"),
+        ORDER,
+        ORDER,
+    ]
+    model = model_on(providers, "openai/gpt-4o")
+    for _ in range(3):
+        model.invoke(HELLO, Order)
+    assert [call.body["response_format"]["type"] for call in providers.calls] == [
+        "json_schema",
+        "json_schema",
+        "json_object",
+        "json_schema",
+    ]
+
+
+def test_a_format_is_told_to_the_model_and_checked(providers):
+    schema = {
+        "type": "object",
+        "properties": {"day": {"type": "string", "format": "date"}},
+        "required": ["day"],
+    }
+    providers.script = [{"day": "9 March 2031"}, {"day": "2031-03-09"}]
+    assert model_on(providers, "openai/gpt-4o").invoke(HELLO, schema).completion == {
+        "day": "2031-03-09"
+    }
+    assert "date" in schema_in(providers.calls[0].body)["properties"]["day"]["description"]
+
+
+def test_a_null_that_one_variant_requires_is_kept(providers):
+    note = {"type": "object", "properties": {"note": {"type": ["string", "null"]}}}
+    providers.script = [{"value": {"note": None}}]
+    schema = {
+        "anyOf": [
+            note | {"required": ["note"]},
+            {
+                "type": "object",
+                "properties": {"note": {"type": "string"}, "id": {"type": "integer"}},
+                "required": [],
+            },
+        ]
+    }
+    assert model_on(providers, "openai/gpt-4o").invoke(HELLO, schema).completion == {"note": None}

@@ -102,3 +102,24 @@ def test_without_a_model_the_keys_are_named(session, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     with pytest.raises(webtiller.ModelNeededError, match="OPENAI_API_KEY"):
         session.scrape(instructions="anything")
+
+
+class Contact(BaseModel):
+    town: str
+    phone: str | None
+
+
+class Firm(BaseModel):
+    contact: Contact
+    boats: list[str]
+
+
+def test_a_part_need_not_have_a_nested_field_and_null_survives(page, session, providers):
+    page.open("<h1>Oban</h1>" + "<p>Nothing of note here.</p>" * 6000)
+    providers.script = [
+        {"data": {"contact": {"town": town, "phone": None}, "boats": None if town else ["Gull"]}}
+        for town in ["Oban", None]
+    ]
+    assert session.scrape(response_format=Firm) == Firm(
+        contact=Contact(town="Oban", phone=None), boats=["Gull"]
+    )

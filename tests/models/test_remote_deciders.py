@@ -161,14 +161,14 @@ def test_an_invalid_answer_for_an_unused_target_does_no_harm(
     assert form.heard == ["saved"]
 
 
-def test_a_refusal_by_jev_is_an_invalid_decision(form, session, providers):
+def test_a_refusal_by_jev_is_not_asked_again(form, session, providers):
     providers.enable("openrouter")
     providers.otherwise = lambda call: (
         answers(call.body["questions"]) | {"operation": {"type": "refusal"}}
     )
-    with pytest.raises(webtiller.InvalidDecisionError):
+    with pytest.raises(webtiller.ContentFilterError):
         session.act("save")
-    assert len(providers.calls) == 2
+    assert len(providers.calls) == 1
 
 
 @pytest.mark.parametrize(
@@ -242,3 +242,16 @@ def test_a_decider_of_ones_own_can_wrap_ours(form, session, providers):
     decider = Logged(writer=LlmWriter(OwnModel()))
     assert session.act("sign as Ada", decider=decider).value == "Ada"
     assert decider.title.startswith("http")
+
+
+def test_questions_too_long_for_one_request_are_spread_over_several(page, session, providers):
+    options = "".join(f"<option>A rather long option, number {n}" for n in range(50))
+    page.open(
+        "".join(
+            f"<select aria-label=L{n} style='width: 30px'>{options}</select>" for n in range(40)
+        )
+    )
+    providers.enable("typesafe")
+    providers.otherwise = ("SELECT", "I33:7")
+    assert session.act("pick it").target == "I33:7"
+    assert max(len(call.text) for call in providers.calls) < 32_768 * 3.7

@@ -87,6 +87,7 @@ def test_a_code_in_split_boxes_is_not_shown_digit_by_digit(opened):
         page.open("<div>" + "<input maxlength=1 size=1 aria-label=Box>" * 6)
         page.session.execute(type="fill", selector="input >> nth=0", value="{{code}}")
         assert page.js(f"{TYPED}.join('') == 493877")
+        assert page.js("493877") == "{{code}}"
         assert {element.value for element in page.session.observe().elements} == {"{{code}}"}
 
 
@@ -97,8 +98,11 @@ def test_a_code_in_split_boxes_is_not_shown_digit_by_digit(opened):
         "<p>Key: {}</p>",
         "<p><b>{0[0]}{0[1]}</b>{0[2]}{0[3]}<i>{0[4]}{0[5]}</i></p>",
         "<input value={}>",
+        "<svg><text y=20>{}</text></svg>",
+        "<p style='width: 9px'>{}</p>",
+        "<b style='display: contents'>{}</b>",
     ],
-    ids=["text", "split", "field"],
+    ids=["text", "split", "field", "svg", "overflowing", "boxless"],
 )
 def test_a_screenshot_covers_it(opened, site, shown, framed):
     def picture(secret, **options):
@@ -214,3 +218,24 @@ def test_act_offers_vault_placeholders_and_masks_what_they_typed(opened, vault):
         assert page.js("copy.value.length") == len("ada.byron")
     assert "vault.password" in decider.contexts[0]["variables"]
     assert_absent(["ada.byron"], decider.states, decider.questions)
+
+
+def test_what_is_added_to_the_vault_later_is_masked_too(opened, vault):
+    with opened(vault=vault) as page:
+        vault.add_credentials(
+            "new.test", username="u", password="later-7310", mfa_secret="JBSWY3DPEHPK3PXP"
+        )
+        page.open("later-7310 JBSWY3DPEHPK3PXP")
+        assert page.text == "{{vault.password}} {{vault.totp_key}}"
+
+
+def test_a_secret_in_the_wrong_place_is_neither_used_nor_shown(opened, site):
+    with opened(sensitive_data={"key": "kw73mq"}) as page:
+        for action in [
+            {"type": "goto", "url": site.url + "/{{key}}"},
+            {"type": "press_key", "key": "kw73mq"},
+            {"type": "wait", "time_ms": "kw73mq"},
+        ]:
+            with pytest.raises(webtiller.WebtillerError) as failure:
+                page.session.execute(action)
+            assert_absent(["kw73mq"], str(failure.value), page.session.trajectory, site.requests)

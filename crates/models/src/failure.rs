@@ -12,8 +12,9 @@ const MAX_DETAIL_CHARS: usize = 300;
 /// In order: a refusal can come as a 403 or a 500, and no credit as a 429.
 #[rustfmt::skip]
 const SIGNS: &[(ErrorKind, &[&str])] = &[
-    (ErrorKind::Refusal, &["content_policy_violation", "content_filter", "refusal", "flagged",
+    (ErrorKind::Refusal, &["content_policy_violation", "content_filter", "refusal", "was flagged",
         "content exists risk", "considered high risk", "violates usage guidelines", "new_sensitive"]),
+    (ErrorKind::ImagesRejected, &["image input"]),
     (ErrorKind::NoCredit, &["insufficient_quota", "credit balance", "insufficient balance"]),
     (ErrorKind::BadKey, &["api_key_invalid", "api key not valid", "incorrect api key"]),
 ];
@@ -25,9 +26,9 @@ const REJECTIONS: &[(ErrorKind, &[&str])] = &[
         "prompt is too long", "max_tokens_exceeded", "input token count", "maximum prompt length",
         "token limit", "reduce the length"]),
     (ErrorKind::Malformed, &["json_validate_failed"]),
-    (ErrorKind::ImagesRejected, &["image", "multimodal", "vision"]),
     (ErrorKind::SchemaRejected, &["schema", "response_format", "json_object", "output_config",
         "too many states", "structured output", "requested parameters", "grammar"]),
+    (ErrorKind::ImagesRejected, &["image_url", "images", "multimodal", " vision"]),
 ];
 
 pub(crate) struct Failure {
@@ -69,7 +70,10 @@ impl Failure {
                 .find(|(_, signs)| signs.iter().any(|sign| words.contains(sign)))
                 .map(|(kind, _)| *kind)
         };
-        let kind = signed(SIGNS).unwrap_or(match status {
+        // A complaint about a schema quotes its field names, which can be any of the other signs.
+        let about_schema = (status == 400 && words.contains("invalid schema"))
+            .then_some(ErrorKind::SchemaRejected);
+        let kind = about_schema.or(signed(SIGNS)).unwrap_or(match status {
             401 | 403 => ErrorKind::BadKey,
             402 => ErrorKind::NoCredit,
             413 => ErrorKind::ContextWindow,

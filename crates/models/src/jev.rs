@@ -12,6 +12,8 @@ use crate::{
 };
 
 const MAX_OPTIONS: usize = 255;
+/// A request may have about 32,000 tokens.
+const MAX_REQUEST_CHARS: usize = 100_000;
 const TIMEOUT: Duration = Duration::from_secs(30);
 const RETRIES: u32 = 2;
 const PRICE: Price = Price::new(0.042, 0.0);
@@ -127,9 +129,10 @@ impl Jev {
                 .iter()
                 .map(|(name, question)| (name, question, self.heats(name, question)))
                 .collect();
-            let mut replies = self
-                .request(state, heats.iter().flat_map(|(.., heats)| heats.clone()).collect(), meter)
-                .await?;
+            let (mut replies, mut refused) = (Answers::new(), Vec::new());
+            for batch in batches(state, heats.iter().flat_map(|(.., heats)| heats.clone())) {
+                replies.extend(self.request(state, batch, &mut refused, meter).await?);
+            }
             let mut finals = Questions::new();
             for (name, question, heats) in heats {
                 if heats.len() == 1 {
@@ -143,6 +146,11 @@ impl Jev {
                 finals.extend(winners.map(|winners| {
                     (name.clone(), question.among(winners.iter().map(String::as_str)))
                 }));
+            }
+            if refused.iter().any(|name| matters(name.split('.').next().unwrap_or(name), &answers))
+            {
+                return Err(Failure::new(ErrorKind::Refusal, "it declined to answer")
+                    .into_error(&self.endpoint.label, None));
             }
             finals.retain(|name, _| matters(name, &answers));
             open = finals;
@@ -174,7 +182,13 @@ impl Jev {
             .collect()
     }
 
-    async fn request(&self, state: &Value, questions: Questions, meter: &Meter) -> Result<Answers> {
+    async fn request(
+        &self,
+        state: &Value,
+        questions: Questions,
+        refused: &mut Vec<String>,
+        meter: &Meter,
+    ) -> Result<Answers> {
         // Servers turn down a question with one option.
         let (settled, asked): (Questions, Questions) =
             questions.into_iter().partition(|(_, question)| question.labels().count() == 1);
@@ -193,22 +207,37 @@ impl Jev {
                 ..Tokens::new(input, usage["output_tokens"].as_u64().unwrap_or_default())
             });
             meter.record(None, &self.model, self.price, tokens);
-            // An answer that cannot be read, or is a refusal, is left for the caller's guard to miss.
-            let readable = |(name, answer): (&String, &Value)| {
-                Some((name.clone(), Answer::deserialize(answer).ok()?))
-            };
-            Ok(reply["answers"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter_map(readable)
-                .collect::<Answers>())
+            Ok(reply)
         };
-        let replies = self
+        let reply = self
             .endpoint
             .post(&json!({"model": self.model, "state": state, "questions": asked}), read)
             .await?;
-        answers.extend(replies.into_iter().filter(|(name, _)| asked.contains_key(name)));
+        for name in asked.into_keys() {
+            match &reply["answers"][&name] {
+                answer if answer["type"] == "refusal" => refused.push(name),
+                // One that cannot be read is left for the caller's guard to miss.
+                answer => answers.extend(Answer::deserialize(answer).map(|answer| (name, answer))),
+            }
+        }
         Ok(answers)
     }
+}
+
+/// As few requests as the limit on their size allows. Nearly always, that is one.
+fn batches(state: &Value, questions: impl Iterator<Item = (String, Question)>) -> Vec<Questions> {
+    let room = MAX_REQUEST_CHARS.saturating_sub(state.to_string().len());
+    let (mut batches, mut used) = (Vec::<Questions>::new(), 0);
+    for (name, question) in questions {
+        let size = json!(question).to_string().len();
+        used += size;
+        match batches.last_mut().filter(|_| used <= room) {
+            Some(batch) => _ = batch.insert(name, question),
+            None => {
+                batches.push([(name, question)].into());
+                used = size;
+            }
+        }
+    }
+    batches
 }

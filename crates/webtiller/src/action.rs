@@ -177,7 +177,13 @@ impl Action {
             fields.retain(|_, value| !value.is_null());
         }
         let action = Self::deserialize(&json).map_err(|error| {
-            Error::invalid(format!("the action is malformed: {error}; see docs/actions.md"))
+            // The text in a wrong place may be a secret.
+            let cause = error.to_string();
+            let cause = cause
+                .split_once("string \"")
+                .zip(cause.rsplit_once('"'))
+                .map_or(cause.clone(), |((head, _), (_, tail))| format!("{head}text{tail}"));
+            Error::invalid(format!("the action is malformed: {cause}; see docs/actions.md"))
         })?;
         let known = action.to_json();
         let names = |json: &Value| {
@@ -236,6 +242,7 @@ impl Action {
         match self {
             Self::Goto { url, .. } | Self::GotoNewTab { url } => vec![url],
             Self::EvaluateJs { code } => vec![code],
+            Self::PressKey { key } => vec![key],
             Self::Click(element)
             | Self::DoubleClick(element)
             | Self::RightClick(element)

@@ -56,7 +56,10 @@ impl Chat {
             (None, None) if chat::has_key_for(id) => "",
             (None, _) => "openrouter/",
         };
-        let mut chosen = ChatSettings::new(format!("{prefix}{}", id.trim_start_matches(prefix)));
+        let mut chosen = ChatSettings::new(format!(
+            "{prefix}{}",
+            id.strip_prefix(prefix).filter(|rest| rest.contains('/')).unwrap_or(id)
+        ));
         (chosen.base_url, chosen.api_key) = (base_url, api_key);
         Self::with_settings(chosen)
     }

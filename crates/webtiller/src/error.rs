@@ -84,7 +84,7 @@ pub enum ErrorKind {
 }
 
 /// Its message names the cause and the next move, and holds no secret.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,

@@ -36,6 +36,18 @@ pub struct Client {
 struct Abilities {
     structure: Structure,
     vision: bool,
+    /// It has taken a schema, so a later rejection is that schema's fault and not its own.
+    takes_schemas: bool,
+}
+
+impl Abilities {
+    fn learn(&mut self, worked: Self, used: Structure) {
+        self.vision &= worked.vision;
+        self.takes_schemas |= used == Structure::Schema;
+        if !self.takes_schemas {
+            self.structure = worked.structure;
+        }
+    }
 }
 
 impl Client {
@@ -44,7 +56,8 @@ impl Client {
         let (endpoint, account) = settings.endpoint(provider, &id)?;
         let vision =
             settings.vision.unwrap_or(!provider.text_only.iter().any(|part| id.contains(part)));
-        let abilities = Mutex::new(Abilities { structure: provider.structure, vision });
+        let abilities =
+            Mutex::new(Abilities { structure: provider.structure, vision, takes_schemas: false });
         Ok(Self { settings, provider, id, endpoint, account, abilities })
     }
 
@@ -58,25 +71,25 @@ impl Client {
     }
 
     pub async fn complete(&self, request: &ChatRequest, meter: &Meter) -> Result<Completion> {
+        let mut abilities = *self.abilities.lock();
         loop {
-            let abilities = *self.abilities.lock();
             let (body, structure) = self.body(request, abilities);
             let error = match self.post(&body, meter).await {
-                Ok(completion) => return Ok(restored(completion, request.schema.as_ref())),
+                Ok(completion) => {
+                    self.abilities.lock().learn(abilities, structure);
+                    return Ok(restored(completion, request.schema.as_ref()));
+                }
                 Err(error) => error,
             };
+            let shows_images = abilities.vision && request.messages.iter().any(Message::has_images);
             match (error.kind, structure) {
                 (ErrorKind::SchemaRejected, Structure::Schema) => {
-                    self.abilities.lock().structure = Structure::JsonObject
+                    abilities.structure = Structure::JsonObject
                 }
                 (ErrorKind::SchemaRejected, Structure::JsonObject) => {
-                    self.abilities.lock().structure = Structure::Prompt
+                    abilities.structure = Structure::Prompt
                 }
-                (ErrorKind::ImagesRejected, _)
-                    if abilities.vision && request.messages.iter().any(Message::has_images) =>
-                {
-                    self.abilities.lock().vision = false;
-                }
+                (ErrorKind::ImagesRejected, _) if shows_images => abilities.vision = false,
                 _ => return Err(self.with_successor(error)),
             }
         }
@@ -95,14 +108,15 @@ impl Client {
             .as_ref()
             .filter(|_| abilities.structure == Structure::Schema)
             .and_then(|schema| self.provider.subset.fit(schema));
+        let in_full = fitted.as_ref().is_some_and(|(_, in_full)| *in_full);
         let (format, structure) = match (fitted, &request.schema) {
-            (Some(fitted), _) => (Format::Schema(fitted), Structure::Schema),
+            (Some((fitted, _)), _) => (Format::Schema(fitted), Structure::Schema),
             (None, Some(_)) if abilities.structure < Structure::Prompt => {
                 (Format::JsonObject, Structure::JsonObject)
             }
             _ => (Format::Text, Structure::Prompt),
         };
-        if let Some(schema) = request.schema.as_ref().filter(|_| structure != Structure::Schema) {
+        if let Some(schema) = request.schema.as_ref().filter(|_| !in_full) {
             // Some servers take only one system message, and only as the first.
             match messages.first_mut().filter(|first| first.role == Role::System) {
                 Some(system) => system.parts.push(Part::Text { text: schema::instruction(schema) }),

@@ -10,6 +10,11 @@ use crate::{Error, ErrorKind, Result};
 const MAX_DEPTH: usize = 10;
 /// References can multiply a small schema without end.
 const MAX_NODES: usize = 5000;
+#[rustfmt::skip]
+const BOUNDS: [&str; 10] = [
+    "format", "pattern", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength",
+    "maxLength", "minItems", "maxItems",
+];
 const WRAPPER: &str = "value";
 
 #[derive(Clone, Copy)]
@@ -32,8 +37,9 @@ impl Subset {
         unions: usize::MAX,
     };
 
-    /// `None` if the provider cannot express the schema, as with a map of any keys.
-    pub fn fit(self, schema: &Value) -> Option<Value> {
+    /// `None` if the provider cannot express the schema, as with a map of any keys. Also says
+    /// whether its enums and descriptions were kept.
+    pub fn fit(self, schema: &Value) -> Option<(Value, bool)> {
         [true, false].into_iter().find_map(|in_full| {
             let mut fitter = Fitter {
                 root: schema,
@@ -48,7 +54,7 @@ impl Subset {
             let within = fitter.enum_values <= self.enum_values
                 && fitter.optional <= self.optional
                 && fitter.unions <= self.unions;
-            (within && fitted.to_string().len() <= self.characters).then_some(fitted)
+            (within && fitted.to_string().len() <= self.characters).then_some((fitted, in_full))
         })
     }
 }
@@ -136,10 +142,18 @@ impl Fitter<'_> {
             }
             None => self.scalar(schema)?,
         };
-        if let Some(description) =
-            given.get("description").or(schema.get("description")).filter(|_| self.in_full)
+        // What the provider cannot enforce, the model is at least told.
+        let said =
+            given["description"].as_str().or(schema["description"].as_str()).map(str::to_owned);
+        let bounds =
+            BOUNDS.iter().filter_map(|name| Some(format!("{name}: {}", schema.get(name)?)));
+        if let Some(description) = said
+            .into_iter()
+            .chain(bounds)
+            .reduce(|all, next| format!("{all}; {next}"))
+            .filter(|_| self.in_full)
         {
-            fitted["description"] = description.clone();
+            fitted["description"] = description.into();
         }
         Some(fitted)
     }
@@ -199,8 +213,25 @@ pub(super) fn restore(mut reply: Value, schema: &Value) -> Value {
 
 fn mend(value: &mut Value, schema: &Value, root: &Value, unions: usize) {
     let schema = resolved(schema, root);
-    for variant in variants(schema).into_iter().flatten().filter(|_| unions < 3) {
-        mend(value, variant, root, unions + 1);
+    if let Some(variants) = variants(schema).filter(|_| unions < 3) {
+        // Of the variants that have all its members, the strictest takes the least away.
+        let could_be = |variant: &&Value| match &*value {
+            Value::Object(fields) => {
+                fields.keys().all(|name| variant["properties"].get(name).is_some())
+            }
+            Value::Array(_) => variant["type"] == "array",
+            _ => variant.get("enum").is_some(),
+        };
+        let nested = |variant: &&Value| self::variants(variant).is_some();
+        let candidates = variants
+            .iter()
+            .map(|variant| resolved(variant, root))
+            .filter(|variant| could_be(variant) || nested(variant));
+        if let Some(variant) =
+            candidates.max_by_key(|variant| variant["required"].as_array().map_or(0, Vec::len))
+        {
+            mend(value, variant, root, unions + 1);
+        }
     }
     match value {
         Value::Object(fields) if schema["properties"].is_object() => {
@@ -232,12 +263,13 @@ fn mend(value: &mut Value, schema: &Value, root: &Value, unions: usize) {
 
 /// Checks a value against the whole schema.
 pub fn validate(value: &Value, schema: &Value) -> Result<()> {
-    let validator = jsonschema::validator_for(schema).map_err(|error| {
-        Error::new(
-            ErrorKind::InvalidSettings,
-            format!("the schema is not valid JSON Schema ({error}); correct it"),
-        )
-    })?;
+    let validator =
+        jsonschema::options().should_validate_formats(true).build(schema).map_err(|error| {
+            Error::new(
+                ErrorKind::InvalidSettings,
+                format!("the schema is not valid JSON Schema ({error}); correct it"),
+            )
+        })?;
     validator.validate(value).map_err(|error| {
         let cause: String = error.to_string().chars().take(300).collect();
         Error::new(ErrorKind::Malformed, format!("at \"{}\", {cause}", error.instance_path()))

@@ -169,7 +169,12 @@ impl ChatSettings {
         }
         // OLLAMA_HOST has no scheme, and several SDKs' variables name only the origin.
         if !base.contains("://") {
-            base.insert_str(0, "http://");
+            let port = if provider.prefix == "ollama" && !base.contains([':', '/']) {
+                ":11434"
+            } else {
+                ""
+            };
+            base = format!("http://{base}{port}");
         }
         let path = provider.dialect.path(id);
         let is_origin = base.matches('/').count() == 2;

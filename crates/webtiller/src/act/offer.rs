@@ -141,10 +141,17 @@ fn describe(element: &Element, page: &Observation) -> String {
     text
 }
 
-/// The label of the option that a target such as `I3:2` names.
-pub(super) fn option_label(element: &Element, target: &str) -> Option<String> {
+/// The label of the option that a target such as `I3:2` names, and the text that picks just that one.
+pub(super) fn option_of(list: &Element, target: &str) -> Option<(String, Text)> {
     let number: usize = target.split_once(':')?.1.parse().ok()?;
-    Some(element.options.as_ref()?.get(number.checked_sub(1)?)?.label.clone())
+    let options = list.options.as_ref()?;
+    let option = options.get(number.checked_sub(1)?)?;
+    let is_first_so_called =
+        options.iter().position(|other| other.label == option.label) == Some(number - 1);
+    Some((
+        option.label.clone(),
+        Text::from(if is_first_so_called { &option.label } else { &option.value }),
+    ))
 }
 
 /// The button that dismisses the open dialog, if it has a plain one.

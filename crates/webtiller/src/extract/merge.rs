@@ -3,6 +3,9 @@
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
+/// A recursive schema is followed this far.
+const MAX_DEPTH: usize = 4;
+
 /// The values that parts gave for one place, by its JSON pointer.
 pub(super) type Conflicts = IndexMap<String, Vec<Value>>;
 
@@ -57,13 +60,33 @@ fn relocate(schema: &mut Value) {
     }
 }
 
-/// For one part of a page: nothing outside the items of a list is required, and no list has a size.
+/// For one part of a page: anything outside the items of a list may be null, and no list has a size.
 pub(super) fn partial(schema: &Value) -> Value {
-    let mut schema = schema.clone();
-    if let Some(fields) = schema.as_object_mut() {
-        fields.retain(|name, _| !matches!(name.as_str(), "required" | "minItems" | "maxItems"));
-        let properties = fields.get_mut("properties").and_then(Value::as_object_mut);
-        properties.into_iter().flatten().for_each(|(_, property)| *property = partial(property));
+    let mut relaxed = relax(schema, schema, 0);
+    for name in ["$defs", "definitions"].into_iter().filter(|name| schema.get(name).is_some()) {
+        relaxed[name] = schema[name].clone();
+    }
+    relaxed
+}
+
+fn relax(schema: &Value, root: &Value, depth: usize) -> Value {
+    let target = schema["$ref"].as_str().and_then(|path| root.pointer(path.strip_prefix('#')?));
+    let mut schema = target.filter(|_| depth < MAX_DEPTH).unwrap_or(schema).clone();
+    let Some(fields) = schema.as_object_mut().filter(|_| depth < MAX_DEPTH) else { return schema };
+    fields.retain(|name, _| !matches!(name.as_str(), "minItems" | "maxItems"));
+    for variant in fields.get_mut("anyOf").and_then(Value::as_array_mut).into_iter().flatten() {
+        *variant = relax(variant, root, depth + 1);
+    }
+    for (_, property) in
+        fields.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten()
+    {
+        *property = relax(property, root, depth + 1);
+        if !property["anyOf"]
+            .as_array()
+            .is_some_and(|variants| variants.contains(&json!({"type": "null"})))
+        {
+            *property = json!({"anyOf": [property, {"type": "null"}]});
+        }
     }
     schema
 }

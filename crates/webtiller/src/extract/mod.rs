@@ -175,8 +175,10 @@ impl Extract<'_> {
         );
         let reply = self.ask(model, text, Some(schema)).await?;
         for path in conflicts.keys() {
-            if let Some(place) = data.pointer_mut(path) {
-                *place = reply["data"][format!("data{path}")].clone();
+            if let Some((place, value)) =
+                data.pointer_mut(path).zip(reply["data"].get(format!("data{path}")))
+            {
+                *place = value.clone();
             }
         }
         Ok(())

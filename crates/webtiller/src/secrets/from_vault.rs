@@ -99,5 +99,11 @@ pub(super) fn value(name: &str, field: &Field, contents: &Contents) -> Result<St
 pub(super) fn always_masked(contents: &Contents) -> impl Iterator<Item = (&'static str, &String)> {
     let passwords =
         contents.entries.values().map(|entry| ("vault.password", &entry.credentials.password));
-    passwords.chain(contents.card.iter().map(|card| ("vault.card_number", &card.card_number)))
+    let keys = contents
+        .entries
+        .values()
+        .filter_map(|entry| Some(("vault.totp_key", entry.credentials.mfa_secret.as_ref()?)));
+    passwords
+        .chain(keys)
+        .chain(contents.card.iter().map(|card| ("vault.card_number", &card.card_number)))
 }

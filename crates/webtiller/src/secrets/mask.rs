@@ -11,8 +11,9 @@ use crate::{Action, Element, Error, Observation, Result};
 
 /// A shorter value is masked only as a whole word, or it would garble the page.
 const MIN_INFIX_CHARS: usize = 4;
-/// A start or end of a value that is this long is masked even with no ellipsis beside it.
-const MIN_PIECE_CHARS: usize = 8;
+/// So is a plain word that is shorter than this. A start of a value that is this long, and half
+/// of it, is masked even with no ellipsis after it.
+const TELLING_CHARS: usize = 8;
 /// Only this much of a long value is compared in every spelling, which is enough to know it by.
 const MAX_PATTERN_CHARS: usize = 256;
 
@@ -57,37 +58,38 @@ impl Mask {
         self.entries.is_empty()
     }
 
+    /// A piece of a value shows as `{{name…}}`, which is no placeholder and cannot become the whole.
     pub fn text(&self, text: &str) -> String {
-        let mut found: Vec<_> = self
-            .entries
-            .iter()
-            .rev()
-            .flat_map(|entry| entry.places_in(text).into_iter().map(move |place| (place, entry)))
-            .collect();
+        let mut found = Vec::new();
+        for entry in self.entries.iter().rev() {
+            found.extend(entry.wholes_in(text).map(|place| (place, entry, "}}")));
+            found.extend(entry.pieces_in(text).into_iter().map(|place| (place, entry, "…}}")));
+        }
         if !found.is_empty() {
             // A value such as "password" must not eat the placeholder of that name.
-            let is_ours = |found: &regex::Captures| {
-                self.entries.iter().any(|entry| entry.name == super::name_of(found))
-            };
-            let ours: Vec<_> = PLACEHOLDER
-                .captures_iter(text)
-                .filter(is_ours)
-                .map(|found| found.get_match().range())
-                .collect();
-            found.retain(|(place, _)| {
+            let ours: Vec<_> = self.placeholders_in(text).collect();
+            found.retain(|(place, ..)| {
                 ours.get(ours.partition_point(|own| own.end < place.end))
                     .is_none_or(|own| own.start > place.start)
             });
         }
-        found.sort_by_key(|(place, _)| (place.start, std::cmp::Reverse(place.end)));
+        found.sort_by_key(|(place, ..)| (place.start, std::cmp::Reverse(place.end)));
         let (mut masked, mut done) = (String::new(), 0);
-        for (place, entry) in found {
+        for (place, entry, closing) in found {
             if place.start >= done {
-                masked.extend([&text[done..place.start], "{{", &entry.name, "}}"]);
+                masked.extend([&text[done..place.start], "{{", &entry.name, closing]);
             }
             done = done.max(place.end);
         }
         masked + &text[done..]
+    }
+
+    /// Where the text has a placeholder for one of these values.
+    pub fn placeholders_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let is_ours = |found: &regex::Captures| {
+            self.entries.iter().any(|entry| entry.name == super::name_of(found))
+        };
+        PLACEHOLDER.captures_iter(text).filter(is_ours).map(|found| found.get_match().range())
     }
 
     pub fn apply(&self, text: &mut String) {
@@ -156,8 +158,12 @@ impl Entry {
         // Pages regroup the digits of card and phone numbers.
         let digits = value.replace([' ', '-'], "");
         let is_long_number = digits.len() > 5 && digits.chars().all(|each| each.is_ascii_digit());
-        let (compared, gap) =
-            if is_long_number { (digits.as_str(), "(?:[ ().+-]|%20){0,2}") } else { (value, "") };
+        // Markdown puts emphasis between the letters of a value that the page has split.
+        let (compared, gap) = if is_long_number {
+            (digits.as_str(), r"(?:[\s().+*|-]|%20){0,4}")
+        } else {
+            (value, r"\*{0,4}")
+        };
         let pattern = compared
             .chars()
             .take(MAX_PATTERN_CHARS)
@@ -171,78 +177,98 @@ impl Entry {
         Ok(Self { name: name.to_owned(), value: value.to_owned(), spellings })
     }
 
-    fn places_in(&self, text: &str) -> Vec<Range<usize>> {
-        let is_short = self.value.chars().nth(MIN_INFIX_CHARS - 1).is_none();
+    fn is_word_like(&self) -> bool {
+        let length = self.value.chars().take(TELLING_CHARS).count();
+        length < MIN_INFIX_CHARS
+            || (length < TELLING_CHARS && self.value.chars().all(|each| each.is_ascii_lowercase()))
+    }
+
+    fn wholes_in(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let uncompared = self
             .value
             .char_indices()
             .nth(MAX_PATTERN_CHARS)
             .map_or("", |(at, _)| &self.value[at..]);
-        let whole = self.spellings.find_iter(text).map(|found| {
-            found.start()..found.end() + shared_start(&text[found.end()..], uncompared)
+        let places = self.spellings.find_iter(text).map(|found| {
+            found.start()..found.end() + shared(text[found.end()..].chars(), uncompared.chars()).0
         });
-        let stands_alone = |place: &Range<usize>| {
-            let (before, after) = (&text[..place.start], &text[place.end..]);
-            let is_id = before.ends_with('[') && after.starts_with(']');
-            let follows_escape =
-                before.len().checked_sub(3).is_some_and(|at| before.as_bytes()[at] == b'%');
-            !is_id
-                && (follows_escape || !before.ends_with(char::is_alphanumeric))
-                && !after.starts_with(char::is_alphanumeric)
-        };
-        let mut places: Vec<_> = whole.filter(|place| !is_short || stands_alone(place)).collect();
-        if !is_short {
-            places.extend(self.cut_pieces(text));
-        }
-        places
+        places.filter(|place| !self.is_word_like() || stands_alone(text, place))
     }
 
-    /// Starts and ends of the value that a truncation has left, also of its URL-escaped form.
-    fn cut_pieces(&self, text: &str) -> Vec<Range<usize>> {
+    /// What a truncation has left of the value, or of its URL-escaped form.
+    fn pieces_in(&self, text: &str) -> Vec<Range<usize>> {
         let escaped: String = url::form_urlencoded::byte_serialize(self.value.as_bytes()).collect();
-        let forms = [self.value.clone(), escaped.replace('+', "%20"), escaped];
-        // "password" is a start of "password123", and also a word that pages use.
-        let is_telling = |piece: &str| {
-            piece.chars().nth(MIN_PIECE_CHARS - 1).is_some()
-                && !piece.chars().skip(1).all(char::is_lowercase)
-        };
+        let forms: indexmap::IndexSet<_> =
+            [self.value.clone(), escaped.replace('+', "%20"), escaped].into();
+        let ellipses = || text.match_indices('…').chain(text.match_indices("..."));
         let mut places = Vec::new();
-        for form in forms.iter().collect::<indexmap::IndexSet<_>>() {
-            let head: String = form.chars().take(MIN_INFIX_CHARS).collect();
-            for (start, _) in text.match_indices(&head) {
-                let end = start + shared_start(&text[start..], form);
-                if is_telling(&text[start..end])
-                    || text[end..].starts_with('…')
-                    || text[end..].starts_with("...")
+        for form in forms.iter().filter(|_| !self.is_word_like()) {
+            let first = form.chars().next().unwrap_or_default();
+            let least_bare = TELLING_CHARS.max(form.chars().count() / 2);
+            for (start, _) in text.match_indices(|each: char| each.eq_ignore_ascii_case(&first)) {
+                let (bytes, count) = shared(text[start..].chars(), form.chars());
+                let (piece, after) = text[start..].split_at(bytes);
+                // "password" is a start of "password123", and also a word that pages use.
+                let is_telling = count >= least_bare && !piece.chars().all(char::is_alphabetic);
+                if is_telling
+                    || (count >= MIN_INFIX_CHARS
+                        && (after.starts_with('…') || after.starts_with("...")))
                 {
-                    places.push(start..end);
+                    places.push(start..start + bytes);
                 }
             }
-            let tail =
-                &form[form.char_indices().nth_back(MIN_INFIX_CHARS - 1).map_or(0, |(at, _)| at)..];
-            for end in text.match_indices(tail).map(|(at, _)| at + tail.len()) {
-                let shared =
-                    text[..end].chars().rev().zip(form.chars().rev()).take_while(|(a, b)| a == b);
-                let start = end - shared.map(|(each, _)| each.len_utf8()).sum::<usize>();
-                if is_telling(&text[start..end])
-                    || text[..start].ends_with('…')
-                    || text[..start].ends_with("...")
-                {
-                    places.push(start..end);
-                }
+            for start in ellipses().map(|(at, mark)| at + mark.len()) {
+                let tails = form.char_indices().take(MAX_PATTERN_CHARS).map(|(at, _)| &form[at..]);
+                let matched = tails
+                    .map(|tail| (shared(text[start..].chars(), tail.chars()), tail))
+                    .find(|((_, count), tail)| {
+                        *count >= MIN_INFIX_CHARS && *count == tail.chars().count()
+                    });
+                places.extend(matched.map(|((bytes, _), _)| start..start + bytes));
             }
         }
         places
     }
 }
 
-/// How many bytes at the start of `text` are also at the start of `value`.
-fn shared_start(text: &str, value: &str) -> usize {
-    let shared = text
-        .chars()
-        .zip(value.chars())
-        .take_while(|(a, b)| a == b || (a.is_whitespace() && b.is_whitespace()));
-    shared.map(|(each, _)| each.len_utf8()).sum()
+/// Whether a match is a word of its own, and not part of an id, a longer word or a number.
+fn stands_alone(text: &str, place: &Range<usize>) -> bool {
+    let (before, after) = (&text[..place.start], &text[place.end..]);
+    let continues = |mut beside: Box<dyn Iterator<Item = char> + '_>| match beside.next() {
+        Some('.' | ',' | ':' | '-' | '/') => {
+            beside.next().is_some_and(|each| each.is_ascii_digit())
+        }
+        next => next.is_some_and(char::is_alphanumeric),
+    };
+    let is_id = before.ends_with('[') && after.starts_with(']');
+    let numbers_a_list = (before.is_empty() || before.ends_with('\n')) && after.starts_with(". ");
+    let follows_escape =
+        before.len().checked_sub(3).is_some_and(|at| before.as_bytes()[at] == b'%');
+    !is_id
+        && !numbers_a_list
+        && (follows_escape || !continues(Box::new(before.chars().rev())))
+        && !continues(Box::new(after.chars()))
+}
+
+/// How many bytes of `text`, and characters of `value`, they begin with in common. Letter case and
+/// Markdown's backslashes make no difference.
+fn shared(text: impl Iterator<Item = char>, value: impl Iterator<Item = char>) -> (usize, usize) {
+    let mut value = value.peekable();
+    let (mut read, mut bytes, mut count) = (0, 0, 0);
+    for each in text {
+        read += each.len_utf8();
+        if value
+            .next_if(|own| {
+                own.eq_ignore_ascii_case(&each) || (own.is_whitespace() && each.is_whitespace())
+            })
+            .is_some()
+        {
+            (bytes, count) = (read, count + 1);
+        } else if each != '\\' || read > bytes + 1 {
+            break;
+        }
+    }
+    (bytes, count)
 }
 
 /// A pattern for one character: as it is, or escaped for a URL, HTML, JSON or Markdown.
@@ -269,7 +295,9 @@ fn spellings_of(character: char) -> String {
     } else {
         format!(r"\\{{0,3}}{}", regex::escape(&character.to_string()))
     };
-    format!(r"(?:{special}{percent}|{json}|\\u\{{{code:x}\}}|&#0*{code};|&#x0*{code:x};|{plain})")
+    format!(
+        r"(?:{percent}|{json}|\\u\{{{code:x}\}}|\\?(?:{special}&#0*{code};|&#x0*{code:x};)|{plain})"
+    )
 }
 
 #[cfg(test)]

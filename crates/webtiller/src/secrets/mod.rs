@@ -18,6 +18,7 @@ use site::Binding;
 use webtiller_browser::{Field, Typing};
 
 use crate::action::Variables;
+use crate::store::Revision;
 use crate::vault::current_code;
 use crate::{Error, ErrorKind, Result, Text, Vault};
 
@@ -42,6 +43,7 @@ pub(crate) struct Secret {
 pub(crate) struct Boundary {
     given: Vec<(Secret, Option<Binding>)>,
     vault: Option<Vault>,
+    vault_seen: Mutex<Option<Revision>>,
     secrets: Mutex<Arc<Mask>>,
     variables: Mutex<Mask>,
 }
@@ -67,15 +69,33 @@ impl Boundary {
         }
         // One that is bound to a site outranks a namesake that is not.
         given.sort_by_key(|(_, binding)| binding.is_none());
-        if let Some(vault) = &vault {
-            from_vault::always_masked(&vault.0.read()?)
-                .try_for_each(|(name, value)| mask.add(name, value))?;
-        }
-        Ok(Self { given, vault, secrets: Mutex::new(Arc::new(mask)), variables: Mutex::default() })
+        let boundary = Self {
+            given,
+            vault,
+            vault_seen: Mutex::default(),
+            secrets: Mutex::new(Arc::new(mask)),
+            variables: Mutex::default(),
+        };
+        boundary.follow_vault()?;
+        Ok(boundary)
     }
 
     pub fn secrets(&self) -> Arc<Mask> {
+        // A vault that no longer opens has nothing new to mask, and says so when it is typed from.
+        let _ = self.follow_vault();
         self.secrets.lock().clone()
+    }
+
+    /// Masks what has been added to the vault since it was last looked at.
+    fn follow_vault(&self) -> Result<()> {
+        let Some(Vault(record)) = &self.vault else { return Ok(()) };
+        let (mut seen, revision) = (self.vault_seen.lock(), record.revision());
+        if std::mem::replace(&mut *seen, revision) != revision {
+            let mut mask = self.secrets.lock();
+            from_vault::always_masked(&record.read()?)
+                .try_for_each(|(name, value)| Arc::make_mut(&mut mask).add(name, value))?;
+        }
+        Ok(())
     }
 
     pub fn for_models(&self) -> Mask {
@@ -217,6 +237,14 @@ pub(crate) fn substitute<'a>(
 fn each_string(json: &mut Value, change: &dyn Fn(&mut String)) {
     match json {
         Value::String(text) => change(text),
+        Value::Number(number) => {
+            let mut digits = number.to_string();
+            change(&mut digits);
+            // A short value is as likely to be any other count.
+            if digits.starts_with("{{") && number.to_string().len() >= 4 {
+                *json = digits.into();
+            }
+        }
         Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, change)),
         Value::Object(fields) => {
             let entries = std::mem::take(fields).into_iter().map(|(mut name, mut field)| {

@@ -125,6 +125,14 @@ impl Session {
     ) -> Result<Outcome> {
         let Some(target) = target else {
             return match action {
+                Action::Goto { url, .. } | Action::GotoNewTab { url }
+                    if self.0.boundary.secrets().placeholders_in(url).next().is_some() =>
+                {
+                    Err(Error::new(
+                        crate::ErrorKind::SecretRefused,
+                        "a secret's placeholder is filled only in typed text; write the address out",
+                    ))
+                }
                 Action::EvaluateJs { code } => Ok((
                     "Ran the script".to_owned(),
                     Some(page.run(page.evaluate_and_settle(code)).await?),

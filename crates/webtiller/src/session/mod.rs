@@ -85,8 +85,8 @@ impl Session {
         ))
     }
 
-    /// The page as it would print. It is refused while the page shows a secret, which a PDF would
-    /// keep as text under any cover.
+    /// The page as it would print. It is refused while the page shows a secret, which a PDF could
+    /// keep as text even when it is blanked.
     pub async fn pdf(&self, options: &PdfOptions) -> Result<Vec<u8>> {
         let mask = self.0.boundary.secrets();
         if !mask.is_empty() {

@@ -9,7 +9,7 @@ mod key;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::marker::PhantomData;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -25,6 +25,8 @@ use crate::{Error, ErrorKind, Result, settings};
 const VERSION: u64 = 1;
 const MAX_ID_CHARS: usize = 64;
 const MAX_RECORD_BYTES: u64 = 32 << 20;
+
+pub(crate) type Revision = (std::time::SystemTime, u64);
 
 pub(crate) trait Stored: Serialize + DeserializeOwned {
     /// What errors call it. Its folder is this with an `s`.
@@ -124,6 +126,12 @@ impl<T: Stored> Record<T> {
             )
         })?;
         serde_json::from_slice(&plain).map_err(|_| damaged())
+    }
+
+    /// Differs after every change.
+    pub fn revision(&self) -> Option<Revision> {
+        let file = self.path.metadata().ok()?;
+        Some((file.modified().ok()?, file.ino()))
     }
 
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {

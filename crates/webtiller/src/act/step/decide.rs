@@ -82,7 +82,9 @@ impl Stepper<'_> {
         .await?;
 
         let operation = chosen(&answers).unwrap_or(Operation::Blocked);
-        let nearest = nearest_names(&answers, page);
+        // A model has to answer the target questions even when nothing fits, so its answers say nothing.
+        let nearest =
+            if self.decider.is_free() { nearest_names(&answers, page) } else { Vec::new() };
         let on_operation = answers.swap_remove(offer::OPERATION).unwrap_or_default();
         let on_target = operation.target_question().and_then(|name| answers.swap_remove(name));
         let target = on_target.as_ref().and_then(|answer| answer.choice.clone());
@@ -92,11 +94,13 @@ impl Stepper<'_> {
             None => None,
         };
         // A step is no surer than the less sure of its two choices.
-        let confidence = on_operation
-            .confidence
-            .into_iter()
-            .chain(on_target.as_ref().and_then(|answer| answer.confidence))
-            .reduce(f64::min);
+        let sureness = |answer: &Answer| {
+            answer
+                .confidence
+                .or_else(|| answer.probabilities.as_ref()?.get(answer.choice.as_ref()?).copied())
+        };
+        let confidence =
+            [&on_operation].into_iter().chain(&on_target).filter_map(sureness).reduce(f64::min);
         Ok(Decision {
             operation,
             target,

@@ -102,7 +102,12 @@ impl<'a> Stepper<'a> {
             }
             self.require_confidence()?;
             self.result.value = match (operation, element, &decision.target) {
-                (Operation::Select, Some(list), Some(target)) => offer::option_label(list, target),
+                (Operation::Select, Some(list), Some(target)) => {
+                    // The page's own words are not a template, so they get no variables.
+                    let (label, text) = offer::option_of(list, target).unzip();
+                    self.result.value = label;
+                    return Ok(offer::action_for(*operation, element.as_ref(), text));
+                }
                 (Operation::TypeText, Some(field), _) => {
                     match self.write(field, &decision.state).await? {
                         None if self.result.skipped.len() < MAX_SKIPPED_FIELDS => {

@@ -71,19 +71,34 @@ fn any_value_that_is_cut_is_masked() {
         let mut mask = Mask::default();
         mask.add("S", &value).expect("a mask");
         for (cut, _) in value.char_indices().skip(MIN_INFIX_CHARS) {
-            assert_eq!(mask.text(&format!("Hi:{}…", &value[..cut])), "Hi:{{S}}…", "{value:?}");
+            assert_eq!(mask.text(&format!("Hi:{}…", &value[..cut])), "Hi:{{S…}}…", "{value:?}");
         }
     }
 }
 
 #[test]
-fn a_long_piece_is_masked_without_an_ellipsis_unless_it_is_a_word() {
-    assert_eq!(masked("correct-horse-battery", "correct-ho and rse-battery"), "{{S}} and {{S}}");
-    assert_eq!(masked("password123", "Forgot your password?"), "Forgot your password?");
+fn a_piece_is_masked_in_any_case_and_in_markdown() {
+    let text = r"CORRECT\_HORSE and ...ttery and correct_ho…";
+    assert_eq!(masked("correct_horse_battery", text), "{{S…}} and ...{{S…}} and {{S…}}…");
+    assert_eq!(masked("Kw73mq-Canary", r"**Kw73mq**\-*Can*ary"), "**{{S}}");
+}
+
+#[test]
+fn text_that_only_shares_a_common_part_is_left_alone() {
+    for (value, text) in [
+        ("password123", "Forgot your password?"),
+        ("ada.byron@example.com", "support@example.com"),
+        ("https://hooks.example.com/T0K3N", "https://docs.test/"),
+        ("admin", "Badminton administration"),
+        ("1", "1. Total 1.50 of 1,200 on 2031-1-5 at http://127.0.0.1:80"),
+    ] {
+        assert_eq!(masked(value, text), text);
+    }
 }
 
 #[test]
 fn regrouped_digits_are_masked() {
+    assert_eq!(masked("482913", "4 | 8 | 2\n9\n1\n3"), "{{S}}");
     assert_eq!(
         masked("4111 1111 1111 1234", "4111-1111-1111-1234 4111111111111234"),
         "{{S}} {{S}}"
