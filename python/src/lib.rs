@@ -1,5 +1,6 @@
 //! The native module behind the Python package. `_bridge.py` describes how the two talk.
 
+mod agent;
 mod callbacks;
 mod methods;
 mod models;

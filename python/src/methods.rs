@@ -1,6 +1,6 @@
 //! Translates each request of `session.py` into a call of the library.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,11 +13,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use webtiller::{
-    Act, Action, ChatRequest, Cookie, Decider, Error, ErrorKind, Extract, Notifier, Observation,
-    Result, ScreenshotOptions, Session, SessionBuilder, Text,
+    Act, Action, ChatRequest, Control, Cookie, Decider, Error, ErrorKind, Extract, Notifier,
+    Observation, Result, ScreenshotOptions, Session, SessionBuilder, Text,
 };
 
-use crate::callbacks::{Caller, PythonNotifier};
+use crate::agent::{self, AgentSpec, NotifierSpec};
+use crate::callbacks::Caller;
 use crate::models::{DeciderSpec, Model, Writer};
 use crate::options::Options;
 use crate::stored;
@@ -29,6 +30,8 @@ pub struct Slot {
     /// Kept after `stop`, for its trajectory.
     session: Mutex<Option<Session>>,
     running: tokio::sync::Mutex<bool>,
+    /// Of the runs on this session, by an id of Python's. A run can be steered before it begins.
+    controls: Mutex<HashMap<String, Control>>,
 }
 
 #[derive(Deserialize)]
@@ -70,8 +73,19 @@ pub fn wire(value: impl Serialize) -> Result<Box<RawValue>> {
 
 impl Arguments {
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Result<T> {
-        T::deserialize(&self.0[name])
-            .map_err(|error| invalid(format!("`{name}` is not valid: {error}")))
+        serde_path_to_error::deserialize(&self.0[name]).map_err(|error| {
+            let inner = error
+                .path()
+                .iter()
+                .next_back()
+                .map(ToString::to_string)
+                .filter(|_| name == "agent");
+            invalid(format!(
+                "`{}` is not valid: {}",
+                inner.as_deref().unwrap_or(name),
+                error.inner()
+            ))
+        })
     }
 
     pub fn all<T: DeserializeOwned>(&self) -> Result<T> {
@@ -129,12 +143,35 @@ impl Slot {
                 wire(session.map(|session| session.trajectory()).unwrap_or_default())
             }
             ("reset", session) => wire(session.inspect(Session::reset).map(drop)),
+            ("offset", session) => wire(session.map_or(0, |session| session.offset())),
+            ("steer", _) => wire(self.steer(&arguments)?),
+            ("run_agent", Some(session)) => {
+                let agent = arguments.get::<AgentSpec>("agent")?.build(&caller)?;
+                let mut run = agent.control(self.control(&arguments)?).run(&session).await?;
+                // Python has had each of them already.
+                run.steps.clear();
+                wire(run)
+            }
             (method, Some(session)) => call_session(&session, method, &arguments, caller).await,
             (_, None) => Err(Error::new(
                 ErrorKind::SessionClosed,
                 "the session has not been started; use it in `with`, or call start()",
             )),
         }
+    }
+
+    fn control(&self, arguments: &Arguments) -> Result<Control> {
+        Ok(self.controls.lock().entry(arguments.get("run")?).or_default().clone())
+    }
+
+    fn steer(&self, arguments: &Arguments) -> Result<()> {
+        match arguments.get::<String>("command")?.as_str() {
+            "pause" => self.control(arguments)?.pause(),
+            "resume" => self.control(arguments)?.resume(),
+            "stop" => self.control(arguments)?.stop(),
+            _ => drop(self.controls.lock().remove(&arguments.get::<String>("run")?)),
+        }
+        Ok(())
     }
 
     async fn start(&self) -> Result<()> {
@@ -226,10 +263,7 @@ async fn call_session(
             wire(model.into_iter().fold(extract, Extract::model).await?)
         }
         "notify" => {
-            let notifier = match arguments.get::<Option<Value>>("config")? {
-                Some(config) => <dyn Notifier>::from_config(&config)?,
-                None => Arc::new(PythonNotifier(caller)),
-            };
+            let notifier = arguments.all::<NotifierSpec>()?.build(&caller)?;
             let (task, answer): (String, String) =
                 (arguments.get("task")?, arguments.get("answer")?);
             wire(session.notify(&*notifier, &task, arguments.get("success")?, &answer).await.err())
@@ -258,7 +292,11 @@ async fn call_alone(method: &str, arguments: &Arguments, caller: Caller) -> Resu
     let decider = || arguments.get::<DeciderSpec>("decider")?.build(&caller);
     let writer = || arguments.get::<Writer>("writer")?.build(&caller);
     match method {
-        "model.check" => wire(model().map(drop)?),
+        "agent.settings" => {
+            wire(agent::settings(&arguments.get("settings")?, &arguments.get::<String>("model")?)?)
+        }
+        "agent.check" => wire(arguments.get::<AgentSpec>("agent")?.build(&caller)?.validate()?),
+        "model.check" => wire(model()?.name()),
         "model.complete" => match arguments.all::<ChatRequest>()? {
             request if request.schema.is_some() => wire(model()?.structured(&request).await?),
             request => wire(model()?.complete(&request).await?),

@@ -27,6 +27,11 @@ pub enum Model {
         object: String,
         id: String,
     },
+    /// That model if its key is set, and else whichever is configured.
+    Preferred {
+        object: String,
+        id: String,
+    },
     Python {
         name: String,
         callback: String,
@@ -63,6 +68,7 @@ impl Model {
                 client(object, || Chat::with_settings(parse(&settings)?))
             }
             Self::OnLlmEndpoint { object, id } => client(object, || Chat::on_llm_endpoint(&id)),
+            Self::Preferred { object, id } => client(object, || Chat::preferring(&id)),
             Self::Python { name, callback } => {
                 Ok(Arc::new(PythonModel { name, callback, caller: caller.clone() }))
             }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use webtiller::{
-    Dialogs, Error, ErrorKind, Persona, Proxy, Result, Session, SessionBuilder, Text, Vault,
+    Dialogs, Error, ErrorKind, Persona, Proxy, Result, Secret, Session, SessionBuilder, Text, Vault,
 };
 
 #[derive(Deserialize)]
@@ -30,9 +30,27 @@ pub struct Options {
     downloads_path: Option<PathBuf>,
     dialogs: Option<Dialogs>,
     timeout_ms: Option<u64>,
-    sensitive_data: Option<BTreeMap<String, Sensitive>>,
+    sensitive_data: Option<SensitiveData>,
     vault: Option<String>,
     persona: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+pub struct SensitiveData(BTreeMap<String, Sensitive>);
+
+impl SensitiveData {
+    pub fn secrets(self) -> Vec<Secret> {
+        let of_key = |(key, sensitive)| match sensitive {
+            Sensitive::Everywhere(value) => vec![Secret::new(key, value.as_str())],
+            Sensitive::ForSite(secrets) => {
+                let bound = |(name, value): (String, Text)| {
+                    Secret::new(name, value.as_str()).only_for(&key)
+                };
+                secrets.into_iter().map(bound).collect()
+            }
+        };
+        self.0.into_iter().flat_map(of_key).collect()
+    }
 }
 
 /// The custom message matters: the usual one would quote the value.
@@ -117,16 +135,7 @@ impl Options {
         for (name, value) in self.extra_http_headers.into_iter().flatten() {
             builder = builder.extra_http_header(name, value);
         }
-        for (key, sensitive) in self.sensitive_data.into_iter().flatten() {
-            builder = match sensitive {
-                Sensitive::Everywhere(value) => builder.secret(key, value.as_str()),
-                Sensitive::ForSite(secrets) => {
-                    secrets.into_iter().fold(builder, |builder, (name, value)| {
-                        builder.secret_for(&key, name, value.as_str())
-                    })
-                }
-            };
-        }
+        builder = builder.secrets(self.sensitive_data.unwrap_or_default().secrets());
         builder = self
             .vault
             .as_deref()

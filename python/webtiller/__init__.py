@@ -16,6 +16,7 @@ from .errors import (
     BrowserExpiredError,
     BrowserLaunchError,
     BrowserNotStartedError,
+    BudgetExceededError,
     CdpConnectionError,
     ContentFilterError,
     ContextWindowExceededError,
@@ -34,6 +35,8 @@ from .errors import (
     InvalidURLError,
     LLMParsingError,
     LLMProviderError,
+    MaxConsecutiveFailuresError,
+    MaxStepsError,
     MissingAPIKeyError,
     MissingAPIKeyForModel,
     ModelNeededError,
@@ -47,11 +50,13 @@ from .errors import (
     PageLoadingError,
     PageUnresponsiveError,
     RateLimitError,
+    RunEndedError,
     ScrapeFailedError,
     ScriptError,
     ScrollActionFailedError,
     SecretRefusedError,
     StaleElementError,
+    StoppedError,
     TabCrashedError,
     TruncatedReplyError,
     VaultError,
@@ -63,6 +68,9 @@ from .results import Action, ActResult, Choice, ExecutionResult, StructuredData,
 from .session import Session, act_until_done
 
 if TYPE_CHECKING:
+    from .agent import Agent
+    from .agent_settings import AgentSettings, MessageCompactionSettings
+    from .browser import Browser, BrowserSession
     from .chat import (
         Chat,
         ChatAnthropic,
@@ -76,8 +84,10 @@ if TYPE_CHECKING:
         ChatOpenAI,
         ChatOpenRouter,
     )
-    from .client import Client, NotteClient
+    from .client import AgentStatus, Client, NotteClient
     from .deciders import Answers, Decider, JevDecider, LlmDecider, LlmWriter
+    from .files import FileSystem
+    from .history import AgentHistory, AgentHistoryList, AgentOutput
     from .messages import AssistantMessage, Completion, SystemMessage, UserMessage
     from .notifiers import (
         BaseNotifier,
@@ -88,6 +98,7 @@ if TYPE_CHECKING:
         SlackWebhookNotifier,
     )
     from .persona import Persona
+    from .tools import ActionResult, Controller, Tools
     from .vault import (
         CARD_CVV,
         CARD_EXPIRATION,
@@ -101,7 +112,21 @@ if TYPE_CHECKING:
     )
 else:
     # A plain session needs none of these, and they would double the time to import.
-    _LOADED_ON_USE = ("chat", "client", "deciders", "messages", "notifiers", "persona", "vault")
+    _LOADED_ON_USE = (
+        "tools",
+        "history",
+        "files",
+        "browser",
+        "agent_settings",
+        "agent",
+        "chat",
+        "client",
+        "deciders",
+        "messages",
+        "notifiers",
+        "persona",
+        "vault",
+    )
 
     def __getattr__(name: str) -> object:
         if name in __all__:
@@ -126,13 +151,23 @@ __all__ = [
     "Action",
     "ActionError",
     "ActionExecutionError",
+    "ActionResult",
+    "Agent",
+    "AgentHistory",
+    "AgentHistoryList",
+    "AgentOutput",
+    "AgentSettings",
+    "AgentStatus",
     "Answers",
     "AssistantMessage",
     "BaseNotifier",
+    "Browser",
     "BrowserError",
     "BrowserExpiredError",
     "BrowserLaunchError",
     "BrowserNotStartedError",
+    "BrowserSession",
+    "BudgetExceededError",
     "CdpConnectionError",
     "Chat",
     "ChatAnthropic",
@@ -150,6 +185,7 @@ __all__ = [
     "Completion",
     "ContentFilterError",
     "ContextWindowExceededError",
+    "Controller",
     "Decider",
     "DeciderNotAvailableError",
     "DiscordNotifier",
@@ -162,6 +198,7 @@ __all__ = [
     "EmailNotifier",
     "ExecutionResult",
     "FileError",
+    "FileSystem",
     "InboxError",
     "InsufficientCreditsError",
     "InvalidAPIKeyError",
@@ -174,6 +211,9 @@ __all__ = [
     "LLMProviderError",
     "LlmDecider",
     "LlmWriter",
+    "MaxConsecutiveFailuresError",
+    "MaxStepsError",
+    "MessageCompactionSettings",
     "MissingAPIKeyError",
     "MissingAPIKeyForModel",
     "ModelNeededError",
@@ -190,6 +230,7 @@ __all__ = [
     "PageUnresponsiveError",
     "Persona",
     "RateLimitError",
+    "RunEndedError",
     "ScrapeFailedError",
     "ScriptError",
     "ScrollActionFailedError",
@@ -198,9 +239,11 @@ __all__ = [
     "SlackNotifier",
     "SlackWebhookNotifier",
     "StaleElementError",
+    "StoppedError",
     "StructuredData",
     "SystemMessage",
     "TabCrashedError",
+    "Tools",
     "TruncatedReplyError",
     "Usage",
     "UserMessage",

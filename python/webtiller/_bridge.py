@@ -46,6 +46,10 @@ class Failure(Exception):
         self.kind = kind
 
 
+def unique() -> str:
+    return os.urandom(12).hex()
+
+
 def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
@@ -72,13 +76,15 @@ class Call(Generic[T]):
     callbacks: Mapping[str, Callback] = field(default_factory=dict)
     recover: Callable[[WebtillerError], T] | None = None
     """Makes a result of an error, or raises it."""
+    parse_first: bool = False
+    """Whether a result is parsed before a callback's exception is raised."""
     _raised: BaseException | None = None
     _running: dict[int, Running] = field(default_factory=dict)
 
     def run(self) -> T:
         with self._open() as channel, channel.makefile("rb") as lines, self._cancelling():
             while self._follow(
-                message := json.loads(lines.readline()), _in_background, channel.sendall
+                message := json.loads(lines.readline()), in_background, channel.sendall
             ):
                 pass
         return self._finish(message)
@@ -138,6 +144,8 @@ class Call(Generic[T]):
 
     def _finish(self, message: Json) -> T:
         if self._raised is not None:
+            if self.parse_first and "result" in message:
+                self.parse(message["result"])
             raise self._raised
         if "error" in message:
             error = WebtillerError._from_wire(message["error"])
@@ -198,7 +206,7 @@ def _private_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-def _in_background(coroutine: Coroutine[Any, Any, None]) -> Running:
+def in_background(coroutine: Coroutine[Any, Any, T]) -> Future[T]:
     import asyncio
 
     return asyncio.run_coroutine_threadsafe(coroutine, _private_loop())

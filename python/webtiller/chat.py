@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import functools
 import json
-import os
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Protocol, TypedDict, Unpack
+from typing import Any, ClassVar, Literal, Protocol, TypedDict, Unpack
 
 from . import messages
-from ._bridge import Call, Callback, Json, awaited, blocking
+from ._bridge import Call, Callback, Json, awaited, blocking, unique
 from ._native import Handle
 from .errors import InvalidArgumentError
 from .messages import Completion, CompletionUsage, member
@@ -35,10 +34,6 @@ class ChatOptions(TypedDict, total=False):
     extra_body: Mapping[str, Any] | None
 
 
-def _unique() -> str:
-    return os.urandom(12).hex()
-
-
 class Chat:
     """A provider's model, as `provider/model`. A missing key is reported here and not later."""
 
@@ -55,7 +50,7 @@ class Chat:
         self.model = model
         self.provider = f"{prefix}{model}".partition("/")[0]
         settings = {"model": f"{prefix}{model}", **given}
-        self._wire = {"kind": "provider", "object": _unique(), "settings": settings}
+        self._wire = {"kind": "provider", "object": unique(), "settings": settings}
         Call(Handle(), "model.check", {"model": self._wire}, bool).run()
 
     @property
@@ -146,25 +141,33 @@ class ChatBrowserUse(Chat):
 
 
 class Reach:
-    """How the engine reaches a model, and the user's coroutines that it will call for that."""
+    """How the engine reaches a model, and the user's coroutines that it will call for that.
 
-    def __init__(self, model: ChatModel | str, *, on_llm_endpoint: bool = False) -> None:
+    `kind` says how a name is looked up: as `provider/model`, on the deciders' endpoint, or as a
+    preference that yields to whichever key is set.
+    """
+
+    def __init__(
+        self,
+        model: ChatModel | str,
+        kind: Literal["provider", "on_llm_endpoint", "preferred"] = "provider",
+    ) -> None:
         self.callbacks: dict[str, Callback] = {}
-        if isinstance(model, str) and on_llm_endpoint:
-            self.wire: Json = {"kind": "on_llm_endpoint", "object": _unique(), "id": model}
-            Call(Handle(), "model.check", {"model": self.wire}, bool).run()
+        if isinstance(model, str) and kind != "provider":
+            self.wire: Json = {"kind": kind, "object": unique(), "id": model}
         elif isinstance(model, str):
             self.wire = Chat(model)._wire
         elif isinstance(model, Chat) and type(model).ainvoke is Chat.ainvoke:
             self.wire = model._wire
         elif callable(getattr(model, "ainvoke", None)):
             name = str(getattr(model, "model", type(model).__name__))
-            self.wire = {"kind": "python", "name": name, "callback": _unique()}
+            self.wire = {"kind": "python", "name": name, "callback": unique()}
             self.callbacks[self.wire["callback"]] = functools.partial(_ask, model)
         else:
             raise InvalidArgumentError(
                 f"{type(model).__name__} is not a model; give it an async ainvoke method"
             )
+        self.name = Call(Handle(), "model.check", {"model": self.wire}, str).run()
 
 
 async def _ask(model: ChatModel, request: Json) -> Json:

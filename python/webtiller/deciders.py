@@ -30,8 +30,8 @@ class LlmWriter:
     def __init__(
         self, model: ChatModel | str, fallback_model: ChatModel | str | None = None
     ) -> None:
-        first = Reach(model, on_llm_endpoint=True)
-        second = None if fallback_model is None else Reach(fallback_model, on_llm_endpoint=True)
+        first = Reach(model, "on_llm_endpoint")
+        second = None if fallback_model is None else Reach(fallback_model, "on_llm_endpoint")
         self._wire = {"model": first.wire, "fallback": second and second.wire}
         self._callbacks = first.callbacks | (second.callbacks if second else {})
 
@@ -94,7 +94,7 @@ class LlmDecider(_Remote):
     def __init__(
         self, model: ChatModel | str | None = None, *, writer: LlmWriter | None = None
     ) -> None:
-        reach = None if model is None else Reach(model, on_llm_endpoint=True)
+        reach = None if model is None else Reach(model, "on_llm_endpoint")
         wire = {"kind": "llm", "model": reach and reach.wire}
         super().__init__(wire, writer, reach.callbacks if reach else {})
 

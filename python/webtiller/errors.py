@@ -196,6 +196,26 @@ class NotificationError(WebtillerError, kind="notification"):
     """A message was not delivered."""
 
 
+class RunEndedError(WebtillerError):
+    """Why an agent's run ended early. It is not raised: the run's result holds it as `error`."""
+
+
+class StoppedError(RunEndedError, kind="stopped"):
+    """`stop()` was called."""
+
+
+class MaxStepsError(RunEndedError, kind="out_of_steps"):
+    """`max_steps` were used up."""
+
+
+class MaxConsecutiveFailuresError(RunEndedError, kind="too_many_failures"):
+    """`max_failures` steps in a row failed."""
+
+
+class BudgetExceededError(RunEndedError, kind="over_budget"):
+    """`max_cost` or `max_total_tokens` was reached."""
+
+
 MissingAPIKeyForModel = MissingAPIKeyError
 NotteBaseError = WebtillerError
 NotteTimeoutError = WebtillerTimeoutError

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
@@ -161,6 +161,21 @@ class Usage:
     output_tokens: int
     cost: float | None
     """In US dollars. `None` if it was not asked for, or if any call's cost is unknown."""
+    by_model: dict[str, Usage] = field(default_factory=dict, repr=False)
+    """Of an agent's run."""
+
+    @property
+    def total_tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def total_cost(self) -> float | None:
+        return self.cost
+
+    @classmethod
+    def _of_run(cls, wire: dict[str, Any]) -> Usage:
+        by_model = {name: cls(**usage) for name, usage in wire["usage_by_model"].items()}
+        return cls(**wire["usage"], by_model=by_model)
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,8 +190,3 @@ class StructuredData:
         if not self.success:
             raise ScrapeFailedError(self.error)
         return self.data
-
-
-def step_from_wire(wire: dict[str, Any]) -> ExecutionResult | ActResult:
-    kind = ActResult if wire["step"] == "act" else ExecutionResult
-    return kind._from_wire(wire, {})

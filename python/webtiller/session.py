@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack
 
-from ._bridge import Call, awaited, blocking
+from ._bridge import Call, awaited, blocking, unique
 from ._native import Handle
 from .errors import InvalidArgumentError, WebtillerError
 from .observation import Observation
@@ -20,13 +20,13 @@ from .results import (
     StructuredData,
     Usage,
     Variables,
-    step_from_wire,
 )
 
 # These are imported where they are used, for the sake of start-up time.
 if TYPE_CHECKING:
     from .chat import ChatModel
     from .deciders import Decider
+    from .history import AgentHistory
     from .notifiers import BaseNotifier
     from .persona import Persona
     from .vault import Vault
@@ -80,8 +80,16 @@ class Session:
         decider: Decider | None = None,
         vault: Vault | None = None,
         persona: Persona | None = None,
+        solve_captchas: bool = False,
         **options: Unpack[SessionOptions],
     ) -> None:
+        if solve_captchas:
+            warnings.warn(
+                "webtiller solves no captcha: an agent asks the person, or ends with that reason",
+                stacklevel=2,
+            )
+        self.session_id = unique()
+        self._started = False
         self.raise_on_failure = raise_on_failure
         self.decider = decider
         self._handle = Handle()
@@ -108,9 +116,15 @@ class Session:
         await self.astop()
 
     @property
-    def trajectory(self) -> list[ExecutionResult | ActResult]:
-        """Every `execute` and `act` so far, failed ones included, oldest first."""
+    def trajectory(self) -> list[ExecutionResult | ActResult | AgentHistory]:
+        """Every `execute`, `act` and agent's step so far, failed ones included, oldest first."""
+        from .history import step_from_wire
+
         return self._call("trajectory", lambda steps: list(map(step_from_wire, steps))).run()
+
+    def offset(self) -> int:
+        """The length of the trajectory, for an agent's `session_offset`."""
+        return self._call("offset", int).run()
 
     def usage(self, *, calculate_cost: bool = False) -> Usage:
         """The tokens of every model call so far, and on request their cost."""
@@ -118,10 +132,11 @@ class Session:
 
     def _start(self) -> Call[None]:
         """Opens the session, launching a browser unless this process already has one."""
-        return self._call("start", _nothing)
+        return self._call("start", lambda _: setattr(self, "_started", True))
 
     def _stop(self) -> Call[None]:
         """Writes `cookie_file` and closes the session. The last one closes the browser."""
+        self._started = False
         return self._call("stop", _nothing)
 
     def _reset(self) -> Call[None]:

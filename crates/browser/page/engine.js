@@ -21,7 +21,7 @@ import { acceptsDrop, inspectUpload, watchDrag } from "./files.js";
 import { formFields } from "./forms.js";
 import { elementOf, nodeOf } from "./identity.js";
 import { drawMarks, eraseMarks } from "./marks.js";
-import { markupOf } from "./markup.js";
+import { attributesOf, listMatches, markupOf } from "./markup.js";
 import { nameOf } from "./names.js";
 import { observe, stateOf } from "./observe.js";
 import { roleOf } from "./roles.js";
@@ -58,6 +58,7 @@ const CALLS = {
   acceptsDrop,
   aim,
   aimThrough,
+  attributesOf,
   beforeOpening,
   beginAction,
   beginTyping,
@@ -83,6 +84,7 @@ const CALLS = {
   inspectUpload,
   isFrame,
   isInView,
+  listMatches,
   listTexts,
   locate,
   markupOf,
@@ -102,6 +104,7 @@ const CALLS = {
   typedValue,
   uncoverTexts,
   watchDrag,
+  origin: () => (location.protocol === "file:" ? "file://" : origin),
   lowerGuard: () => void lowerGuard(),
 };
 

@@ -1,7 +1,8 @@
-// Shows a control as a line of HTML, for deciders that prefer that to its name.
+// Shows elements by their HTML, for models that need more than their names.
 
 import { nodeOf } from "./identity.js";
 import { escaped } from "./scrape.js";
+import { matchesOf } from "./selectors.js";
 import { clipped, textOf } from "./text.js";
 
 // Not `value`: a field's may be a password.
@@ -16,4 +17,28 @@ export function markupOf(key) {
   );
   const text = /^(input|select|textarea)$/.test(tag) ? "" : textOf(element, 100);
   return `<${tag}${attributes.join("")}>${text && `${escaped(text)}</${tag}>`}`;
+}
+
+const MAX_SHOWN_CHARS = 2000;
+
+/** @type {(element: Element, names: string[]) => [string, string][]} */
+function attributePairs(element, names) {
+  const hides = element instanceof HTMLInputElement && element.type === "password";
+  return names
+    .filter((name) => element.hasAttribute(name) && !(hides && name.toLowerCase() === "value"))
+    .map((name) => [name, clipped(element.getAttribute(name) ?? "", MAX_SHOWN_CHARS)]);
+}
+
+/** @type {(keys: number[], names: string[]) => [string, string][][]} */
+export const attributesOf = (keys, names) => keys.map((key) => attributePairs(nodeOf(key), names));
+
+/** @type {(selector: string, names: string[], limit: number, withText: boolean) => [number, object[]]} */
+export function listMatches(selector, names, limit, withText) {
+  const all = matchesOf(selector);
+  const listed = all.slice(0, limit).map((element) => ({
+    tag: element.localName,
+    text: withText ? textOf(element, MAX_SHOWN_CHARS) : undefined,
+    ...Object.fromEntries(attributePairs(element, names)),
+  }));
+  return [all.length, listed];
 }

@@ -19,6 +19,10 @@ pub struct Observation {
     pub more_below: bool,
     /// A hash of the URL, text and control state, without ids and the scroll position.
     pub fingerprint: String,
+    /// Differs after a navigation, a reload or a change of tab.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub document: String,
 }
 
 impl Observation {

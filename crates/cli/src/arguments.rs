@@ -24,6 +24,11 @@ pub enum Command {
         after_help = "Example:\n  webtiller act example.com/login \"type ada in the user field\" \\\n    \"type {{PASSWORD}} in the password field\" \"click Log in\" --secret PASSWORD"
     )]
     Act(Act),
+    /// Have a language model carry out a task
+    #[command(
+        after_help = "Example:\n  webtiller run \"Find the cheapest kayak\" --url example.com --model openai/gpt-4o --report run.html"
+    )]
+    Run(crate::run::Arguments),
     /// Print what is in view, with each control's id
     Observe {
         #[command(flatten)]
@@ -95,6 +100,12 @@ pub struct Act {
 pub struct Page {
     /// An address, or the path of a local file
     pub url: String,
+    #[command(flatten)]
+    pub browser: Browser,
+}
+
+#[derive(Args)]
+pub struct Browser {
     /// Fill {{NAME}} from the environment variable NAME, and mask its value everywhere
     #[arg(long = "secret", value_name = "NAME")]
     secrets: Vec<String>,
@@ -130,7 +141,7 @@ pub struct Page {
     timeout_ms: Option<u64>,
 }
 
-impl Page {
+impl Browser {
     pub fn session(&self) -> Result<SessionBuilder> {
         let mut builder = Session::builder().headless(!self.headed);
         for name in &self.secrets {
@@ -179,12 +190,13 @@ impl Page {
             builder.allowed_domains(&self.allowed_domains)
         })
     }
+}
 
-    pub fn address(&self) -> String {
-        let file = std::fs::canonicalize(&self.url).ok().filter(|path| path.is_file());
-        file.and_then(|path| url::Url::from_file_path(path).ok())
-            .map_or_else(|| self.url.clone(), String::from)
-    }
+/// The path of an existing file stands for its `file:` address.
+pub fn address(given: &str) -> String {
+    let file = std::fs::canonicalize(given).ok().filter(|path| path.is_file());
+    file.and_then(|path| url::Url::from_file_path(path).ok())
+        .map_or_else(|| given.to_owned(), String::from)
 }
 
 fn instruction(text: &str) -> Result<String, &'static str> {
@@ -195,7 +207,7 @@ fn instruction(text: &str) -> Result<String, &'static str> {
     }
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text
         .split_once('=')
         .filter(|(name, _)| !name.trim().is_empty())

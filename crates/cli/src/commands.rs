@@ -7,7 +7,7 @@ use webtiller::{
     Status,
 };
 
-use crate::arguments::{Act, Command, Page};
+use crate::arguments::{Act, Command, Page, address};
 use crate::output::Output;
 use crate::{BAD_USAGE, INTERRUPTED};
 
@@ -63,6 +63,7 @@ pub async fn run(command: Command, output: Output) -> Result<u8> {
             })
             .await
         }
+        Command::Run(arguments) => arguments.run(output).await,
         Command::Vault(arguments) => arguments.run(output).map(|()| 0),
         Command::Persona(arguments) => arguments.run(output).await.map(|()| 0),
         Command::Doctor => {
@@ -85,11 +86,11 @@ pub async fn run(command: Command, output: Output) -> Result<u8> {
 
 /// Opens the page, does the work, and closes the browser whatever happens.
 async fn on_page(page: &Page, work: impl AsyncFnOnce(&Session) -> Result<()>) -> Result<u8> {
-    let session = page.session()?.start().await?;
+    let session = page.browser.session()?.start().await?;
     let opened_and_worked = async {
-        session.execute(Action::goto(page.address())).await?;
+        session.execute(Action::goto(address(&page.url))).await?;
         let outcome = work(&session).await;
-        match &page.screenshot {
+        match &page.browser.screenshot {
             Some(path) => outcome.and(save_screenshot(&session, path).await),
             None => outcome,
         }
@@ -135,7 +136,7 @@ async fn act(session: &Session, arguments: &Act, output: Output) -> Result<()> {
     Ok(())
 }
 
-async fn save_screenshot(session: &Session, path: &Path) -> Result<()> {
+pub async fn save_screenshot(session: &Session, path: &Path) -> Result<()> {
     let mut options = ScreenshotOptions::default();
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
         options.format = ImageFormat::Png;

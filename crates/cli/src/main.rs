@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod output;
 mod persona;
+mod run;
 mod vault;
 
 use std::process::ExitCode;

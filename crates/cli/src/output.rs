@@ -41,6 +41,10 @@ impl Output {
         );
     }
 
+    pub fn progress(self, text: &str) {
+        let _ = writeln!(std::io::stderr(), "{}", printable(text));
+    }
+
     pub fn error(self, error: &Error) {
         if self.json {
             self.result(&json!({"error": error}), "");

@@ -1,8 +1,11 @@
 //! What model calls have used, and on request what that cost.
 
+use std::fmt;
+use std::ops::AddAssign;
 use std::sync::Arc;
 
 use genai_prices::{PriceRequest, UsageKey};
+use indexmap::IndexMap;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -79,28 +82,66 @@ impl Meter {
         self.0.lock().push(Call { provider, model: model.to_owned(), price, tokens });
     }
 
-    pub fn total(&self, with_cost: bool) -> Usage {
-        let calls = self.0.lock();
-        let sum = |count: fn(&Tokens) -> u64| {
-            calls
-                .iter()
-                .filter_map(|call| call.tokens.as_ref())
-                .map(count)
-                .fold(0, u64::saturating_add)
-        };
-        Usage {
-            calls: calls.len(),
-            input_tokens: sum(|tokens| tokens.input),
-            cached_tokens: sum(|tokens| tokens.cached),
-            output_tokens: sum(|tokens| tokens.output),
-            cost: with_cost
-                .then(|| calls.iter().try_fold(0.0, |total, call| Some(total + call.cost()?)))
-                .flatten(),
+    pub fn count(&self) -> usize {
+        self.0.lock().len()
+    }
+
+    /// The sum of the calls from the one at `first` on.
+    pub fn since(&self, first: usize, with_cost: bool) -> Usage {
+        let mut total = Usage::nothing(with_cost);
+        self.0.lock().iter().skip(first).for_each(|call| total += call.usage(with_cost));
+        total
+    }
+
+    pub fn by_model(&self, first: usize, with_cost: bool) -> IndexMap<String, Usage> {
+        let mut totals = IndexMap::new();
+        for call in self.0.lock().iter().skip(first) {
+            *totals.entry(call.model.clone()).or_insert(Usage::nothing(with_cost)) +=
+                call.usage(with_cost);
+        }
+        totals
+    }
+}
+
+impl Usage {
+    #[doc(hidden)]
+    pub fn nothing(with_cost: bool) -> Self {
+        Self { cost: with_cost.then_some(0.0), ..Self::default() }
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.calls += more.calls;
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(more.cached_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+        self.cost = self.cost.zip(more.cost).map(|(own, more)| own + more);
+    }
+}
+
+impl fmt::Display for Usage {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} tokens, ", self.input_tokens.saturating_add(self.output_tokens))?;
+        match self.cost {
+            Some(cost) => write!(out, "${cost:.4}"),
+            None => out.write_str("cost unknown"),
         }
     }
 }
 
 impl Call {
+    fn usage(&self, with_cost: bool) -> Usage {
+        let tokens = self.tokens.unwrap_or_default();
+        Usage {
+            calls: 1,
+            input_tokens: tokens.input,
+            cached_tokens: tokens.cached,
+            output_tokens: tokens.output,
+            cost: with_cost.then(|| self.cost()).flatten(),
+        }
+    }
+
     /// The provider's own figure, else the caller's price, else the bundled table's.
     fn cost(&self) -> Option<f64> {
         let Tokens { input, cached, cache_written, output, cost } = self.tokens?;

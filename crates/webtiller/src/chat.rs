@@ -64,6 +64,15 @@ impl Chat {
         Self::with_settings(chosen)
     }
 
+    /// This model if its provider's key is set, and else [`Chat::configured`].
+    #[doc(hidden)]
+    pub fn preferring(model: &str) -> Result<Self> {
+        Self::new(model).or_else(|missing| match Self::configured() {
+            Err(error) if error.kind() == ErrorKind::ModelNeeded => Err(missing),
+            configured => configured,
+        })
+    }
+
     /// `WEBTILLER_MODEL`, else the deciders' model, else one of the first provider with a key.
     pub fn configured() -> Result<Self> {
         let has_endpoint =

@@ -81,6 +81,13 @@ pub enum ErrorKind {
     Notification,
     /// The caller's own decider or model failed.
     Callback,
+    /// The judge did not accept an answer, or the user an action.
+    Rejected,
+    /// These four end a run.
+    Stopped,
+    OutOfSteps,
+    TooManyFailures,
+    OverBudget,
 }
 
 /// Its message names the cause and the next move, and holds no secret.

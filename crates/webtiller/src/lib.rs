@@ -14,6 +14,7 @@
 
 mod act;
 mod action;
+mod agent;
 mod chat;
 mod doctor;
 #[cfg(feature = "embedded")]
@@ -27,6 +28,8 @@ mod secrets;
 mod session;
 mod settings;
 mod store;
+mod text;
+mod tools;
 mod trajectory;
 mod vault;
 
@@ -34,6 +37,10 @@ pub use act::{
     Act, ActResult, Ask, Choice, Decider, Operation, State, Status, Timings, WriteContext,
 };
 pub use action::{Action, Locator, Text};
+pub use agent::{
+    Agent, AgentAction, AgentRun, AgentSettings, AgentStep, Approval, Compaction, Control,
+    Judgement, Supervisor, Thoughts, Vision,
+};
 pub use async_trait::async_trait;
 pub use chat::{Chat, ChatModel};
 pub use doctor::{Finding, doctor};
@@ -44,7 +51,9 @@ pub use extract::Extract;
 pub use notify::Notifier;
 pub use persona::{Email, MessageQuery, Persona, PersonaInfo, Sms};
 pub use remote::{JevDecider, LlmDecider, LlmWriter};
+pub use secrets::Secret;
 pub use session::{Data, ExecutionResult, Session, SessionBuilder};
+pub use tools::{Resources, Tool, ToolCall, ToolResult, Tools};
 pub use trajectory::Step;
 pub use vault::{Card, Credentials, Listed, Vault};
 pub use webtiller_browser::{

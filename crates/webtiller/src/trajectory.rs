@@ -1,6 +1,8 @@
+use std::sync::Arc;
+
 use serde::Serialize;
 
-use crate::{ActResult, ExecutionResult};
+use crate::{ActResult, AgentStep, ExecutionResult};
 
 /// One entry of a session's record. Failed steps are recorded too.
 #[derive(Clone, Debug, Serialize)]
@@ -9,4 +11,5 @@ use crate::{ActResult, ExecutionResult};
 pub enum Step {
     Execute(Box<ExecutionResult>),
     Act(Box<ActResult>),
+    Agent(Arc<AgentStep>),
 }

@@ -6,6 +6,7 @@ mod dates;
 mod files;
 mod ids;
 mod keyboard;
+mod markup;
 mod navigate;
 mod observe;
 mod pointer;
@@ -95,6 +96,10 @@ impl<'a> Page<'a> {
     /// The current tab's URL.
     pub fn url(&self) -> String {
         self.state().current_tab().map(|tab| tab.url.clone()).unwrap_or_default()
+    }
+
+    pub fn tab_count(&self) -> usize {
+        self.state().tabs.len()
     }
 
     async fn watchdog(&self) -> Error {

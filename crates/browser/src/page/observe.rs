@@ -122,6 +122,7 @@ impl Page<'_> {
         };
         let tabs = self.list_tabs(&url, &title).await?;
         let elements = rendering.elements;
+        let document = self.with_tab(|tab| format!("{} {}", tab.id, tab.documents_of(&tab.id)))?;
         Ok((
             Observation {
                 url,
@@ -134,6 +135,7 @@ impl Page<'_> {
                 more_above,
                 more_below,
                 fingerprint,
+                document,
             },
             complete,
         ))

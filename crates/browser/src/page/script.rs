@@ -34,6 +34,30 @@ impl Page<'_> {
         }
     }
 
+    /// Whether V8 can tell that the code changes nothing, and so leaves nothing behind.
+    pub async fn only_reads(&self, code: &str) -> Result<bool> {
+        self.main_world().await?;
+        let (tab, body) = (self.channel()?, format!("(() => {{\n{code}\n}})()"));
+        // Braces keep a declaration from counting as a change of the global scope.
+        for expression in [format!("{{\n{code}\n}}"), body] {
+            let trial = json!({"expression": expression, "throwOnSideEffect": true, "timeout": 1000, "objectGroup": GROUP});
+            match tab.call("Runtime.evaluate", trial).await {
+                Ok(reply)
+                    if thrown(&reply)
+                        .is_some_and(|error| error.starts_with("SyntaxError: Illegal return")) => {}
+                // A function would still be called, and a promise awaited.
+                Ok(reply) => {
+                    let result = &reply["result"];
+                    return Ok(thrown(&reply).is_none()
+                        && result["type"] != "function"
+                        && result["subtype"] != "promise");
+                }
+                Err(_) => break,
+            }
+        }
+        Ok(false)
+    }
+
     pub async fn evaluate_and_settle(&self, code: &str) -> Result<Value> {
         self.main_world().await?;
         let watch = self.begin();

@@ -47,16 +47,6 @@ impl Page<'_> {
         node.world.call("glance", json!([node.key])).await
     }
 
-    /// Each observed element as a line of HTML, or `None` if it has gone.
-    pub async fn markup(&self, elements: &[crate::Element]) -> Result<Vec<Option<String>>> {
-        let markup = |element: &crate::Element| {
-            let node = self.find_by_id(&element.id).ok();
-            let call = node.map(|node| node.world.call::<String>("markupOf", json!([node.key])));
-            async { call?.await.ok() }
-        };
-        Ok(join_all(elements.iter().map(markup).collect::<Vec<_>>()).await)
-    }
-
     /// Waits for a selector to match.
     pub(super) async fn resolve(&self, target: &Target) -> Result<Node> {
         self.retry(|_| self.find(target)).await
@@ -71,7 +61,7 @@ impl Page<'_> {
         }
     }
 
-    fn find_by_id(&self, id: &str) -> Result<Node> {
+    pub(super) fn find_by_id(&self, id: &str) -> Result<Node> {
         let node = self.context.ids.lock().node(id)?;
         if self.with_tab(|tab| tab.shows(&node.world))? {
             return Ok(node);

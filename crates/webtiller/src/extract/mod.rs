@@ -76,11 +76,7 @@ impl Extract<'_> {
                 "there is nothing to extract; give instructions or a schema",
             ));
         }
-        if let Some(Err(error)) = self.schema.as_ref().map(|schema| validate(&Value::Null, schema))
-            && error.kind != webtiller_models::ErrorKind::Malformed
-        {
-            return Err(error.into());
-        }
+        self.schema.iter().try_for_each(crate::tools::check_schema)?;
         let model = self
             .model
             .clone()

@@ -107,3 +107,16 @@ pub(super) fn always_masked(contents: &Contents) -> impl Iterator<Item = (&'stat
         .chain(keys)
         .chain(contents.card.iter().map(|card| ("vault.card_number", &card.card_number)))
 }
+
+/// What the vault can fill, without saying which other sites its owner has accounts on.
+pub(super) fn describe(contents: &Contents) -> Vec<String> {
+    let listed = |names: &[(&str, &str)]| {
+        names.iter().map(|(name, _)| format!("{{{{{name}}}}}")).collect::<Vec<_>>().join(", ")
+    };
+    let (login, card) = NAMES.split_at(4);
+    let login = (!contents.entries.is_empty()).then(|| {
+        format!("{}: the user's login for the site that you are on, if there is one", listed(login))
+    });
+    let card = contents.card.as_ref().map(|_| format!("{}: the user's card", listed(card)));
+    login.into_iter().chain(card).collect()
+}

@@ -4,98 +4,85 @@
 //! it. What leaves the session passes [`Boundary::secrets`], and what leaves for a remote model
 //! passes [`Boundary::for_models`], which hides variables too.
 
+mod exposure;
 mod from_vault;
 mod mask;
 pub(crate) mod site;
+mod source;
 
 use std::sync::{Arc, LazyLock};
 
+use exposure::Exposure;
 pub(crate) use mask::Mask;
 use parking_lot::Mutex;
 use regex::{Captures, Regex};
 use serde_json::Value;
-use site::Binding;
+pub(crate) use source::Loan;
+pub use source::Secret;
+use source::{Source, Sources};
 use webtiller_browser::{Field, Typing};
 
 use crate::action::Variables;
-use crate::store::Revision;
-use crate::vault::current_code;
-use crate::{Error, ErrorKind, Result, Text, Vault};
+use crate::{Error, ErrorKind, Persona, Result, Text, Vault};
 
 /// A batch gives each row new variables, and the oldest are long off the page.
 const MAX_REMEMBERED_VARIABLES: usize = 500;
-/// browser-use's way to say that a secret is a TOTP key, and its code is to be typed.
-const TOTP_SUFFIX: &str = "bu_2fa_code";
 
 /// `{{name}}`, or browser-use's `<secret>name</secret>`.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\{\{\s*([\w.\- ]+?)\s*\}\}|<secret>([\w.\- ]+)</secret>").expect("a valid pattern")
 });
 
-#[derive(Clone)]
-pub(crate) struct Secret {
-    pub name: String,
-    pub value: String,
-    /// The domain pattern of the frames that may have it, if not all.
-    pub site: Option<String>,
-}
-
+#[derive(Default)]
 pub(crate) struct Boundary {
-    given: Vec<(Secret, Option<Binding>)>,
-    vault: Option<Vault>,
-    vault_seen: Mutex<Option<Revision>>,
+    pub exposure: Exposure,
+    sources: Sources,
     secrets: Mutex<Arc<Mask>>,
     variables: Mutex<Mask>,
 }
 
 impl Boundary {
-    pub fn new(secrets: &[Secret], vault: Option<Vault>) -> Result<Self> {
-        let mut mask = Mask::default();
-        let mut given = Vec::new();
+    pub fn validate(secrets: &[Secret]) -> Result<()> {
+        Self::default().lend(secrets, None, None).map(drop)
+    }
+
+    /// Lets these be typed while the loan lasts. They are masked for good.
+    pub fn lend(
+        &self,
+        secrets: &[Secret],
+        vault: Option<Vault>,
+        persona: Option<Persona>,
+    ) -> Result<Loan> {
+        let source = Arc::new(Source::new(secrets, vault, persona)?);
         for secret in secrets {
-            if PLACEHOLDER
-                .find(&format!("{{{{{}}}}}", secret.name))
-                .is_none_or(|found| found.start() > 0)
-            {
-                return Err(Error::invalid(
-                    "a secret's name cannot stand in a placeholder; use letters, digits, _, - and .",
-                ));
-            }
-            mask.add(&secret.name, &secret.value)?;
-            given.push((
-                secret.clone(),
-                secret.site.as_deref().map(Binding::from_pattern).transpose()?,
-            ));
+            Arc::make_mut(&mut self.secrets.lock()).add(&secret.name, &secret.value)?;
         }
-        // One that is bound to a site outranks a namesake that is not.
-        given.sort_by_key(|(_, binding)| binding.is_none());
-        let boundary = Self {
-            given,
-            vault,
-            vault_seen: Mutex::default(),
-            secrets: Mutex::new(Arc::new(mask)),
-            variables: Mutex::default(),
-        };
-        boundary.follow_vault()?;
-        Ok(boundary)
+        source.follow_vault(&self.secrets)?;
+        self.sources.lock().push(source.clone());
+        Ok(Loan(self.sources.clone(), source))
+    }
+
+    /// Newest first, which is how they rank.
+    fn sources(&self) -> impl Iterator<Item = Arc<Source>> {
+        self.sources.lock().clone().into_iter().rev()
+    }
+
+    fn vault(&self) -> Option<Vault> {
+        self.sources().find_map(|source| source.vault.clone())
+    }
+
+    pub fn persona(&self) -> Option<Persona> {
+        self.sources().find_map(|source| source.persona.clone())
     }
 
     pub fn secrets(&self) -> Arc<Mask> {
         // A vault that no longer opens has nothing new to mask, and says so when it is typed from.
-        let _ = self.follow_vault();
+        self.sources().for_each(|source| drop(source.follow_vault(&self.secrets)));
         self.secrets.lock().clone()
     }
 
-    /// Masks what has been added to the vault since it was last looked at.
-    fn follow_vault(&self) -> Result<()> {
-        let Some(Vault(record)) = &self.vault else { return Ok(()) };
-        let (mut seen, revision) = (self.vault_seen.lock(), record.revision());
-        if std::mem::replace(&mut *seen, revision) != revision {
-            let mut mask = self.secrets.lock();
-            from_vault::always_masked(&record.read()?)
-                .try_for_each(|(name, value)| Arc::make_mut(&mut mask).add(name, value))?;
-        }
-        Ok(())
+    pub fn has_secrets(&self) -> bool {
+        self.has_vault() || !self.secrets.lock().is_empty()
     }
 
     pub fn for_models(&self) -> Mask {
@@ -103,7 +90,7 @@ impl Boundary {
     }
 
     pub fn has_vault(&self) -> bool {
-        self.vault.is_some()
+        self.vault().is_some()
     }
 
     pub fn remember(&self, variables: &Variables) -> Result<()> {
@@ -120,7 +107,7 @@ impl Boundary {
         let wants_vault = text.as_str().contains(from_vault::PREFIX)
             || from_vault::NAMES.iter().any(|(_, stand_in)| *stand_in == text.as_str().trim());
         let contents =
-            self.vault.as_ref().filter(|_| wants_vault).map(|vault| vault.0.read()).transpose()?;
+            self.vault().filter(|_| wants_vault).map(|vault| vault.0.read()).transpose()?;
         let stand_in = contents
             .as_ref()
             .and_then(|contents| from_vault::name_for_stand_in(text.as_str(), field, contents));
@@ -143,6 +130,7 @@ impl Boundary {
                     None => continue,
                 },
             };
+            self.exposure.admit_secret(&field.origin)?;
             Arc::make_mut(&mut self.secrets.lock()).add(name, &value)?;
             typing.confined |= bound;
             typing.shown_as = Some(substitute(&template, |name| text.variables.get(name)));
@@ -153,32 +141,7 @@ impl Boundary {
 
     /// Its value, and whether it is bound to a site.
     fn given_secret(&self, name: &str, field: &Field) -> Result<Option<(String, bool)>> {
-        let namesakes = || self.given.iter().filter(|(secret, _)| secret.name == name);
-        if let Some((secret, binding)) = namesakes().find(|(_, binding)| {
-            binding.as_ref().is_none_or(|binding| binding.admits(&field.origin))
-        }) {
-            let value = if name.ends_with(TOTP_SUFFIX) {
-                current_code(&secret.value)?
-            } else {
-                secret.value.clone()
-            };
-            return Ok(Some((value, binding.is_some())));
-        }
-        let sites: Vec<_> = namesakes()
-            .filter_map(|(_, binding)| Some(binding.as_ref()?.pattern.as_str()))
-            .collect();
-        let message = || {
-            format!(
-                "{{{{{name}}}}} is for {}, and this field belongs to {}; check that this is the right site",
-                sites.join(" and "),
-                field.origin
-            )
-        };
-        if sites.is_empty() {
-            Ok(None)
-        } else {
-            Err(Error::new(ErrorKind::SecretRefused, message()))
-        }
+        self.sources().find_map(|source| source.value_for(name, field).transpose()).transpose()
     }
 
     /// Puts variables back into data that a model wrote, for their owner.
@@ -190,16 +153,27 @@ impl Boundary {
     /// The names that a placeholder may use.
     pub fn names(&self, variables: &Variables) -> Vec<String> {
         let of_vault = from_vault::NAMES.iter().filter(|_| self.has_vault()).map(|(name, _)| *name);
-        let names = variables
-            .keys()
-            .chain(self.given.iter().map(|(secret, _)| &secret.name))
-            .map(String::as_str);
-        names
-            .chain(of_vault)
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
-            .map(str::to_owned)
-            .collect()
+        let given = self.given().into_iter().map(|secret| secret.name);
+        let names = variables.keys().cloned().chain(given).chain(of_vault.map(str::to_owned));
+        names.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    }
+
+    fn given(&self) -> Vec<Secret> {
+        let own = |source: Arc<Source>| {
+            source.given.iter().map(|(secret, _)| secret.clone()).collect::<Vec<_>>()
+        };
+        self.sources().flat_map(own).collect()
+    }
+
+    /// A line for each placeholder that has a value, with the sites that it is for.
+    pub fn describe(&self, variables: &Variables) -> Vec<String> {
+        let given = self.given().into_iter().map(|secret| match secret.site {
+            Some(site) => format!("{{{{{}}}}} for {site}", secret.name),
+            None => format!("{{{{{}}}}}", secret.name),
+        });
+        let stored = self.vault().and_then(|vault| vault.0.read().ok());
+        let stored = stored.iter().flat_map(from_vault::describe);
+        variables.keys().map(|name| format!("{{{{{name}}}}}")).chain(given).chain(stored).collect()
     }
 
     /// Refuses a placeholder without a value, which would otherwise be typed as it stands.

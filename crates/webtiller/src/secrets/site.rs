@@ -29,7 +29,6 @@ fn is_secure(origin: &Url) -> bool {
 
 #[derive(Clone)]
 pub(crate) struct Binding {
-    pub pattern: String,
     hosts: DomainPolicy,
     /// For a pattern with a wildcard, which must not reach into a site below it.
     site: Option<String>,
@@ -59,7 +58,6 @@ impl Binding {
             )));
         }
         Ok(Self {
-            pattern: pattern.to_owned(),
             hosts,
             site: parent.as_ref().and_then(site_of),
             needs_tls: !pattern.contains("://"),
@@ -69,12 +67,7 @@ impl Binding {
     /// The whole site of a vault's entry, over HTTPS unless the entry itself is not.
     pub fn from_entry(site: &str, url: &str) -> Self {
         let needs_tls = parse_site_url(url).is_none_or(|url| is_secure(&url));
-        Self {
-            pattern: site.to_owned(),
-            hosts: DomainPolicy::default(),
-            site: Some(site.to_owned()),
-            needs_tls,
-        }
+        Self { hosts: DomainPolicy::default(), site: Some(site.to_owned()), needs_tls }
     }
 
     /// `origin` is `null` for a sandboxed frame, which belongs to no site.

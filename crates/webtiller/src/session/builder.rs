@@ -133,22 +133,13 @@ impl SessionBuilder {
 
     /// Fills `{{name}}` in typed text. The value is masked in all that leaves the session.
     pub fn secret(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.secrets.push(Secret { name: name.into(), value: value.into(), site: None });
+        self.secrets.push(Secret::new(name, value));
         self
     }
 
-    /// A secret that is typed only into frames that match a domain pattern.
-    pub fn secret_for(
-        mut self,
-        site: impl Into<String>,
-        name: impl Into<String>,
-        value: impl Into<String>,
-    ) -> Self {
-        self.secrets.push(Secret {
-            name: name.into(),
-            value: value.into(),
-            site: Some(site.into()),
-        });
+    /// Several, or ones that are bound to a site.
+    pub fn secrets(mut self, secrets: impl IntoIterator<Item = Secret>) -> Self {
+        self.secrets.extend(secrets);
         self
     }
 
@@ -172,7 +163,7 @@ impl SessionBuilder {
 
     /// Checks the settings, without starting anything.
     pub fn validate(&self) -> Result<()> {
-        self.browser_options().and(Boundary::new(&self.secrets, None)).map(drop)
+        self.browser_options().and(Boundary::validate(&self.secrets))
     }
 
     fn browser_options(&self) -> Result<Options> {
@@ -200,11 +191,8 @@ impl SessionBuilder {
 
     pub async fn start(self) -> Result<Session> {
         let options = self.browser_options()?;
-        let vault = match (self.vault, &self.persona) {
-            (None, Some(persona)) => persona.vault()?,
-            (vault, _) => vault,
-        };
-        let boundary = Boundary::new(&self.secrets, vault)?;
+        let boundary = Boundary::default();
+        let own_secrets = boundary.lend(&self.secrets, self.vault, self.persona)?;
         let files = self.storage_state.iter().chain(
             self.cookie_file.iter().filter(|path| path.metadata().is_ok_and(|file| file.len() > 0)),
         );
@@ -214,7 +202,7 @@ impl SessionBuilder {
             timeout: self.timeout,
             cookie_file: Mutex::new(self.cookie_file),
             boundary,
-            persona: self.persona,
+            _own_secrets: own_secrets,
             meter: Default::default(),
             trajectory: Mutex::default(),
             decider: Mutex::new(self.decider),

@@ -47,8 +47,14 @@ pub struct Data {
     pub structured: Value,
 }
 
-fn as_seconds<S: Serializer>(time: &SystemTime, out: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn as_seconds<S: Serializer>(time: &SystemTime, out: S) -> Result<S::Ok, S::Error> {
     out.serialize_f64(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64())
+}
+
+impl ExecutionResult {
+    pub(crate) fn succeeded(self) -> Result<Self> {
+        self.error.clone().map_or(Ok(self), Err)
+    }
 }
 
 /// What an action reports, and a script's value.
@@ -57,8 +63,7 @@ type Outcome = (String, Option<Value>);
 impl Session {
     /// Carries out an action, checks that it took effect, and waits for what it started.
     pub async fn execute(&self, action: Action) -> Result<ExecutionResult> {
-        let result = self.try_execute(action).await;
-        result.error.clone().map_or(Ok(result), Err)
+        self.try_execute(action).await.succeeded()
     }
 
     /// As [`Session::execute`], but a failure is a result with its `error` set.
@@ -74,6 +79,9 @@ impl Session {
             Ok(target) => {
                 let page = self.page_for(&action, target.as_ref()).await;
                 let outcome = Box::pin(self.perform(&page, &action, target.as_ref())).await;
+                if action == Action::Reload && outcome.is_ok() && page.tab_count() == 1 {
+                    self.0.boundary.exposure.forget_scripts();
+                }
                 (outcome, page.take_effects())
             }
             Err(error) => (Err(error), Effects::default()),

@@ -15,7 +15,7 @@ impl Session {
         query: &MessageQuery,
     ) -> Result<(String, Option<Value>)> {
         let persona =
-            self.0.persona.as_ref().ok_or_else(|| {
+            self.0.boundary.persona().ok_or_else(|| {
                 Error::invalid("only a persona has messages; give the session one")
             })?;
         // An action looks for the code that the page has just sent.

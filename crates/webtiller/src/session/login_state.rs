@@ -54,7 +54,7 @@ pub(super) fn read(path: &Path) -> Result<StorageState> {
         return Err(refusal("is over 256 MiB; it is not a cookie file".to_owned()));
     }
     let bytes = std::fs::read(path).map_err(unreadable)?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = crate::text::decoded(&bytes);
     let malformed = |cause: String| {
         refusal(format!(
             "is not a JSON list of cookies or a storage state ({cause}); export it again as JSON"

@@ -11,18 +11,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use builder::SessionBuilder;
+pub(crate) use execute::as_seconds;
 pub use execute::{Data, ExecutionResult};
 use parking_lot::Mutex;
 use serde_json::Value;
 use webtiller_browser::{Context, Page};
 use webtiller_models::Meter;
 
-use crate::secrets::Boundary;
+use crate::secrets::{Boundary, Loan, Mask};
 use crate::{Decider, Observation, PdfOptions, Result, ScrapeOptions, ScreenshotOptions, Step};
 
 const NAVIGATION_TIMEOUT: Duration = Duration::from_secs(10);
-const ELEMENT_TIMEOUT: Duration = Duration::from_secs(15);
-const SCRIPT_TIMEOUT: Duration = Duration::from_secs(45);
+pub(crate) const ELEMENT_TIMEOUT: Duration = Duration::from_secs(15);
+pub(crate) const SCRIPT_TIMEOUT: Duration = Duration::from_secs(45);
 
 /// Tabs, cookies and a record of steps. Clones are handles to the same session.
 ///
@@ -34,7 +35,7 @@ pub(crate) struct Inner {
     context: Context,
     timeout: Option<Duration>,
     cookie_file: Mutex<Option<PathBuf>>,
-    persona: Option<crate::Persona>,
+    _own_secrets: Loan,
     pub boundary: Boundary,
     pub meter: Meter,
     pub trajectory: Mutex<Vec<Step>>,
@@ -78,11 +79,21 @@ impl Session {
 
     /// A picture of the page, with any secret in it covered.
     pub async fn screenshot(&self, options: ScreenshotOptions) -> Result<Vec<u8>> {
-        on_page!(self, "screenshot", ELEMENT_TIMEOUT, |page| self.concealing(
-            &page,
-            options.full_page,
-            page.screenshot(options)
-        ))
+        self.screenshot_hiding(&self.0.boundary.secrets(), options).await
+    }
+
+    pub(crate) async fn screenshot_hiding(
+        &self,
+        mask: &Mask,
+        options: ScreenshotOptions,
+    ) -> Result<Vec<u8>> {
+        on_page!(self, "screenshot", ELEMENT_TIMEOUT, |page| async {
+            let capture = page.screenshot(options);
+            if mask.is_empty() {
+                return capture.await;
+            }
+            page.concealing(options.full_page, |text| mask.text(text) != text, capture).await
+        })
     }
 
     /// The page as it would print. It is refused while the page shows a secret, which a PDF could
@@ -101,27 +112,19 @@ impl Session {
         on_page!(self, "pdf", SCRIPT_TIMEOUT, |page| page.pdf(options))
     }
 
-    async fn concealing<T>(
-        &self,
-        page: &Page<'_>,
-        whole_page: bool,
-        capture: impl Future<Output = webtiller_browser::Result<T>>,
-    ) -> webtiller_browser::Result<T> {
-        let mask = self.0.boundary.secrets();
-        if mask.is_empty() {
-            return capture.await;
-        }
-        page.concealing(whole_page, |text| mask.text(text) != text, capture).await
-    }
-
-    /// Every `execute` and `act` so far, oldest first.
+    /// Every `execute`, `act` and agent's step so far, oldest first.
     pub fn trajectory(&self) -> Vec<Step> {
         self.0.trajectory.lock().clone()
     }
 
+    /// The length of the trajectory, which is where the next step will go.
+    pub fn offset(&self) -> usize {
+        self.0.trajectory.lock().len()
+    }
+
     /// The tokens of every model call so far, and their cost if `with_cost` and it is known.
     pub fn usage(&self, with_cost: bool) -> crate::Usage {
-        self.0.meter.total(with_cost)
+        self.0.meter.since(0, with_cost)
     }
 
     /// Forgets the trajectory, and with it the history that deciders see.
@@ -134,6 +137,15 @@ impl Session {
         let saved = self.write_cookie_file().await;
         self.0.context.close().await;
         saved
+    }
+
+    /// The current tab's address, secrets included.
+    pub(crate) async fn url(&self) -> String {
+        self.page("url", ELEMENT_TIMEOUT).await.url()
+    }
+
+    pub(crate) async fn origins(&self) -> Result<Vec<String>> {
+        on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.origins())
     }
 
     pub(crate) fn browser_version(&self) -> &str {

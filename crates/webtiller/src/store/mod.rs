@@ -215,7 +215,7 @@ fn records_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 /// Held until it is dropped, or its process dies.
 fn lock(path: &Path) -> Result<File> {
     let take = || {
-        DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(path))?;
+        create_private_folder(path.parent().unwrap_or(path))?;
         let file = File::options().create(true).append(true).open(path)?;
         file.lock().map(|()| file)
     };
@@ -248,4 +248,14 @@ pub(crate) fn random_bytes<const N: usize>() -> Result<[u8; N]> {
 /// One of the items, each as likely as any other.
 pub(crate) fn random_pick<T: Copy>(items: &[T]) -> Result<T> {
     Ok(items[(u64::from_le_bytes(random_bytes()?) % items.len() as u64) as usize])
+}
+
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// A path that nobody can foresee, in the system's temporary folder. Nothing is made there yet.
+pub(crate) fn temporary_folder() -> Result<PathBuf> {
+    let name = format!("webtiller-run-{:032x}", u128::from_le_bytes(random_bytes()?));
+    Ok(std::env::temp_dir().join(name))
 }

@@ -1,0 +1,77 @@
+//! The page's HTML, where names and text are not enough.
+
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use super::Page;
+use crate::{Element, Result};
+
+type Attributes = Vec<(String, String)>;
+
+impl Page<'_> {
+    /// Each observed element as a line of HTML, or `None` if it has gone.
+    pub async fn markup(&self, elements: &[Element]) -> Result<Vec<Option<String>>> {
+        let markup = |element: &Element| {
+            let node = self.find_by_id(&element.id).ok();
+            let call = node.map(|node| node.world.call::<String>("markupOf", json!([node.key])));
+            async { call?.await.ok() }
+        };
+        Ok(join_all(elements.iter().map(markup).collect::<Vec<_>>()).await)
+    }
+
+    /// The named attributes of each observed element. One that has gone has none.
+    pub async fn attributes(
+        &self,
+        elements: &[&Element],
+        names: &[String],
+    ) -> Result<Vec<Attributes>> {
+        let nodes: Vec<_> =
+            elements.iter().map(|element| self.find_by_id(&element.id).ok()).collect();
+        let mut all = Vec::new();
+        // Neighbours in one frame share a call.
+        let frames = nodes.chunk_by(|one, next| {
+            one.as_ref()
+                .zip(next.as_ref())
+                .is_some_and(|(one, next)| Arc::ptr_eq(&one.world, &next.world))
+        });
+        for nodes in frames.collect::<Vec<_>>() {
+            let keys: Vec<_> = nodes.iter().flatten().map(|node| node.key).collect();
+            let read = match &nodes[0] {
+                Some(node) => node.world.call("attributesOf", json!([keys, names])).await.ok(),
+                None => None,
+            };
+            all.extend(read.unwrap_or_else(|| vec![Attributes::new(); nodes.len()]));
+        }
+        Ok(all)
+    }
+
+    /// How many elements match in all frames, and the first of them with their tags and attributes.
+    pub async fn list_matches(
+        &self,
+        selector: &str,
+        attributes: &[String],
+        limit: usize,
+        with_text: bool,
+    ) -> Result<(usize, Vec<Value>)> {
+        let (mut count, mut listed) = (0, Vec::new());
+        for world in self.all_worlds().await? {
+            world.open_all_closed_roots().await?;
+            let query = json!([selector, attributes, limit - listed.len(), with_text]);
+            let (more, found): (usize, Vec<Value>) = world.call("listMatches", query).await?;
+            count += more;
+            listed.extend(found);
+        }
+        Ok((count, listed))
+    }
+
+    /// Of the top document and every drawn frame.
+    pub async fn origins(&self) -> Result<Vec<String>> {
+        let mut origins = Vec::new();
+        for world in self.all_worlds().await? {
+            origins.push(world.call("origin", json!([])).await?);
+        }
+        Ok(origins)
+    }
+}

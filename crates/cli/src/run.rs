@@ -1,0 +1,253 @@
+//! `webtiller run`: an agent, with its progress on stderr.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::Args;
+use serde_json::Value;
+use webtiller::{
+    Agent, AgentSettings, AgentStep, Approval, Chat, Control, Element, Error, ErrorKind, Resources,
+    Result, Session, Supervisor, Vision, async_trait,
+};
+
+use crate::arguments::{Browser, address, assignment};
+use crate::commands::save_screenshot;
+use crate::output::Output;
+use crate::{BAD_USAGE, INTERRUPTED, TASK_FAILED};
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Arguments {
+    #[command(flatten)]
+    task: Task,
+    /// A JSON Schema that the answer must fit
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// Save the run as one HTML page, with its screenshots
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Save the run as an animation
+    #[arg(long, value_name = "FILE")]
+    gif: Option<PathBuf>,
+    #[command(flatten)]
+    browser: Browser,
+}
+
+/// What every command with a model takes.
+#[derive(Args)]
+pub struct Task {
+    /// What to do, in plain language
+    pub task: String,
+    /// The page to start on [default: the task's, if it names one]
+    #[arg(long)]
+    url: Option<String>,
+    /// Such as openai/gpt-4o [default: by the keys that are set]
+    #[arg(long)]
+    model: Option<String>,
+    /// Fill {{NAME}} with VALUE, which the model does not see
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
+    variables: Vec<(String, String)>,
+    /// A file that the model may read and upload
+    #[arg(long = "file", value_name = "FILE")]
+    available: Vec<PathBuf>,
+    /// Where the model writes its files [default: a temporary folder]
+    #[arg(long, value_name = "FOLDER")]
+    files: Option<PathBuf>,
+    #[arg(long, default_value_t = 100, value_name = "N")]
+    pub max_steps: usize,
+    /// Stop when the run has cost this many US dollars
+    #[arg(long, value_name = "USD")]
+    max_cost: Option<f64>,
+    /// Send the model no screenshots
+    #[arg(long)]
+    no_vision: bool,
+    /// Ask before each action
+    #[arg(long)]
+    confirm: bool,
+}
+
+impl Task {
+    pub fn model(&self) -> Result<Arc<Chat>> {
+        let chat = self.model.as_ref().map_or_else(Chat::configured, Chat::new);
+        chat.map(Arc::new).map_err(|error| match error.kind() {
+            ErrorKind::ModelNeeded => {
+                let advice =
+                    "With no key, `webtiller act URL STEP...` carries out steps that you spell out";
+                Error::new(error.kind(), format!("{error}. {advice}"))
+            }
+            _ => error,
+        })
+    }
+
+    pub fn url(&self) -> Option<String> {
+        self.url.as_deref().map(address)
+    }
+
+    pub fn settings(&self) -> AgentSettings {
+        let mut settings = AgentSettings::default();
+        (settings.calculate_cost, settings.max_cost) = (true, self.max_cost);
+        settings.use_vision = if self.no_vision { Vision::Never } else { Vision::Always };
+        settings
+    }
+
+    pub fn resources(&self) -> Resources {
+        let mut resources = Resources::default();
+        resources.variables = self.variables.iter().cloned().collect();
+        (resources.files, resources.available_file_paths) =
+            (self.files.clone(), self.available.clone());
+        resources
+    }
+
+    pub fn terminal(&self, output: Output) -> Arc<Terminal> {
+        Arc::new(Terminal { output, confirms: self.confirm })
+    }
+}
+
+impl Arguments {
+    /// Returns the exit status.
+    pub async fn run(&self, output: Output) -> Result<u8> {
+        let (task, control) = (&self.task, Control::default());
+        let mut settings = task.settings();
+        (settings.report_path, settings.generate_gif) = (self.report.clone(), self.gif.clone());
+        let mut agent = Agent::new(&task.task, task.model()?)
+            .settings(settings)
+            .resources(task.resources())
+            .max_steps(task.max_steps)
+            .supervisor(task.terminal(output))
+            .control(control.clone());
+        agent = task.url().into_iter().fold(agent, Agent::url);
+        agent = self
+            .schema
+            .as_deref()
+            .map(read_schema)
+            .transpose()?
+            .into_iter()
+            .fold(agent, Agent::response_format);
+        agent.validate()?;
+        let run =
+            stoppable(&self.browser, &control, async |session| agent.run(session).await).await?;
+        for path in run
+            .steps
+            .iter()
+            .flat_map(|step| &step.actions)
+            .flat_map(|action| &action.result)
+            .flat_map(|result| &result.attachments)
+        {
+            output.progress(&format!("file: {}", path.display()));
+        }
+        output.progress(&run.usage.to_string());
+        Ok(conclude(output, &run, run.success, &run.answer, run.error.as_ref(), &run.warnings))
+    }
+}
+
+fn read_schema(path: &Path) -> Result<Value> {
+    let unusable = |cause: String| {
+        Error::new(
+            ErrorKind::File,
+            format!("{} is not usable ({cause}); give a JSON Schema", path.display()),
+        )
+    };
+    let bytes = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
+    serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+        .map_err(|error| unusable(error.to_string()))
+}
+
+/// Ctrl-C stops the run in good order, so that its files are still written.
+pub async fn stoppable<T>(
+    browser: &Browser,
+    control: &Control,
+    run: impl AsyncFnOnce(&Session) -> Result<T>,
+) -> Result<T> {
+    let session = browser.session()?.start().await?;
+    let stop = async {
+        if tokio::signal::ctrl_c().await.is_ok() {
+            control.stop();
+        }
+        std::future::pending().await
+    };
+    let outcome = tokio::select! { outcome = run(&session) => outcome, never = stop => never };
+    let pictured = match &browser.screenshot {
+        Some(path) => save_screenshot(&session, path).await,
+        None => Ok(()),
+    };
+    pictured.and(session.stop().await).and(outcome)
+}
+
+/// Prints how a run ended, and returns the exit status.
+pub fn conclude(
+    output: Output,
+    run: &impl serde::Serialize,
+    success: bool,
+    answer: &str,
+    error: Option<&Error>,
+    warnings: &[Error],
+) -> u8 {
+    warnings.iter().for_each(|warning| output.progress(&format!("warning: {warning}")));
+    if output.json || error.is_none_or(|error| error.to_string() != answer) {
+        output.result(run, answer);
+    }
+    error.inspect(|error| output.progress(&format!("error: {error}")));
+    match error {
+        Some(error) if error.kind() == ErrorKind::Stopped => INTERRUPTED,
+        Some(error) if error.is_usage() => BAD_USAGE,
+        _ if success => 0,
+        _ => TASK_FAILED,
+    }
+}
+
+pub struct Terminal {
+    output: Output,
+    confirms: bool,
+}
+
+impl Terminal {
+    async fn ask(&self, question: &str) -> String {
+        self.output.progress(question);
+        let (answer, answered) = tokio::sync::oneshot::channel();
+        // The runtime would wait for a thread of its own, and so for a line after Ctrl-C.
+        std::thread::spawn(|| answer.send(std::io::stdin().lines().next()));
+        answered.await.ok().flatten().and_then(Result::ok).unwrap_or_default()
+    }
+}
+
+#[async_trait]
+impl Supervisor for Terminal {
+    async fn step_ended(&self, step: &AgentStep) -> Result<()> {
+        let goal = step.thoughts.next_goal.as_deref().unwrap_or_default();
+        let mut lines = vec![format!("step {} ({:.1} s) {goal}", step.number, step.seconds)];
+        for action in &step.actions {
+            let verdict = match &action.result {
+                Some(result) if result.error.is_some() => "failed",
+                Some(_) => "ok",
+                None => "skipped",
+            };
+            lines.push(format!("  {verdict:<7} {}", action.summary()));
+        }
+        lines.extend(step.error.iter().map(|error| format!("  {error}")));
+        self.output.progress(&lines.join("\n"));
+        Ok(())
+    }
+
+    async fn approve(&self, action: &Value, element: Option<&Element>) -> Result<Approval> {
+        if !self.confirms {
+            return Ok(Approval::Granted);
+        }
+        let target = element.map(|element| format!(" on {:?}", element.name)).unwrap_or_default();
+        let answer =
+            self.ask(&format!("{action}{target}\nRun it? [y, n, or a reason not to]")).await;
+        Ok(match answer.trim().to_lowercase().as_str() {
+            "y" | "yes" => Approval::Granted,
+            "n" | "no" => Approval::Denied(String::new()),
+            _ => Approval::Denied(answer),
+        })
+    }
+
+    fn has_person(&self) -> bool {
+        std::io::stdin().is_terminal()
+    }
+
+    async fn ask_person(&self, question: &str) -> Result<String> {
+        Ok(self.ask(&format!("The agent asks: {question}")).await)
+    }
+}

@@ -1,0 +1,142 @@
+//! Runs a step's actions in order, for as long as the page is the one that the model saw.
+
+use super::control::Clock;
+use super::run::Run;
+use super::{AgentAction, AgentStep, Approval};
+use crate::tools::Call;
+use crate::{Error, ErrorKind, Observation, Result, ToolResult};
+
+const PAGE_CHANGED: &str = "the page changed before it";
+
+impl Run {
+    /// The calls as they are recorded, none of them run yet.
+    pub(super) fn list(&self, calls: &[Call], page: Option<&Observation>) -> Vec<AgentAction> {
+        let mask = self.toolbox.session.0.boundary.secrets();
+        let listed = |call: &Call| {
+            let mut action = call.to_json();
+            let fields = action.as_object_mut().into_iter().flatten();
+            fields
+                .filter(|(name, _)| !["type", "id"].contains(&name.as_str()))
+                .for_each(|(_, value)| mask.json(value));
+            let mut element = page.zip(call.id()).and_then(|(page, id)| page.element(id)).cloned();
+            // A list of 2,000 options would be kept for every step.
+            element.iter_mut().for_each(|element| element.options = None);
+            AgentAction { action, element, result: None, skipped: None }
+        };
+        calls.iter().map(listed).collect()
+    }
+
+    /// `seen` is the page that the model decided on. The caller's own actions have none.
+    pub(super) async fn act(
+        &mut self,
+        calls: &[Call],
+        step: &mut AgentStep,
+        seen: Option<&Observation>,
+        clock: &mut Clock,
+    ) -> Result<()> {
+        let mut seen = seen.cloned();
+        for (index, call) in calls.iter().enumerate() {
+            let was_paused = clock.untimed(self.agent.control.proceed()).await?;
+            let mut obstacle = self.rules_out(calls, index);
+            if let Some(seen) =
+                seen.as_mut().filter(|_| obstacle.is_none() && (index > 0 || was_paused))
+            {
+                let before = index.checked_sub(1).map(|before| &calls[before]);
+                obstacle = clock
+                    .timed("reading the page", self.has_moved_on(seen, before))
+                    .await?
+                    .then_some(PAGE_CHANGED);
+            }
+            if obstacle.is_some() {
+                step.actions[index..].iter_mut().for_each(|action| action.skipped = obstacle);
+                break;
+            }
+            let outcome = self.run_one(call, &step.actions[index], clock).await;
+            let mut result = outcome.unwrap_or_else(ToolResult::failed);
+            self.images.append(&mut result.images);
+            let error = result.error.clone();
+            if index > 0
+                && seen.is_some()
+                && error.as_ref().is_some_and(|error| error.kind() == ErrorKind::StaleElement)
+            {
+                step.actions[index..]
+                    .iter_mut()
+                    .for_each(|action| action.skipped = Some(PAGE_CHANGED));
+                break;
+            }
+            let asked = result.execution.as_ref().is_some_and(|done| !done.dialogs.is_empty());
+            let ends = result.done.is_some() || (asked && !call.trusted);
+            step.actions[index].result = Some(result);
+            error.map_or(Ok(()), Err)?;
+            if ends {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn rules_out(&self, calls: &[Call], index: usize) -> Option<&'static str> {
+        match index {
+            _ if index == 0 || calls[index].trusted => None,
+            _ if index >= self.agent.settings.max_actions_per_step => {
+                Some("a step takes no more actions")
+            }
+            _ if calls[index].name == "done" => {
+                Some("`done` must be alone in its step; check the outcome first")
+            }
+            _ => calls[index - 1].ends_step.then_some(PAGE_CHANGED),
+        }
+    }
+
+    /// Whether the page has navigated, switched tabs or opened a dialog. A changed value is none of
+    /// those, even if the page keeps it in its address.
+    async fn has_moved_on(&self, seen: &mut Observation, before: Option<&Call>) -> Result<bool> {
+        let mut now = self.toolbox.session.observe_unmasked(None).await?;
+        self.toolbox.mask().observation(&mut now);
+        let set_a_value = before.is_some_and(|call| {
+            matches!(call.name.as_str(), "fill" | "check" | "select_dropdown_option")
+                && call.arguments["press_enter"] != true
+        });
+        let has_dialog = |page: &Observation| {
+            page.modal
+                || page.elements.iter().any(|each| each.traits.in_dialog && each.traits.zone == 0)
+        };
+        let moved_on = now.document != seen.document
+            || (now.url != seen.url && !set_a_value)
+            || (now.modal && !seen.modal)
+            || (has_dialog(&now) && !has_dialog(seen));
+        *seen = now;
+        Ok(moved_on)
+    }
+
+    async fn run_one(
+        &self,
+        call: &Call,
+        listed: &AgentAction,
+        clock: &mut Clock,
+    ) -> Result<ToolResult> {
+        let supervisor = &self.agent.supervisor;
+        if call.name == "ask_person" && call.is_built_in {
+            let question = listed.action["question"].as_str().unwrap_or_default();
+            let answer = clock.untimed(supervisor.ask_person(question)).await?;
+            let answer = self.toolbox.session.0.boundary.secrets().text(&answer);
+            return Ok(format!("The user answered: {answer}").into());
+        }
+        if !call.trusted
+            && call.name != "done"
+            && let Approval::Denied(reason) =
+                clock.untimed(supervisor.approve(&listed.action, listed.element.as_ref())).await?
+        {
+            let reason = if reason.is_empty() { "do not try it again" } else { &reason };
+            let refusal = Error::new(
+                ErrorKind::Rejected,
+                format!("the user did not approve this action: {reason}"),
+            );
+            return Ok(ToolResult::failed(
+                self.toolbox.session.0.boundary.secrets().error(refusal),
+            ));
+        }
+        let what = format!("{}, which may have taken effect", call.name);
+        clock.timed(&what, async { Ok(self.toolbox.run(call).await) }).await
+    }
+}

@@ -1,0 +1,144 @@
+//! How a person or a program steers a run: from outside by a [`Control`], and from within by a
+//! [`Supervisor`].
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout_at};
+
+use super::AgentStep;
+use crate::{Element, Error, ErrorKind, Observation, Result};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    Running,
+    Paused,
+    Stopped,
+}
+
+/// Pauses, resumes and stops a run. Clones steer the same run.
+#[derive(Clone, Default)]
+pub struct Control(watch::Sender<State>);
+
+impl Control {
+    /// Holds the run before its next step or action.
+    pub fn pause(&self) {
+        self.set(State::Paused);
+    }
+
+    pub fn resume(&self) {
+        self.set(State::Running);
+    }
+
+    /// Ends the run at once, and for good. It still returns its history.
+    pub fn stop(&self) {
+        self.set(State::Stopped);
+    }
+
+    pub fn is_paused(&self) -> bool {
+        *self.0.borrow() == State::Paused
+    }
+
+    fn set(&self, wanted: State) {
+        self.0.send_modify(|state| *state = if *state == State::Stopped { *state } else { wanted });
+    }
+
+    /// Waits out a pause, and says if there was one.
+    pub(crate) async fn proceed(&self) -> Result<bool> {
+        let paused = self.is_paused();
+        let mut changes = self.0.subscribe();
+        let resumed =
+            async { Ok(changes.wait_for(|state| *state == State::Running).await.is_ok()) };
+        self.unless_stopped(resumed).await.map(|_| paused)
+    }
+
+    pub(crate) async fn unless_stopped<T>(
+        &self,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let mut changes = self.0.subscribe();
+        let stopped = async { changes.wait_for(|state| *state == State::Stopped).await.is_ok() };
+        tokio::select! {
+            biased;
+            _ = stopped => Err(Error::new(ErrorKind::Stopped, "the run was stopped before it had finished")),
+            outcome = work => outcome,
+        }
+    }
+}
+
+/// One step's deadline, which stands still while the run waits for a person.
+pub(crate) struct Clock {
+    control: Control,
+    limit: Duration,
+    deadline: Instant,
+}
+
+impl Clock {
+    pub fn start(control: &Control, seconds: f64) -> Self {
+        let limit = Duration::from_secs_f64(seconds);
+        Self { control: control.clone(), limit, deadline: Instant::now() + limit }
+    }
+
+    pub async fn timed<T>(&self, what: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let outcome = timeout_at(self.deadline, self.control.unless_stopped(work)).await;
+        outcome.unwrap_or_else(|_| {
+            let seconds = self.limit.as_secs_f64();
+            let message = format!("the step timed out after {seconds} s, during {what}; raise step_timeout if it needs longer");
+            Err(Error::new(ErrorKind::Timeout, message))
+        })
+    }
+
+    pub async fn untimed<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let start = Instant::now();
+        let outcome = self.control.unless_stopped(work).await;
+        self.deadline += start.elapsed();
+        outcome
+    }
+}
+
+/// Whether an action may run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Approval {
+    Granted,
+    /// With a reason for the model, which may be empty.
+    Denied(String),
+}
+
+/// Is told of a run's progress, and asked for what needs a person. Its error ends the run.
+#[async_trait]
+pub trait Supervisor: Send + Sync {
+    async fn step_started(&self, _number: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// The model has replied, and none of the step's actions has run.
+    async fn step_decided(&self, _page: &Observation, _step: &AgentStep) -> Result<()> {
+        Ok(())
+    }
+
+    async fn step_ended(&self, _step: &AgentStep) -> Result<()> {
+        Ok(())
+    }
+
+    /// Comes before each action of the model's but `done`.
+    async fn approve(&self, _action: &Value, _element: Option<&Element>) -> Result<Approval> {
+        Ok(Approval::Granted)
+    }
+
+    /// Whether the model is offered `ask_person`.
+    fn has_person(&self) -> bool {
+        false
+    }
+
+    async fn ask_person(&self, _question: &str) -> Result<String> {
+        Err(Error::invalid("there is nobody to ask; implement ask_person"))
+    }
+}
+
+pub(super) struct Unattended;
+
+impl Supervisor for Unattended {}

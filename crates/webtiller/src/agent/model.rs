@@ -1,0 +1,82 @@
+//! A run's model, held to `llm_timeout` and backed by its fallback.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use async_trait::async_trait;
+use webtiller_models::Meter;
+
+use crate::{AgentSettings, ChatModel, ChatRequest, Completion, Error, ErrorKind, Result};
+
+pub(crate) struct Guarded {
+    model: Arc<dyn ChatModel>,
+    fallback: Option<Arc<dyn ChatModel>>,
+    has_fallen_back: AtomicBool,
+    settings: AgentSettings,
+}
+
+pub(crate) fn guarded(
+    model: Arc<dyn ChatModel>,
+    fallback: Option<Arc<dyn ChatModel>>,
+    settings: &AgentSettings,
+) -> Arc<dyn ChatModel> {
+    Arc::new(Guarded { model, fallback, has_fallen_back: false.into(), settings: settings.clone() })
+}
+
+/// Whether asking again, or acting again, is of no use.
+pub(crate) fn is_fatal(error: &Error) -> bool {
+    use ErrorKind::*;
+    matches!(
+        error.kind(),
+        Stopped | Callback | InvalidApiKey | MissingApiKey | NoCredit | BrowserGone | SessionClosed
+    )
+}
+
+impl Guarded {
+    fn current(&self) -> &dyn ChatModel {
+        let fallback =
+            self.fallback.as_ref().filter(|_| self.has_fallen_back.load(Ordering::Relaxed));
+        &**fallback.unwrap_or(&self.model)
+    }
+
+    async fn in_time(&self, request: &ChatRequest, meter: &Meter) -> Result<Completion> {
+        let (name, limit) = (self.name(), self.settings.llm_timeout_for(self.name()));
+        let reply = tokio::time::timeout(limit, self.current().complete_metered(request, meter));
+        reply.await.unwrap_or_else(|_| {
+            let seconds = limit.as_secs_f64();
+            let message = format!(
+                "{name} timed out after {seconds} s; reply more briefly, or raise llm_timeout"
+            );
+            Err(Error::new(ErrorKind::Timeout, message))
+        })
+    }
+}
+
+#[async_trait]
+impl ChatModel for Guarded {
+    async fn complete(&self, request: &ChatRequest) -> Result<Completion> {
+        self.complete_metered(request, &Meter::default()).await
+    }
+
+    fn name(&self) -> &str {
+        self.current().name()
+    }
+
+    async fn complete_metered(&self, request: &ChatRequest, meter: &Meter) -> Result<Completion> {
+        use ErrorKind::*;
+        match self.in_time(request, meter).await {
+            Err(error)
+                if matches!(error.kind(), InvalidApiKey | NoCredit | RateLimit | LlmProvider)
+                    && self.fallback.is_some()
+                    && !self.has_fallen_back.swap(true, Ordering::Relaxed) =>
+            {
+                self.in_time(request, meter).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn chunk_chars(&self) -> usize {
+        self.current().chunk_chars()
+    }
+}

@@ -1,0 +1,122 @@
+//! Where secrets come from: the session's own, and those that a run lends it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use webtiller_browser::Field;
+
+use super::site::Binding;
+use super::{Mask, PLACEHOLDER, from_vault};
+use crate::store::Revision;
+use crate::vault::current_code;
+use crate::{Error, ErrorKind, Persona, Result, Vault};
+
+/// browser-use's way to say that a secret is a TOTP key, and its code is to be typed.
+const TOTP_SUFFIX: &str = "bu_2fa_code";
+
+/// Fills `{{name}}` in typed text. The value is masked in all that leaves the session.
+#[derive(Clone)]
+pub struct Secret {
+    pub(super) name: String,
+    pub(super) value: String,
+    pub(super) site: Option<String>,
+}
+
+impl Secret {
+    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { name: name.into(), value: value.into(), site: None }
+    }
+
+    /// Has it typed only into frames that match a domain pattern.
+    pub fn only_for(self, site: impl Into<String>) -> Self {
+        Self { site: Some(site.into()), ..self }
+    }
+}
+
+impl fmt::Debug for Secret {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{{{{{}}}}}", self.name)
+    }
+}
+
+pub(super) struct Source {
+    pub given: Vec<(Secret, Option<Binding>)>,
+    pub vault: Option<Vault>,
+    pub persona: Option<Persona>,
+    vault_seen: Mutex<Option<Revision>>,
+}
+
+/// Oldest first.
+pub(super) type Sources = Arc<Mutex<Vec<Arc<Source>>>>;
+
+/// Takes a source away again when it is dropped.
+pub(crate) struct Loan(pub(super) Sources, pub(super) Arc<Source>);
+
+impl Drop for Loan {
+    fn drop(&mut self) {
+        self.0.lock().retain(|source| !Arc::ptr_eq(source, &self.1));
+    }
+}
+
+impl Source {
+    /// A persona's vault serves unless another is given.
+    pub fn new(secrets: &[Secret], vault: Option<Vault>, persona: Option<Persona>) -> Result<Self> {
+        let bound = |secret: &Secret| {
+            let placeholder = format!("{{{{{}}}}}", secret.name);
+            if PLACEHOLDER.find(&placeholder).is_none_or(|found| found.start() > 0) {
+                return Err(Error::invalid(
+                    "a secret's name cannot stand in a placeholder; use letters, digits, _, - and .",
+                ));
+            }
+            Ok((secret.clone(), secret.site.as_deref().map(Binding::from_pattern).transpose()?))
+        };
+        let mut given = secrets.iter().map(bound).collect::<Result<Vec<_>>>()?;
+        // One that is bound to a site outranks a namesake that is not.
+        given.sort_by_key(|(_, binding)| binding.is_none());
+        let vault = match (vault, &persona) {
+            (None, Some(persona)) => persona.vault()?,
+            (vault, _) => vault,
+        };
+        Ok(Self { given, vault, persona, vault_seen: Mutex::default() })
+    }
+
+    /// Masks what has been added to the vault since it was last looked at.
+    pub fn follow_vault(&self, mask: &Mutex<Arc<Mask>>) -> Result<()> {
+        let Some(Vault(record)) = &self.vault else { return Ok(()) };
+        let (mut seen, revision) = (self.vault_seen.lock(), record.revision());
+        if std::mem::replace(&mut *seen, revision) != revision {
+            let mut mask = mask.lock();
+            from_vault::always_masked(&record.read()?)
+                .try_for_each(|(name, value)| Arc::make_mut(&mut mask).add(name, value))?;
+        }
+        Ok(())
+    }
+
+    /// A given secret's value, and whether it is bound to a site.
+    pub fn value_for(&self, name: &str, field: &Field) -> Result<Option<(String, bool)>> {
+        let namesakes = || self.given.iter().filter(|(secret, _)| secret.name == name);
+        if let Some((secret, binding)) = namesakes().find(|(_, binding)| {
+            binding.as_ref().is_none_or(|binding| binding.admits(&field.origin))
+        }) {
+            let value = if name.ends_with(TOTP_SUFFIX) {
+                current_code(&secret.value)?
+            } else {
+                secret.value.clone()
+            };
+            return Ok(Some((value, binding.is_some())));
+        }
+        let sites: Vec<_> = namesakes().filter_map(|(secret, _)| secret.site.as_deref()).collect();
+        if sites.is_empty() {
+            return Ok(None);
+        }
+        Err(Error::new(
+            ErrorKind::SecretRefused,
+            format!(
+                "{{{{{name}}}}} is for {}, and this field belongs to {}; check that this is the right site",
+                sites.join(" and "),
+                field.origin
+            ),
+        ))
+    }
+}

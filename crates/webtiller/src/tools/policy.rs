@@ -1,0 +1,93 @@
+//! What a model may not do, though the caller may. `docs/security.md` gives the reasons.
+
+use webtiller_browser::parse_url;
+
+use super::Toolbox;
+use crate::action::Paths;
+use crate::session::{SCRIPT_TIMEOUT, on_page};
+use crate::{Action, Error, ErrorKind, ExecutionResult, Result};
+
+impl Toolbox {
+    /// Refuses the action, or resolves the files that it names.
+    pub(super) async fn vet(&self, action: &mut Action) -> Result<()> {
+        match action {
+            Action::Goto { url, .. } | Action::GotoNewTab { url } => {
+                if self.mask().placeholders_in(url).next().is_some() {
+                    return Err(refused(
+                        "a placeholder is filled in only when typed; reach that page by a link or a form",
+                    ));
+                }
+                if !is_web(&parse_url(url)?) {
+                    return Err(Error::new(
+                        ErrorKind::DomainNotAllowed,
+                        "only http and https addresses may be opened; use one of those",
+                    ));
+                }
+            }
+            Action::UploadFile { file_path, .. } => {
+                let paths = file_path.as_slice().iter();
+                let paths = paths.map(|path| self.files.readable(&path.to_string_lossy()));
+                *file_path = Paths::Many(paths.collect::<Result<_>>()?);
+            }
+            Action::EvaluateJs { .. } | Action::PressKey { .. } => return Ok(()),
+            _ => {}
+        }
+        for text in action.texts_mut() {
+            self.session.0.boundary.require_values(text.as_str(), &self.variables)?;
+        }
+        if !matches!(action, Action::Goto { .. } | Action::GotoNewTab { .. }) {
+            for selector in action.plain_texts_mut() {
+                self.vet_selector(selector).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A selector that compares text could spell out a secret, one guess at a time.
+    pub(super) async fn vet_selector(&self, selector: &str) -> Result<()> {
+        let selector = selector.strip_prefix("css=").unwrap_or(selector);
+        let compares = selector.contains(['/', '~', '^', '$', '|', '\\'])
+            || ["*=", "text=", "role=", "xpath=", "has-text"]
+                .iter()
+                .any(|part| selector.contains(part));
+        if compares && self.is_near_secrets(&self.session.origins().await?) {
+            return Err(refused(
+                "this site has been given a secret, so a selector may not compare text; use an id or plain CSS",
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn run_script(&self, code: &str) -> Result<ExecutionResult> {
+        let (session, boundary) = (&self.session, &self.session.0.boundary);
+        let origins = session.origins().await?;
+        if !is_web(&session.url().await) || origins.iter().any(|origin| origin.starts_with("file:"))
+        {
+            return Err(refused("scripts run only on http and https pages; use the other actions"));
+        }
+        if self.is_near_secrets(&origins) {
+            return Err(refused(
+                "this site has been given a secret, so scripts may not run on it; use the other actions",
+            ));
+        }
+        let guarded = !self.allow_scripts_near_secrets && boundary.has_secrets();
+        if guarded
+            && !on_page!(session, "evaluate_js", SCRIPT_TIMEOUT, |page| page.only_reads(code))?
+        {
+            boundary.exposure.scripted(origins);
+        }
+        Ok(session.carry_out(Action::EvaluateJs { code: code.to_owned() }).await)
+    }
+
+    fn is_near_secrets(&self, origins: &[String]) -> bool {
+        !self.allow_scripts_near_secrets && self.session.0.boundary.exposure.has_secret(origins)
+    }
+}
+
+fn is_web(url: &str) -> bool {
+    url == "about:blank" || url.starts_with("http://") || url.starts_with("https://")
+}
+
+fn refused(message: &str) -> Error {
+    Error::new(ErrorKind::SecretRefused, message)
+}
