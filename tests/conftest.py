@@ -1,6 +1,8 @@
 import os
 import signal
 import socket
+import sys
+from pathlib import Path
 
 import pytest
 import trustme
@@ -100,3 +102,8 @@ def imap(authority, monkeypatch):
 def smtp(authority):
     with mail.Smtp(authority) as server:
         yield server
+
+
+@pytest.fixture
+def command():
+    return Path(sys.executable).with_name("webtiller")

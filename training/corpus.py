@@ -16,6 +16,7 @@ import webtiller
 
 CASES = Path(__file__).parent / "cases"
 PACKAGES = Path(__file__).parent.parent / "target" / "training" / "packages"
+OBSERVED = PACKAGES.parent / "observed.json"
 # Pages ask other hosts for fonts and scripts. Without them a page looks the same everywhere.
 OFFLINE = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 SCROLL = "(document.scrollingElement.scrollTo({top: %d, behavior: 'instant'}), true)"
@@ -47,19 +48,30 @@ def read(path: Path) -> list[View]:
             case ["@", source, page, scroll]:
                 views.append(View(source, page, int(scroll), []))
             case [kind, text, targets, value]:
-                views[-1].cases.append(Case(kind, text, targets.split("|") if targets else [], value))
+                views[-1].cases.append(
+                    Case(kind, text, targets.split("|") if targets else [], value)
+                )
     return views
 
 
 def unpacked(source: str) -> Path:
-    """The files of `npm:name@version`, `pypi:name==version` or `deb:name`. Nothing in them is run."""
+    """The files of `npm:name@version`, `pypi:name==version` or `deb:name`. None is run."""
     folder = PACKAGES / source.replace("/", "_").replace(":", "_")
     if folder.exists():
         return folder
     registry, name = source.split(":", 1)
     download = {
         "npm": ["npm", "pack", "--silent", "--ignore-scripts", name],
-        "pypi": [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--only-binary=:all:", name],
+        "pypi": [
+            sys.executable,
+            "-m",
+            "pip",
+            "download",
+            "-q",
+            "--no-deps",
+            "--only-binary=:all:",
+            name,
+        ],
         "deb": ["apt-get", "download", "-qq", name],
     }[registry]
     PACKAGES.mkdir(parents=True, exist_ok=True)
@@ -86,7 +98,9 @@ def opened(view: View) -> Iterator[webtiller.Session]:
     handler = functools.partial(_Quiet, directory=str(unpacked(view.source) / root))
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        with webtiller.Session(chrome_args=OFFLINE, viewport_width=1280, viewport_height=720) as session:
+        with webtiller.Session(
+            chrome_args=OFFLINE, viewport_width=1280, viewport_height=720
+        ) as session:
             session.execute(type="goto", url=f"http://127.0.0.1:{server.server_port}/{page}")
             session.execute(type="evaluate_js", code=SCROLL % view.scroll)
             yield session

@@ -38,8 +38,15 @@ def add(name: str, view: View) -> None:
     for line in filter(str.strip, sys.stdin):
         kind, ids, text, value, *_ = [*(part.strip() for part in line.split(" | ")), "", "", ""]
         is_question = kind in ("check", "choose")
-        targets = ids.split("; ") if is_question else [xpaths.get(id) for id in ids.strip("-").split()]
-        if kind not in KINDS or not text or None in targets or (kind == "no_target") == bool(targets):
+        targets = (
+            ids.split("; ") if is_question else [xpaths.get(id) for id in ids.strip("-").split()]
+        )
+        if (
+            kind not in KINDS
+            or not text
+            or None in targets
+            or (kind == "no_target") == bool(targets)
+        ):
             print(f"left out, as it is malformed: {line.strip()}")
         else:
             rows.append("\t".join([kind, text, "|".join(targets), value]))

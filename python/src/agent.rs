@@ -7,8 +7,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use webtiller::{
-    Agent, AgentSettings, AgentStep, Approval, Element, ErrorKind, Notifier, Observation, Persona,
-    Resources, Result, Supervisor, Text, Tool, ToolCall, Tools, Vault, async_trait,
+    Agent, AgentSettings, AgentStep, Approval, Cell, Chat, ChatModel, ChatRequest, CodeAgent,
+    CodeSettings, Completion, Element, ErrorKind, Notifier, Observation, Persona, Resources,
+    Result, Supervisor, Text, Tool, ToolCall, Tools, Vault, async_trait,
 };
 
 use crate::callbacks::{Caller, PythonNotifier};
@@ -73,23 +74,46 @@ pub fn settings(given: &Value, model: &str) -> Result<AgentSettings> {
     Ok(settings)
 }
 
+/// Hands the spec to either kind of agent.
+macro_rules! configure {
+    ($agent:ident, $spec:ident, $caller:ident; $($plain:ident),*; $($built:ident),*) => {{
+        let supervisor = PythonSupervisor { caller: $caller.clone(), hooks: $spec.hooks };
+        let mut agent = $agent::new($spec.task, $spec.model.build($caller)?)
+            .resources($spec.resources.build($caller)?)
+            .supervisor(Arc::new(supervisor));
+        $(agent = $spec.$plain.into_iter().fold(agent, $agent::$plain);)*
+        $(agent = $spec.$built.map(|spec| spec.build($caller)).transpose()?.into_iter().fold(agent, $agent::$built);)*
+        agent
+    }};
+}
+
 impl AgentSpec {
     pub fn build(self, caller: &Caller) -> Result<Agent> {
-        let mut agent = Agent::new(self.task, self.model.build(caller)?)
-            .settings(AgentSettings::from_json(&self.settings)?)
-            .resources(self.resources.build(caller)?)
-            .supervisor(Arc::new(PythonSupervisor { caller: caller.clone(), hooks: self.hooks }));
-        macro_rules! pass_on {
-            ($($name:ident),*; $($built:ident),*) => {
-                $(agent = self.$name.into_iter().fold(agent, Agent::$name);)*
-                $(agent = self.$built.map(|spec| spec.build(caller)).transpose()?.into_iter().fold(agent, Agent::$built);)*
-            };
-        }
-        pass_on!(
+        let agent = configure!(
+            Agent, self, caller;
             url, opens_url_in_task, initial_actions, max_steps, response_format, session_offset;
             fallback_model, judge_model, compaction_model, notifier
         );
-        Ok(agent)
+        Ok(agent.settings(AgentSettings::from_json(&self.settings)?))
+    }
+
+    pub fn build_code(self, caller: &Caller) -> Result<CodeAgent> {
+        let agent = configure!(CodeAgent, self, caller; max_steps, response_format; fallback_model, judge_model, notifier);
+        Ok(agent.settings(CodeSettings::from_json(&self.settings)?))
+    }
+}
+
+/// For `extract` in an exported notebook, which should need a key only if it calls that.
+pub struct ConfiguredOnUse;
+
+#[async_trait]
+impl ChatModel for ConfiguredOnUse {
+    async fn complete(&self, request: &ChatRequest) -> Result<Completion> {
+        Chat::configured()?.complete(request).await
+    }
+
+    fn name(&self) -> &str {
+        "the configured model"
     }
 }
 
@@ -167,6 +191,10 @@ impl Supervisor for PythonSupervisor {
 
     async fn step_ended(&self, step: &AgentStep) -> Result<()> {
         self.tell("step_ended", [step]).await.map(drop)
+    }
+
+    async fn cell_changed(&self, cell: &Cell) -> Result<()> {
+        self.tell("cell_changed", [cell]).await.map(drop)
     }
 
     async fn approve(&self, action: &Value, element: Option<&Element>) -> Result<Approval> {

@@ -13,11 +13,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use webtiller::{
-    Act, Action, ChatRequest, Control, Cookie, Decider, Error, ErrorKind, Extract, Notifier,
-    Observation, Result, ScreenshotOptions, Session, SessionBuilder, Text,
+    Act, Action, ChatRequest, CodeSettings, Control, Cookie, Decider, Error, ErrorKind, Extract,
+    Functions, Notebook, Notifier, Observation, Result, ScreenshotOptions, Session, SessionBuilder,
+    Text,
 };
 
-use crate::agent::{self, AgentSpec, NotifierSpec};
+use crate::agent::{self, AgentSpec, NotifierSpec, ResourcesSpec};
 use crate::callbacks::Caller;
 use crate::models::{DeciderSpec, Model, Writer};
 use crate::options::Options;
@@ -152,6 +153,12 @@ impl Slot {
                 run.steps.clear();
                 wire(run)
             }
+            ("run_code_agent", Some(session)) => {
+                let agent = arguments.get::<AgentSpec>("agent")?.build_code(&caller)?;
+                let mut notebook = agent.control(self.control(&arguments)?).run(&session).await?;
+                notebook.run.steps.clear();
+                wire(notebook)
+            }
             (method, Some(session)) => call_session(&session, method, &arguments, caller).await,
             (_, None) => Err(Error::new(
                 ErrorKind::SessionClosed,
@@ -247,6 +254,18 @@ async fn call_session(
                     .await?,
             )
         }
+        "cell_function" => {
+            let mut resources = arguments.get::<ResourcesSpec>("resources")?.build(&caller)?;
+            let model =
+                resources.extraction_model.take().unwrap_or(Arc::new(agent::ConfiguredOnUse));
+            let functions = Functions::new(session, resources, model)?;
+            match arguments.get::<Option<(String, _, _)>>("call")? {
+                Some((name, positional, keywords)) => {
+                    wire(functions.call(&name, positional, keywords).await?)
+                }
+                None => wire(functions.prelude()),
+            }
+        }
         "evaluate_js" => wire(session.evaluate_js(&arguments.get::<String>("code")?).await?),
         "scrape" => wire(session.scrape(&arguments.all()?).await?),
         "extract" => {
@@ -296,6 +315,13 @@ async fn call_alone(method: &str, arguments: &Arguments, caller: Caller) -> Resu
             wire(agent::settings(&arguments.get("settings")?, &arguments.get::<String>("model")?)?)
         }
         "agent.check" => wire(arguments.get::<AgentSpec>("agent")?.build(&caller)?.validate()?),
+        "code.check" => wire(arguments.get::<AgentSpec>("agent")?.build_code(&caller)?.validate()?),
+        "code.settings" => wire(CodeSettings::default()),
+        "code.export" => {
+            let (cells, names): (Vec<_>, Vec<_>) =
+                (arguments.get("cells")?, arguments.get("placeholders")?);
+            wire(Notebook::write_ipynb(&cells, &names, &arguments.get::<PathBuf>("path")?)?)
+        }
         "model.check" => wire(model()?.name()),
         "model.complete" => match arguments.all::<ChatRequest>()? {
             request if request.schema.is_some() => wire(model()?.structured(&request).await?),

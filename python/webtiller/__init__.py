@@ -28,6 +28,7 @@ from .errors import (
     FileError,
     InboxError,
     InsufficientCreditsError,
+    InterpreterError,
     InvalidActionError,
     InvalidAPIKeyError,
     InvalidArgumentError,
@@ -85,7 +86,9 @@ if TYPE_CHECKING:
         ChatOpenRouter,
     )
     from .client import AgentStatus, Client, NotteClient
+    from .code_agent import CodeAgent, CodeCell, NotebookSession
     from .deciders import Answers, Decider, JevDecider, LlmDecider, LlmWriter
+    from .export import create_namespace, export_to_ipynb, session_to_python_script
     from .files import FileSystem
     from .history import AgentHistory, AgentHistoryList, AgentOutput
     from .messages import AssistantMessage, Completion, SystemMessage, UserMessage
@@ -126,6 +129,8 @@ else:
         "notifiers",
         "persona",
         "vault",
+        "code_agent",
+        "export",
     )
 
     def __getattr__(name: str) -> object:
@@ -182,6 +187,8 @@ __all__ = [
     "ChatOpenRouter",
     "Choice",
     "Client",
+    "CodeAgent",
+    "CodeCell",
     "Completion",
     "ContentFilterError",
     "ContextWindowExceededError",
@@ -201,6 +208,7 @@ __all__ = [
     "FileSystem",
     "InboxError",
     "InsufficientCreditsError",
+    "InterpreterError",
     "InvalidAPIKeyError",
     "InvalidActionError",
     "InvalidArgumentError",
@@ -221,6 +229,7 @@ __all__ = [
     "NoCredentialsFoundError",
     "NoInboxError",
     "NotStoredError",
+    "NotebookSession",
     "NotificationError",
     "NotteBaseError",
     "NotteClient",
@@ -253,4 +262,7 @@ __all__ = [
     "WebtillerTimeoutError",
     "__version__",
     "act_until_done",
+    "create_namespace",
+    "export_to_ipynb",
+    "session_to_python_script",
 ]

@@ -3,8 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import difflib
+import inspect
 import warnings
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Iterable,
+    Mapping,
+    Sequence,
+)
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from . import notifiers
@@ -51,6 +61,15 @@ def either(options: Mapping[str, Any], name: str, alias: str) -> Any:
     if one is not None and other is not None and one is not other:
         raise InvalidArgumentError(f"{name} and {alias} are both given; keep {name}")
     return other if one is None else one
+
+
+def refuse_unknown(keywords: Iterable[str], agent: type, settings: Iterable[str]) -> None:
+    named = inspect.signature(agent).parameters.keys() - {"keywords"}
+    known = [name for name in (*named, *RunOptions.__annotations__, *settings) if name[0] != "_"]
+    for name in keywords:
+        if name not in known:
+            [nearest] = difflib.get_close_matches(name, known, n=1, cutoff=0)
+            raise InvalidArgumentError(f"{name} is not a setting; the nearest is {nearest}")
 
 
 class Runner:

@@ -8,7 +8,7 @@ from typing import Any
 from . import messages
 from ._bridge import Call, Json
 from ._native import Handle
-from ._runs import Runner, either
+from ._runs import Runner, either, refuse_unknown
 from .agent_settings import AgentSettings
 from .browser import Browser
 from .chat import Chat, ChatModel, Reach
@@ -52,6 +52,7 @@ class Agent:
         **keywords: Any,
     ) -> None:
         self._runner = runner = Runner(either(locals(), "browser", "browser_session"), keywords)
+        refuse_unknown(keywords, Agent, AgentSettings.__annotations__)
         self._model = Reach(self._usual_model, "preferred") if llm is None else Reach(llm)
         self.task = task
         self.llm = Chat(self._model.name) if isinstance(llm, str) else llm

@@ -196,6 +196,10 @@ class NotificationError(WebtillerError, kind="notification"):
     """A message was not delivered."""
 
 
+class InterpreterError(WebtillerError, kind="interpreter"):
+    """A `CodeAgent`'s interpreter does not start."""
+
+
 class RunEndedError(WebtillerError):
     """Why an agent's run ended early. It is not raised: the run's result holds it as `error`."""
 

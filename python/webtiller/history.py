@@ -78,7 +78,7 @@ class AgentHistory:
     metadata: StepMetadata
     error: str | None
     judgement: Json | None
-    _wire: Json = field(repr=False)
+    _wire: Json = field(repr=False, compare=False)
 
     @classmethod
     def _from_wire(cls, wire: Json) -> AgentHistory:

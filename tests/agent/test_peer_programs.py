@@ -21,8 +21,19 @@ def test_a_browser_use_program(warm_browser, providers, monkeypatch):
     monkeypatch.setenv("BROWSER_USE_API_KEY", KEY)
     monkeypatch.setenv("BROWSER_USE_LLM_URL", f"{providers.site.url}/browser-use")
     providers.script = [{"memory": "", "action": [done("Trends")]}, {"verdict": True}]
-    settings = {"flash_mode": True, "max_actions_per_step": 3, "use_vision": "auto", "max_failures": 10}
-    agent = Agent(task="Summarise", llm=ChatBrowserUse(), browser=Browser(), extend_system_message="Be recent", **settings)
+    settings = {
+        "flash_mode": True,
+        "max_actions_per_step": 3,
+        "use_vision": "auto",
+        "max_failures": 10,
+    }
+    agent = Agent(
+        task="Summarise",
+        llm=ChatBrowserUse(),
+        browser=Browser(),
+        extend_system_message="Be recent",
+        **settings,
+    )
     assert asyncio.run(agent.run()).final_result() == "Trends"
 
 
@@ -35,9 +46,17 @@ def test_the_default_model_gives_a_structured_answer(warm_browser, site, provide
     providers.enable("gemini")
     providers.script = [{"action": [done({"name": "Acme", "phone": None})]}, {"verdict": True}]
     with client.Session() as session:
-        result = client.Agent(session=session).run(task="Read it", url=site.page("Acme"), response_format=Company)
-    assert (result.success, Company.model_validate_json(result.answer)) == (True, Company(name="Acme", phone=None))
-    assert ("gemini-3.5-flash" in providers.calls[0].path, "inlineData" in providers.calls[0].text) == (True, True)
+        result = client.Agent(session=session).run(
+            task="Read it", url=site.page("Acme"), response_format=Company
+        )
+    assert (result.success, Company.model_validate_json(result.answer)) == (
+        True,
+        Company(name="Acme", phone=None),
+    )
+    assert (
+        "gemini-3.5-flash" in providers.calls[0].path,
+        "inlineData" in providers.calls[0].text,
+    ) == (True, True)
     assert "of at most 20" in providers.calls[0].text
 
 
@@ -54,22 +73,46 @@ def test_max_steps_has_its_range(session, steps, nearest):
 
 def test_the_vault_and_the_persona_serve_the_agent(home, page, site, session):
     page.open("<input aria-label=User><input type=password aria-label=Password>")
-    client.Vault(vault_id="prod", create=True).add_credentials(site.url, username="ada.byron", password="Zq7-plum-4821")
+    client.Vault(vault_id="prod", create=True).add_credentials(
+        site.url, username="ada.byron", password="Zq7-plum-4821"
+    )
     persona = client.Persona(persona_id="prod", create=True)
-    model = Model([on("fill", "User", value="{{vault.username}}"), on("fill", "Password", value="{{vault.password}}")], done())
-    agent = client.Agent(session=session, reasoning_model=model, use_vision=False, vault=client.Vault(vault_id="prod"), persona=persona)
+    model = Model(
+        [
+            on("fill", "User", value="{{vault.username}}"),
+            on("fill", "Password", value="{{vault.password}}"),
+        ],
+        done(),
+    )
+    agent = client.Agent(
+        session=session,
+        reasoning_model=model,
+        use_vision=False,
+        vault=client.Vault(vault_id="prod"),
+        persona=persona,
+    )
     assert agent.run(task="Log in").success
-    assert page.js("[...document.querySelectorAll('input')].map(input => input.value.length)") == [9, 13]
-    assert ("{{vault.password}}" in model.requests[0].text, persona.info.first_name in model.requests[0].text) == (True, True)
+    assert page.js("[...document.querySelectorAll('input')].map(input => input.value.length)") == [
+        9,
+        13,
+    ]
+    assert (
+        "{{vault.password}}" in model.requests[0].text,
+        persona.info.first_name in model.requests[0].text,
+    ) == (True, True)
     assert_absent(["Zq7-plum-4821", "ada.byron"], model.requests, model.judged)
 
 
-@pytest.mark.parametrize(("offset", "remembered"), [(None, []), (0, ["goto", "fill"]), (1, ["fill"])])
+@pytest.mark.parametrize(
+    ("offset", "remembered"), [(None, []), (0, ["goto", "fill"]), (1, ["fill"])]
+)
 def test_session_offset(form, session, offset, remembered):
     session.execute(type="fill", selector="[name=who]", value="Ada")
     model = Model(done())
     client.Agent(session=session, reasoning_model=model).run(task="Go on", session_offset=offset)
-    assert [name for name in ("goto", "fill") if f"- {name} " in model.requests[0].section("history")] == remembered
+    assert [
+        name for name in ("goto", "fill") if f"- {name} " in model.requests[0].section("history")
+    ] == remembered
 
 
 @pytest.mark.parametrize(
@@ -84,7 +127,9 @@ def test_the_notifier_hears_of_every_ending(session, providers, smtp, script, wo
     providers.enable("openai")
     providers.script = list(script)
     config = {"type": "email", "config": smtp.config}
-    client.Agent(session=session, reasoning_model="openai/gpt-4o", notifier_config=config).run(task="Buy tea")
+    client.Agent(session=session, reasoning_model="openai/gpt-4o", notifier_config=config).run(
+        task="Buy tea"
+    )
     ((_, message),) = smtp.received
     assert words in message.get_content()
 
@@ -96,11 +141,18 @@ def test_start_status_wait_and_stop(form, session):
         await asyncio.to_thread(release.wait)
         return WAIT
 
-    agent = client.Agent(session=session, reasoning_model=Model(WAIT, held, done("Through"), lambda _: asyncio.Future()))
+    agent = client.Agent(
+        session=session,
+        reasoning_model=Model(WAIT, held, done("Through"), lambda _: asyncio.Future()),
+    )
     started = agent.start(task="Do it")
     watcher = client.Agent(agent_id=started.agent_id)
     wait_until(lambda: watcher.status().steps)
-    assert (started.status, agent.status().success, started.session_id) == ("active", None, session.session_id)
+    assert (started.status, agent.status().success, started.session_id) == (
+        "active",
+        None,
+        session.session_id,
+    )
     with pytest.raises(webtiller.WebtillerTimeoutError):
         agent.wait(timeout=0.01)
     with pytest.raises(ValueError, match="read-only"):

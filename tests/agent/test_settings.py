@@ -27,9 +27,14 @@ def test_the_defaults_are_the_documented_ones():
     assert {"id", "class", "href", "type"} <= set(settings.include_attributes)
 
 
-@pytest.mark.parametrize(("name", "seconds"), [("gemini-3.5-flash", 30), ("o3-mini", 90), ("gpt-4o", 60), ("foo3", 60)])
+@pytest.mark.parametrize(
+    ("name", "seconds"), [("gemini-3.5-flash", 30), ("o3-mini", 90), ("gpt-4o", 60), ("foo3", 60)]
+)
 def test_the_model_timeout_follows_its_name(name, seconds):
-    assert webtiller.Agent("Do it", Model(model=name), settings=AgentSettings()).settings.llm_timeout == seconds
+    assert (
+        webtiller.Agent("Do it", Model(model=name), settings=AgentSettings()).settings.llm_timeout
+        == seconds
+    )
 
 
 @pytest.mark.parametrize(
@@ -59,12 +64,19 @@ def test_a_bad_setting_fails_at_construction(keywords, advice):
 
 def test_a_keyword_outranks_the_settings_object(form, run):
     model = Model(done())
-    run(model, settings=AgentSettings(extend_system_message="Be kind", max_actions_per_step=2), max_actions_per_step=3)
+    run(
+        model,
+        settings=AgentSettings(extend_system_message="Be kind", max_actions_per_step=2),
+        max_actions_per_step=3,
+    )
     assert model.requests[0].system.endswith("Be kind")
     assert "up to 3 actions" in model.requests[0].system
 
 
-@pytest.mark.parametrize(("mode", "images", "has_tool"), [(True, [1, 1, 1], True), ("auto", [0, 1, 0], True), (False, [0, 0, 0], False)])
+@pytest.mark.parametrize(
+    ("mode", "images", "has_tool"),
+    [(True, [1, 1, 1], True), ("auto", [0, 1, 0], True), (False, [0, 0, 0], False)],
+)
 def test_use_vision(form, run, mode, images, has_tool):
     model = Model({"type": "screenshot"} if mode == "auto" else WAIT, WAIT, done())
     history = run(model, use_vision=mode, vision_detail_level="low")
@@ -75,7 +87,10 @@ def test_use_vision(form, run, mode, images, has_tool):
 
 
 def test_page_extraction_llm(form, run):
-    reader, model = Model({"data": "Two fields"}), Model({"type": "extract", "query": "the fields"}, done())
+    reader, model = (
+        Model({"data": "Two fields"}),
+        Model({"type": "extract", "query": "the fields"}, done()),
+    )
     run(model, page_extraction_llm=reader)
     assert "the fields" in reader.requests[0].text
     assert "Two fields" in model.requests[1].section("history")
@@ -96,27 +111,57 @@ def test_max_failures_counts_those_in_a_row(form, run):
 def test_final_response_after_failure(form, run):
     model = Model(BROKEN, done("Got halfway"))
     history = run(model, max_failures=1)
-    assert (model.requests[1].tools, history.final_result(), history.is_successful()) == (["done"], "Got halfway", False)
+    assert (model.requests[1].tools, history.final_result(), history.is_successful()) == (
+        ["done"],
+        "Got halfway",
+        False,
+    )
 
 
-THOUGHTS = ["thinking", "evaluation_previous_goal", "memory", "next_goal", "plan_update", "current_plan_item"]
+THOUGHTS = [
+    "thinking",
+    "evaluation_previous_goal",
+    "memory",
+    "next_goal",
+    "plan_update",
+    "current_plan_item",
+]
 
 
 @pytest.mark.parametrize(
     ("keywords", "fields"),
-    [({}, THOUGHTS), ({"use_thinking": False}, THOUGHTS[1:]), ({"enable_planning": False}, THOUGHTS[:4]), ({"flash_mode": True, "use_thinking": True}, ["memory"])],
+    [
+        ({}, THOUGHTS),
+        ({"use_thinking": False}, THOUGHTS[1:]),
+        ({"enable_planning": False}, THOUGHTS[:4]),
+        ({"flash_mode": True, "use_thinking": True}, ["memory"]),
+    ],
 )
 def test_the_fields_of_a_reply(form, run, keywords, fields):
-    model = Model({"thinking": "Hm", "plan_update": ["Look", "End"], "current_plan_item": 9, "action": [WAIT]}, done())
+    model = Model(
+        {
+            "thinking": "Hm",
+            "plan_update": ["Look", "End"],
+            "current_plan_item": 9,
+            "action": [WAIT],
+        },
+        done(),
+    )
     history = run(model, **keywords)
     assert [*model.requests[0].schema["properties"]] == [*fields, "action"]
     assert [name for name in THOUGHTS if f"- {name}:" in model.requests[0].system] == fields
     assert (history.model_thoughts()[0].thinking == "Hm") == ("thinking" in fields)
-    assert model.requests[1].section("plan") == ("0. (done) Look\n1. (current) End" if "plan_update" in fields else "")
+    assert model.requests[1].section("plan") == (
+        "0. (done) Look\n1. (current) End" if "plan_update" in fields else ""
+    )
 
 
 def steps_with(model, words):
-    return [number for number, request in enumerate(model.requests, 1) if words in request.section("notes")]
+    return [
+        number
+        for number, request in enumerate(model.requests, 1)
+        if words in request.section("notes")
+    ]
 
 
 @pytest.mark.parametrize(("limit", "nudged"), [(2, [3, 4]), (0, [])])
@@ -146,19 +191,41 @@ def remembering(count):
 def test_max_history_items(form, run):
     model = Model(*remembering(5), done())
     run(model, max_history_items=2)
-    assert [number for number in range(1, 6) if f"note-{number}." in model.requests[5].text] == [4, 5]
+    assert [number for number in range(1, 6) if f"note-{number}." in model.requests[5].text] == [
+        4,
+        5,
+    ]
 
 
 @pytest.mark.parametrize(
     ("changes", "compacts"),
-    [({}, True), ({"enabled": False}, False), ({"compact_every_n_steps": 5}, False), ({"trigger_char_count": 5000}, False)],
+    [
+        ({}, True),
+        ({"enabled": False}, False),
+        ({"compact_every_n_steps": 5}, False),
+        ({"trigger_char_count": 5000}, False),
+    ],
 )
 def test_message_compaction(form, run, changes, compacts):
     summariser, model = Model("The gist, and too much more"), Model(*remembering(4), done())
-    settings = {"compact_every_n_steps": 4, "trigger_char_count": 50, "keep_last_items": 1, "summary_max_chars": 10}
-    run(model, message_compaction=MessageCompactionSettings(**settings | changes, compaction_llm=summariser))
+    settings = {
+        "compact_every_n_steps": 4,
+        "trigger_char_count": 50,
+        "keep_last_items": 1,
+        "summary_max_chars": 10,
+    }
+    run(
+        model,
+        message_compaction=MessageCompactionSettings(
+            **settings | changes, compaction_llm=summariser
+        ),
+    )
     history = model.requests[4].section("history")
-    assert ("The gist,…" in history, "note-3." in history, "note-4." in history) == (compacts, not compacts, True)
+    assert ("The gist,…" in history, "note-3." in history, "note-4." in history) == (
+        compacts,
+        not compacts,
+        True,
+    )
     assert ["note-3." in each.text for each in summariser.requests] == [True] * compacts
 
 
@@ -171,7 +238,11 @@ def test_a_failed_compaction_loses_nothing(form, run):
 
 @pytest.mark.parametrize(
     ("keywords", "repeated", "idle"),
-    [({}, [6, 7], [7]), ({"loop_detection_window": 4}, [], [7]), ({"loop_detection_enabled": False}, [], [])],
+    [
+        ({}, [6, 7], [7]),
+        ({"loop_detection_window": 4}, [], [7]),
+        ({"loop_detection_enabled": False}, [], []),
+    ],
 )
 def test_loop_detection(form, run, keywords, repeated, idle):
     model = Model(*[on("click", "Save")] * 6, done())
@@ -186,12 +257,20 @@ def test_a_rejected_claim_goes_back_to_the_agent(form, run):
     model = Model(done("Early"), on("click", "Save"), done("Late"), verdicts=[REJECTED])
     history = run(model)
     assert "Nothing was saved" in model.requests[1].section("history")
-    assert (history.final_result(), history.is_successful(), history.is_validated()) == ("Late", True, True)
+    assert (history.final_result(), history.is_successful(), history.is_validated()) == (
+        "Late",
+        True,
+        True,
+    )
 
 
 def test_a_run_that_ends_rejected_has_failed(form, run):
     history = run(Model(done(), verdicts=[REJECTED] * 2), max_steps=2)
-    assert (history.is_successful(), history.success, history.is_validated()) == (False, False, False)
+    assert (history.is_successful(), history.success, history.is_validated()) == (
+        False,
+        False,
+        False,
+    )
 
 
 def test_without_a_judge_the_claim_stands(form, run):
@@ -205,23 +284,36 @@ def test_a_judge_that_fails_is_reported(form, run):
 
 
 def test_only_the_judge_sees_the_ground_truth(form, run):
-    model, judge = Model(done("41")), Model(verdicts=[{"verdict": False, "failure_reason": "It is 42-ish"}])
+    model, judge = (
+        Model(done("41")),
+        Model(verdicts=[{"verdict": False, "failure_reason": "It is 42-ish"}]),
+    )
     run(model, ground_truth="42-ish", judge_llm=judge)
     assert judge.judged[0].section("ground_truth") == "42-ish"
     assert (len(model.requests), "42-ish" in model.requests[1].text) == (2, False)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "UTF-16BE", "latin-1", "ascii", "cp1252", "shift_jis"])
+@pytest.mark.parametrize(
+    "encoding",
+    ["utf-8", "utf-8-sig", "utf-16", "UTF-16BE", "latin-1", "ascii", "cp1252", "shift_jis"],
+)
 def test_the_conversation_is_saved_in_its_encoding(form, run, tmp_path, encoding):
     path, task = tmp_path / "new" / "talk.json", "Café € 日本 🙂"
-    run(Model(WAIT, done()), task, save_conversation_path=path, save_conversation_path_encoding=encoding)
+    run(
+        Model(WAIT, done()),
+        task,
+        save_conversation_path=path,
+        save_conversation_path_encoding=encoding,
+    )
     text = path.read_text(encoding)
     first, second = json.loads(text)["steps"]
     assert (task in first["messages"][1]["content"], "Finished" in second["reply"]) == (True, True)
     assert ("é" in text) == (encoding not in ("ascii", "shift_jis"))
 
 
-@pytest.mark.parametrize(("given", "name"), [(True, "agent_history.gif"), ("out/run.gif", "out/run.gif")])
+@pytest.mark.parametrize(
+    ("given", "name"), [(True, "agent_history.gif"), ("out/run.gif", "out/run.gif")]
+)
 def test_generate_gif(form, run, tmp_path, monkeypatch, given, name):
     monkeypatch.chdir(tmp_path)
     run(Model(on("click", "Next"), done()), generate_gif=given)
@@ -234,7 +326,10 @@ def test_a_file_that_cannot_be_written_costs_no_result(form, run, tmp_path):
         assert run(Model(done()), report_path=tmp_path).success
 
 
-@pytest.mark.parametrize(("names", "shown"), [(None, 'class="wide" name="who"'), (["data-kind"], '<input data-kind="person">'), ([], None)])
+@pytest.mark.parametrize(
+    ("names", "shown"),
+    [(None, 'class="wide" name="who"'), (["data-kind"], '<input data-kind="person">'), ([], None)],
+)
 def test_include_attributes(form, run, names, shown):
     model = Model(done())
     run(model, include_attributes=names)
@@ -271,7 +366,11 @@ def priced(providers):
 @pytest.mark.parametrize(("wanted", "cost"), [(True, pytest.approx(0.2)), (False, None)])
 def test_calculate_cost(form, run, priced, wanted, cost):
     usage = run(priced, max_steps=2, calculate_cost=wanted).usage
-    assert (usage.total_tokens, usage.total_cost, usage.by_model["gpt-4o"].cost) == (220, cost, cost)
+    assert (usage.total_tokens, usage.total_cost, usage.by_model["gpt-4o"].cost) == (
+        220,
+        cost,
+        cost,
+    )
 
 
 @pytest.mark.parametrize("budget", [{"max_cost": 0.25}, {"max_total_tokens": 300}])
@@ -289,4 +388,7 @@ def test_max_clickable_elements_length(page, run, limit, cut):
     page.open("".join(f"<button id=b{number}>Item {number}</button>" for number in range(80)))
     model = Model(done())
     run(model, max_clickable_elements_length=limit)
-    assert (len(model.requests[0].section("page")) < 450, "Item 79" not in model.requests[0].text) == (cut, cut)
+    assert (
+        len(model.requests[0].section("page")) < 450,
+        "Item 79" not in model.requests[0].text,
+    ) == (cut, cut)

@@ -350,3 +350,18 @@ def test_a_switch_that_is_only_a_pseudo_element_is_set(page):
       <input type=checkbox id=a aria-label=Field hidden><label for=a></label>""")
     page.do("check", "Field", value=True)
     assert page.js("a.checked")
+
+
+def test_a_multiple_select_can_be_added_to(page):
+    page.open("<select multiple aria-label=Sides><option>Rice<option>Peas<option>Kale</select>")
+    page.do("select_dropdown_option", "Sides", value="Rice")
+    page.do("fill", "Sides", value="Kale", clear_before_fill=False)
+    assert [each.label for each in page.find("Sides").options if each.selected] == ["Rice", "Kale"]
+
+
+def test_text_that_a_terminal_moves_out_of_its_field_is_typed_once(page):
+    page.open(
+        """<div><span></span><input aria-label=Shell onkeydown="if (event.key.length == 1) { $('span').append(event.key); value = '' }"></div>"""
+    )
+    page.do("fill", "Shell", value="ls docs")
+    assert page.js("$('span').textContent") == "ls docs"

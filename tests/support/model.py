@@ -19,7 +19,12 @@ class Request:
 
     @property
     def images(self):
-        parts = [part for each in self.messages if not isinstance(each.content, str) for part in each.content]
+        parts = [
+            part
+            for each in self.messages
+            if not isinstance(each.content, str)
+            for part in each.content
+        ]
         return [part["image_url"] for part in parts if part["type"] == "image_url"]
 
     @property
@@ -42,6 +47,10 @@ def on(kind, name, **fields):
 
 def done(answer="Finished", success=True):
     return {"type": "done", "success": success, "answer": answer}
+
+
+def python(source):
+    return f"```python\n{source}\n```"
 
 
 WAIT = {"type": "wait", "time_ms": 0}

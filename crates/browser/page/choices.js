@@ -60,9 +60,9 @@ function listing(labels) {
 /**
  * Chooses in a `<select>`, or returns null for any other element. With `byKey` the choice is left
  * on a neighbour, and the key that finishes it is returned, so that the page hears a trusted change.
- * @type {(key: number, wanted: string, byKey: boolean) => {value: string, key?: string} | null}
+ * @type {(key: number, wanted: string, byKey: boolean, adds?: boolean) => {value: string | null, key?: string} | null}
  */
-export function selectOption(key, wanted, byKey) {
+export function selectOption(key, wanted, byKey, adds = false) {
   const element = elementOf(key);
   const select = controlIn(element, (each) => each instanceof HTMLSelectElement);
   if (!(select instanceof HTMLSelectElement) || (select !== element && !isShown(select)))
@@ -84,6 +84,12 @@ export function selectOption(key, wanted, byKey) {
   const value = tidy(option.label);
   select.focus({ preventScroll: true });
   stage(select, key);
+  if (adds && select.multiple) {
+    option.selected = true;
+    const all = valueOf(select);
+    announceChange(select);
+    return { value: all };
+  }
   if (option.selected && select.selectedOptions.length === 1) return { value };
   const neighbour = options[option.index - 1] ?? options[option.index + 1];
   if (byKey && neighbour && !select.multiple && matches(select, ":focus")) {
@@ -94,6 +100,9 @@ export function selectOption(key, wanted, byKey) {
   announceChange(select);
   return { value };
 }
+
+/** @type {typeof selectOption} */
+export const addOption = (key, wanted, byKey) => selectOption(key, wanted, byKey, true);
 
 /** What was drawn before the list was opened, and so is no option of it. @type {WeakSet<Element>} */
 let drawnBefore = new WeakSet();

@@ -1,7 +1,14 @@
 // What the Rust side may call in each frame's isolated world.
 
 import { aim, aimThrough, centreOf, checkPress, isInView, lowerGuard } from "./aim.js";
-import { beforeOpening, findOption, searchFieldOf, selectOption, showsChoice } from "./choices.js";
+import {
+  beforeOpening,
+  findOption,
+  searchFieldOf,
+  addOption,
+  selectOption,
+  showsChoice,
+} from "./choices.js";
 import { coverTexts, listTexts, uncoverTexts } from "./conceal.js";
 import { focusedElement, nextFrame, NotYet, Refusal } from "./dom.js";
 import {
@@ -21,7 +28,7 @@ import { acceptsDrop, inspectUpload, watchDrag } from "./files.js";
 import { formFields } from "./forms.js";
 import { elementOf, nodeOf } from "./identity.js";
 import { drawMarks, eraseMarks } from "./marks.js";
-import { attributesOf, listMatches, markupOf } from "./markup.js";
+import { attributesOf, listMatches, markupOf, selectorFor, tableRows } from "./markup.js";
 import { nameOf } from "./names.js";
 import { observe, stateOf } from "./observe.js";
 import { roleOf } from "./roles.js";
@@ -95,7 +102,10 @@ const CALLS = {
   scrollArea,
   scrollerFor,
   searchFieldOf,
+  addOption,
   selectOption,
+  selectorFor,
+  tableRows,
   setPicked,
   settle,
   showsChoice,

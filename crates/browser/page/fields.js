@@ -201,7 +201,7 @@ export function beginTyping(key, { replace, length, shown_as: shownAs, confined 
   if (isTextField(field) && field.readOnly) {
     throw new Refusal(
       "element_disabled",
-      "it is read-only; click it and choose from what it opens",
+      "it is read-only; choose from what it has opened, or opens on a click",
     );
   }
   const before = valueOf(field) ?? "";
@@ -272,7 +272,8 @@ export function typedValue() {
   if (isTextField(field) && field.selectionStart && field.selectionEnd === value.length) {
     value = value.slice(0, field.selectionStart);
   }
-  const around = value ? null : [typing.aroundBefore, textAround(field)];
+  // A terminal empties its field at each key, and so leaves the last character in it.
+  const around = value.length > 1 ? null : [typing.aroundBefore, textAround(field)];
   return { value, around, before: typing.before, limit: isTextField(field) ? field.maxLength : -1 };
 }
 

@@ -1,6 +1,6 @@
 // Shows elements by their HTML, for models that need more than their names.
 
-import { nodeOf } from "./identity.js";
+import { elementOf, nodeOf } from "./identity.js";
 import { escaped } from "./scrape.js";
 import { matchesOf } from "./selectors.js";
 import { clipped, textOf } from "./text.js";
@@ -20,6 +20,8 @@ export function markupOf(key) {
 }
 
 const MAX_SHOWN_CHARS = 2000;
+const MAX_CELL_CHARS = 100_000;
+const TABLES = "table, [role=table], [role=grid]";
 
 /** @type {(element: Element, names: string[]) => [string, string][]} */
 function attributePairs(element, names) {
@@ -41,4 +43,34 @@ export function listMatches(selector, names, limit, withText) {
     ...Object.fromEntries(attributePairs(element, names)),
   }));
   return [all.length, listed];
+}
+
+/** The texts of the first matching table, with a cell that spans columns in the first of them. @param {string} selector */
+export function tableRows(selector) {
+  const [found] = matchesOf(selector);
+  const table = found?.closest(TABLES) ?? found?.querySelector(TABLES);
+  if (!table) return null;
+  const rows = [...table.querySelectorAll("tr, [role=row]")];
+  /** @param {Element} cell */
+  const texts = (cell) => [
+    textOf(cell, MAX_CELL_CHARS),
+    ...Array(cell instanceof HTMLTableCellElement ? cell.colSpan - 1 : 0).fill(""),
+  ];
+  return rows
+    .filter((row) => row.closest(TABLES) === table && row.checkVisibility())
+    .map((row) => [...row.children].flatMap(texts));
+}
+
+/** A selector for `querySelector`, within the element's own document or shadow root. @param {number} key */
+export function selectorFor(key) {
+  const steps = [];
+  for (let each = /** @type {Element | null} */ (elementOf(key)); each; each = each.parentElement) {
+    const root = /** @type {ParentNode} */ (each.getRootNode());
+    const byId = `#${CSS.escape(each.getAttribute("id") ?? "")}`;
+    if (byId.length > 1 && root.querySelectorAll(byId).length === 1)
+      return [byId, ...steps].join(" > ");
+    const place = [...(each.parentNode?.children ?? [])].indexOf(each) + 1;
+    steps.unshift(`${CSS.escape(each.localName)}:nth-child(${place})`);
+  }
+  return steps.join(" > ");
 }

@@ -29,6 +29,11 @@ pub enum Command {
         after_help = "Example:\n  webtiller run \"Find the cheapest kayak\" --url example.com --model openai/gpt-4o --report run.html"
     )]
     Run(crate::run::Arguments),
+    /// Have a language model carry out a task by writing Python, in a sandbox
+    #[command(
+        after_help = "Example:\n  webtiller code \"Save every product to products.csv\" --url example.com --files . --notebook run.ipynb"
+    )]
+    Code(crate::code::Arguments),
     /// Print what is in view, with each control's id
     Observe {
         #[command(flatten)]
@@ -72,6 +77,8 @@ pub enum Command {
     Persona(crate::persona::Arguments),
     /// Check the browser, the decider and the data folder
     Doctor,
+    #[command(hide = true)]
+    Sandbox,
 }
 
 #[derive(Args)]

@@ -64,6 +64,10 @@ pub async fn run(command: Command, output: Output) -> Result<u8> {
             .await
         }
         Command::Run(arguments) => arguments.run(output).await,
+        Command::Code(arguments) => arguments.run(output).await,
+        Command::Sandbox => webtiller_sandbox::serve()
+            .map(|()| 0)
+            .map_err(|error| Error::new(ErrorKind::Interpreter, error.to_string())),
         Command::Vault(arguments) => arguments.run(output).map(|()| 0),
         Command::Persona(arguments) => arguments.run(output).await.map(|()| 0),
         Command::Doctor => {

@@ -1,10 +1,12 @@
 //! The `webtiller` command. Results go to stdout, and progress and errors to stderr.
 
 mod arguments;
+mod code;
 mod commands;
 mod output;
 mod persona;
 mod run;
+mod terminal;
 mod vault;
 
 use std::process::ExitCode;
@@ -16,6 +18,9 @@ use output::Output;
 const TASK_FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
 const INTERRUPTED: u8 = 130;
+
+#[global_allocator]
+static ALLOCATOR: webtiller_sandbox::LimitedAllocator = webtiller_sandbox::LimitedAllocator;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {

@@ -1,19 +1,20 @@
 //! `webtiller run`: an agent, with its progress on stderr.
 
-use std::io::IsTerminal;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
 use serde_json::Value;
 use webtiller::{
-    Agent, AgentSettings, AgentStep, Approval, Chat, Control, Element, Error, ErrorKind, Resources,
-    Result, Session, Supervisor, Vision, async_trait,
+    Agent, AgentRun, AgentSettings, Chat, Control, Error, ErrorKind, Resources, Result, Session,
+    Vision,
 };
 
 use crate::arguments::{Browser, address, assignment};
 use crate::commands::save_screenshot;
 use crate::output::Output;
+use crate::terminal::Terminal;
 use crate::{BAD_USAGE, INTERRUPTED, TASK_FAILED};
 
 #[derive(Args)]
@@ -58,10 +59,10 @@ pub struct Task {
     pub max_steps: usize,
     /// Stop when the run has cost this many US dollars
     #[arg(long, value_name = "USD")]
-    max_cost: Option<f64>,
+    pub max_cost: Option<f64>,
     /// Send the model no screenshots
     #[arg(long)]
-    no_vision: bool,
+    pub no_vision: bool,
     /// Ask before each action
     #[arg(long)]
     confirm: bool,
@@ -84,7 +85,7 @@ impl Task {
         self.url.as_deref().map(address)
     }
 
-    pub fn settings(&self) -> AgentSettings {
+    fn settings(&self) -> AgentSettings {
         let mut settings = AgentSettings::default();
         (settings.calculate_cost, settings.max_cost) = (true, self.max_cost);
         settings.use_vision = if self.no_vision { Vision::Never } else { Vision::Always };
@@ -99,8 +100,8 @@ impl Task {
         resources
     }
 
-    pub fn terminal(&self, output: Output) -> Arc<Terminal> {
-        Arc::new(Terminal { output, confirms: self.confirm })
+    pub fn terminal(&self, output: Output, shows_cells: bool) -> Arc<Terminal> {
+        Arc::new(Terminal { output, confirms: self.confirm, shows_cells })
     }
 }
 
@@ -114,7 +115,7 @@ impl Arguments {
             .settings(settings)
             .resources(task.resources())
             .max_steps(task.max_steps)
-            .supervisor(task.terminal(output))
+            .supervisor(task.terminal(output, false))
             .control(control.clone());
         agent = task.url().into_iter().fold(agent, Agent::url);
         agent = self
@@ -127,17 +128,7 @@ impl Arguments {
         agent.validate()?;
         let run =
             stoppable(&self.browser, &control, async |session| agent.run(session).await).await?;
-        for path in run
-            .steps
-            .iter()
-            .flat_map(|step| &step.actions)
-            .flat_map(|action| &action.result)
-            .flat_map(|result| &result.attachments)
-        {
-            output.progress(&format!("file: {}", path.display()));
-        }
-        output.progress(&run.usage.to_string());
-        Ok(conclude(output, &run, run.success, &run.answer, run.error.as_ref(), &run.warnings))
+        Ok(conclude(output, &run, &run))
     }
 }
 
@@ -174,80 +165,22 @@ pub async fn stoppable<T>(
     pictured.and(session.stop().await).and(outcome)
 }
 
-/// Prints how a run ended, and returns the exit status.
-pub fn conclude(
-    output: Output,
-    run: &impl serde::Serialize,
-    success: bool,
-    answer: &str,
-    error: Option<&Error>,
-    warnings: &[Error],
-) -> u8 {
-    warnings.iter().for_each(|warning| output.progress(&format!("warning: {warning}")));
-    if output.json || error.is_none_or(|error| error.to_string() != answer) {
-        output.result(run, answer);
+/// Prints how a run ended, and returns the exit status. `whole` is what `--json` prints.
+pub fn conclude(output: Output, run: &AgentRun, whole: &impl serde::Serialize) -> u8 {
+    let results = run.steps.iter().flat_map(|step| &step.actions).flat_map(|action| &action.result);
+    let files: BTreeSet<_> = results.flat_map(|result| &result.attachments).collect();
+    files.iter().for_each(|path| output.progress(&format!("file: {}", path.display())));
+    output.progress(&run.usage.to_string());
+    run.warnings.iter().for_each(|warning| output.progress(&format!("warning: {warning}")));
+    let error = run.error.as_ref();
+    if output.json || error.is_none_or(|error| error.to_string() != run.answer) {
+        output.result(whole, &run.answer);
     }
     error.inspect(|error| output.progress(&format!("error: {error}")));
     match error {
         Some(error) if error.kind() == ErrorKind::Stopped => INTERRUPTED,
         Some(error) if error.is_usage() => BAD_USAGE,
-        _ if success => 0,
+        _ if run.success => 0,
         _ => TASK_FAILED,
-    }
-}
-
-pub struct Terminal {
-    output: Output,
-    confirms: bool,
-}
-
-impl Terminal {
-    async fn ask(&self, question: &str) -> String {
-        self.output.progress(question);
-        let (answer, answered) = tokio::sync::oneshot::channel();
-        // The runtime would wait for a thread of its own, and so for a line after Ctrl-C.
-        std::thread::spawn(|| answer.send(std::io::stdin().lines().next()));
-        answered.await.ok().flatten().and_then(Result::ok).unwrap_or_default()
-    }
-}
-
-#[async_trait]
-impl Supervisor for Terminal {
-    async fn step_ended(&self, step: &AgentStep) -> Result<()> {
-        let goal = step.thoughts.next_goal.as_deref().unwrap_or_default();
-        let mut lines = vec![format!("step {} ({:.1} s) {goal}", step.number, step.seconds)];
-        for action in &step.actions {
-            let verdict = match &action.result {
-                Some(result) if result.error.is_some() => "failed",
-                Some(_) => "ok",
-                None => "skipped",
-            };
-            lines.push(format!("  {verdict:<7} {}", action.summary()));
-        }
-        lines.extend(step.error.iter().map(|error| format!("  {error}")));
-        self.output.progress(&lines.join("\n"));
-        Ok(())
-    }
-
-    async fn approve(&self, action: &Value, element: Option<&Element>) -> Result<Approval> {
-        if !self.confirms {
-            return Ok(Approval::Granted);
-        }
-        let target = element.map(|element| format!(" on {:?}", element.name)).unwrap_or_default();
-        let answer =
-            self.ask(&format!("{action}{target}\nRun it? [y, n, or a reason not to]")).await;
-        Ok(match answer.trim().to_lowercase().as_str() {
-            "y" | "yes" => Approval::Granted,
-            "n" | "no" => Approval::Denied(String::new()),
-            _ => Approval::Denied(answer),
-        })
-    }
-
-    fn has_person(&self) -> bool {
-        std::io::stdin().is_terminal()
-    }
-
-    async fn ask_person(&self, question: &str) -> Result<String> {
-        Ok(self.ask(&format!("The agent asks: {question}")).await)
     }
 }

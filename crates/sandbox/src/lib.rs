@@ -1,0 +1,147 @@
+//! Runs a CodeAgent's cells in Monty, an interpreter that can reach nothing but its host.
+//!
+//! This crate is internal to webtiller. It is the whole of a child process, whose host is at the
+//! other end of stdin and stdout. `code/kernel.rs` of the library describes what the two say.
+
+mod data;
+mod files;
+mod host;
+mod source;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use host::Host;
+use monty::{MontyRepl, ReplProgress, ReplStartError};
+/// The limit on memory holds only with this as the global allocator.
+pub use monty_alloc::LimitedAllocator;
+use monty_types::{
+    CompileOptions, ExcType, ExtFunctionResult, MontyException, MontyObject, NameLookupResult,
+    PrintWriter, ResourceLimits, ResourceTracker, StackFrame,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use source::Cell;
+
+const STACK_BYTES: usize = 64 << 20;
+const HOST_FUNCTION: &str = "_host";
+
+#[derive(Deserialize)]
+struct Limits {
+    cpu_seconds: f64,
+    memory_bytes: usize,
+    output_bytes: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Order {
+    Run(String),
+    Namespace,
+}
+
+struct Interpreter {
+    repl: MontyRepl,
+    /// Monty has no `globals()`, so these are gathered from the source.
+    names: BTreeSet<String>,
+}
+
+/// Serves the host until it closes stdin.
+pub fn serve() -> std::io::Result<()> {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(obey)?;
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn obey() -> std::io::Result<()> {
+    host::send(&json!({"ready": env!("CARGO_PKG_VERSION")}));
+    let limits: Limits = host::receive();
+    monty_alloc::set_limit(Some(limits.memory_bytes), false).map_err(std::io::Error::other)?;
+    let tracker = ResourceTracker::new(ResourceLimits::default().max_memory(limits.memory_bytes));
+    let mut repl = MontyRepl::new("cell", tracker, CompileOptions::default());
+    repl.feed_run(include_str!("modules.py"), Vec::new(), PrintWriter::Disabled)
+        .map_err(std::io::Error::other)?;
+    let mut interpreter = Interpreter { repl, names: BTreeSet::new() };
+    let allowance = Duration::from_secs_f64(limits.cpu_seconds);
+    loop {
+        let order = host::receive();
+        interpreter.repl.tracker_mut().set_max_duration(allowance);
+        match order {
+            Order::Namespace => host::send(&json!({"namespace": interpreter.namespace()})),
+            Order::Run(code) => {
+                let mut host = Host::new(limits.output_bytes);
+                let error;
+                (interpreter, error) = interpreter.run(&code, &mut host);
+                host.flush();
+                interpreter.repl.tracker_mut().set_max_duration(allowance);
+                let end = json!({
+                    "error": error.as_ref().map(traceback),
+                    "out_of_memory": error.is_some_and(|error| error.exc_type() == ExcType::MemoryError),
+                    "variables": interpreter.variables(),
+                });
+                host::send(&json!({"end": end}));
+            }
+        }
+    }
+}
+
+/// Monty numbers its inputs, and most of those are our own.
+fn traceback(error: &MontyException) -> String {
+    let rename = |text: String, frame: &StackFrame| text.replace(&frame.filename, "<cell>");
+    error.traceback().iter().fold(error.to_string(), rename)
+}
+
+impl Interpreter {
+    fn run(mut self, code: &str, host: &mut Host) -> (Self, Option<MontyException>) {
+        let cell = Cell::read(code);
+        self.names.extend(cell.assigned);
+        let mut progress = self.repl.feed_start(&cell.code, Vec::new(), host.printer());
+        let (repl, error) = loop {
+            progress = match progress.map_err(|failure| *failure) {
+                Err(ReplStartError { repl, error }) => break (repl, Some(error)),
+                Ok(ReplProgress::Complete { repl, .. }) => break (repl, None),
+                Ok(ReplProgress::NameLookup(lookup)) => {
+                    lookup.resume(NameLookupResult::Undefined, host.printer())
+                }
+                Ok(ReplProgress::FunctionCall(call)) if call.function_name != HOST_FUNCTION => {
+                    let unknown = ExtFunctionResult::NotFound(call.function_name.clone());
+                    call.resume(unknown, host.printer())
+                }
+                Ok(ReplProgress::FunctionCall(mut call)) => {
+                    let request = data::to_json(MontyObject::List(std::mem::take(&mut call.args)));
+                    match host.call(request) {
+                        Ok(outcome) => call.resume(host::resumption(outcome), host.printer()),
+                        Err(abort) => call.abort(abort, host.printer()),
+                    }
+                }
+                Ok(ReplProgress::OsCall(call)) => match files::serve(&call.function_call, host) {
+                    Ok(outcome) => call.resume(host::resumption(outcome), host.printer()),
+                    Err(abort) => call.abort(abort, host.printer()),
+                },
+                Ok(ReplProgress::ResolveFutures(waiting)) => {
+                    let error = MontyException::runtime_error("the cell waits for nothing");
+                    waiting.abort(error, host.printer())
+                }
+            };
+        };
+        (Self { repl, ..self }, error)
+    }
+
+    /// The expression's value for each name that is bound, with the name in place of `{}`.
+    fn for_each_name(&mut self, expression: &str) -> Vec<(String, MontyObject)> {
+        let value_of = |name: &String| {
+            let code = expression.replace("{}", name);
+            Some((name.clone(), self.repl.feed_run(&code, Vec::new(), PrintWriter::Disabled).ok()?))
+        };
+        self.names.iter().filter(|name| !name.starts_with('_')).filter_map(value_of).collect()
+    }
+
+    fn variables(&mut self) -> Value {
+        let summaries = self.for_each_name("_summary({})").into_iter();
+        summaries.map(|(name, summary)| (name, data::to_json(summary))).collect()
+    }
+
+    fn namespace(&mut self) -> Value {
+        let values = self.for_each_name("{}").into_iter();
+        values.map(|(name, value)| (name, data::to_json(value))).collect()
+    }
+}

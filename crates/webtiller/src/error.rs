@@ -83,6 +83,10 @@ pub enum ErrorKind {
     Callback,
     /// The judge did not accept an answer, or the user an action.
     Rejected,
+    /// A CodeAgent's interpreter does not start.
+    Interpreter,
+    /// A CodeAgent's cell raised, or passed a limit.
+    Cell,
     /// These four end a run.
     Stopped,
     OutOfSteps,
@@ -124,6 +128,7 @@ impl Error {
                 | Vault
                 | NotStored
                 | NoInbox
+                | Interpreter
         )
     }
 

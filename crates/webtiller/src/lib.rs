@@ -16,6 +16,7 @@ mod act;
 mod action;
 mod agent;
 mod chat;
+mod code;
 mod doctor;
 #[cfg(feature = "embedded")]
 mod embedded;
@@ -28,6 +29,7 @@ mod secrets;
 mod session;
 mod settings;
 mod store;
+mod table;
 mod text;
 mod tools;
 mod trajectory;
@@ -43,6 +45,9 @@ pub use agent::{
 };
 pub use async_trait::async_trait;
 pub use chat::{Chat, ChatModel};
+pub use code::{
+    Cell, CellStatus, CellType, CodeAgent, CodeSettings, Functions, Interpreter, Notebook,
+};
 pub use doctor::{Finding, doctor};
 #[cfg(feature = "embedded")]
 pub use embedded::EmbeddedDecider;

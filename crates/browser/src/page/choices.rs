@@ -64,7 +64,8 @@ impl Page<'_> {
     }
 
     pub(super) async fn select_in(&self, list: &Node, value: &str, typing: &Typing) -> Result<()> {
-        if self.stage(list, "selectOption", value).await?.is_some() {
+        let setter = if typing.append { "addOption" } else { "selectOption" };
+        if self.stage(list, setter, value).await?.is_some() {
             return Ok(());
         }
         let was_open: bool = list.world.call("beforeOpening", json!([list.key])).await?;

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::Page;
-use crate::{Element, Result};
+use crate::{Element, Error, ErrorKind, Result};
 
 type Attributes = Vec<(String, String)>;
 
@@ -64,6 +64,21 @@ impl Page<'_> {
             listed.extend(found);
         }
         Ok((count, listed))
+    }
+
+    /// The texts of the first table that matches, in any frame.
+    pub async fn table(&self, selector: &str) -> Result<Vec<Vec<String>>> {
+        for world in self.all_worlds().await? {
+            if let Some(rows) = world.call("tableRows", json!([selector])).await? {
+                return Ok(rows);
+            }
+        }
+        Err(Error::new(ErrorKind::ElementNotFound, "no table matches; check the selector"))
+    }
+
+    pub async fn selector_for(&self, id: &str) -> Result<String> {
+        let node = self.find_by_id(id)?;
+        node.world.call("selectorFor", json!([node.key])).await
     }
 
     /// Of the top document and every drawn frame.

@@ -69,9 +69,18 @@ struct Focused {
 struct Typed {
     value: String,
     before: String,
-    /// For an empty field: the text around it, before and after typing.
+    /// For an emptied field: the text around it, before and after typing.
     around: Option<(String, String)>,
     limit: i64,
+}
+
+impl Typed {
+    /// A terminal or a tag list moves the text out of the field, to beside it.
+    fn has_taken(&self, wanted: &str) -> bool {
+        let moved_out =
+            |(before, after): &(String, String)| readback::appeared(wanted, before, after);
+        readback::holds(wanted, &self.value) || self.around.as_ref().is_some_and(moved_out)
+    }
 }
 
 /// A value that a script has set, or has left one press of `key` away.
@@ -140,7 +149,7 @@ impl Page<'_> {
         // A mask that moves the caret a moment after each key scrambles quick typing.
         let hurried =
             !typing.slowly && !typed.value.is_empty() && wanted.chars().count() <= MAX_KEYED_CHARS;
-        if hurried && !readback::holds(&wanted, &typed.value) {
+        if hurried && !typed.has_taken(&wanted) {
             let Some(again) = self
                 .type_once(
                     field,
@@ -153,10 +162,7 @@ impl Page<'_> {
             };
             typed = again;
         }
-        let moved_out = typed
-            .around
-            .is_some_and(|(before, after)| readback::appeared(&wanted, &before, &after));
-        if moved_out || readback::holds(&wanted, &typed.value) {
+        if typed.has_taken(&wanted) {
             return Ok(());
         }
         let (given, held) = (wanted.encode_utf16().count() as i64, typed.value.chars().count());
@@ -168,7 +174,7 @@ impl Page<'_> {
                 "the field is empty after typing; check what kind of value it takes".to_owned()
             }
             _ => format!(
-                "the page changed the text, and the field now holds {held} characters; observe to see them"
+                "the page changed the text, and the field now holds {held} characters; look at the page"
             ),
         }))
     }
@@ -285,7 +291,7 @@ impl Page<'_> {
                 break;
             }
         }
-        Err(Error::failed("the page set it to another value; observe to see which"))
+        Err(Error::failed("the page set it to another value; look at the page"))
     }
 
     async fn slide(&self, slider: &Node, value: &str) -> Result<()> {

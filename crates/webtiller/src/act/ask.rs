@@ -97,8 +97,10 @@ impl<T> Ask<'_, T> {
             )));
         }
         let decider = self.session.decider_or_default(self.decider.clone())?;
-        let page = self.session.observe_unmasked(Some(PAGE_TEXT_CHARS)).await?;
+        let mut page = self.session.observe_unmasked(Some(PAGE_TEXT_CHARS)).await?;
         let boundary = &self.session.0.boundary;
+        // Even from the embedded decider, or questions could spell a secret out.
+        boundary.secrets().observation(&mut page);
         let mask = if decider.is_free() { Default::default() } else { boundary.for_models() };
         let shown = super::labels::shown(self.session, &page, &mask).await?;
         let question = match &self.question {

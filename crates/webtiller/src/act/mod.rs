@@ -40,6 +40,7 @@ pub struct Act<'a> {
     instruction: String,
     variables: Variables,
     dry_run: bool,
+    for_a_model: bool,
     min_confidence: Option<f64>,
     observation: Option<Observation>,
     decider: Option<Arc<dyn Decider>>,
@@ -54,6 +55,7 @@ impl Session {
             instruction,
             variables: Variables::new(),
             dry_run: false,
+            for_a_model: false,
             min_confidence: None,
             observation: None,
             decider: None,
@@ -96,6 +98,19 @@ impl Act<'_> {
     pub fn decider(mut self, decider: Arc<dyn Decider>) -> Self {
         self.decider = Some(decider);
         self
+    }
+
+    /// Hides secrets from the embedded decider too, or instructions could probe for them.
+    pub(crate) fn for_a_model(self) -> Self {
+        Self { for_a_model: true, ..self }
+    }
+
+    async fn observe(&self, whole_page: Option<usize>) -> Result<Observation> {
+        let mut page = self.session.observe_unmasked(whole_page).await?;
+        if self.for_a_model {
+            self.session.0.boundary.secrets().observation(&mut page);
+        }
+        Ok(page)
     }
 
     /// Takes the step. Unlike awaiting, a blocked, stale or failed step is a result with its
@@ -176,7 +191,7 @@ impl Act<'_> {
         session.0.boundary.remember(&self.variables)?;
         let decider = session.decider_or_default(self.decider.clone())?;
         let given = self.observation.take();
-        let outcome = step::Stepper::new(self, &*decider, taken).run(given).await;
+        let outcome = Box::pin(step::Stepper::new(self, &*decider, taken).run(given)).await;
         let mask = session.0.boundary.secrets();
         let result = outcome.map_err(|error| mask.error(error))?.masked(&mask);
         session.0.trajectory.lock().push(Step::Act(Box::new(result.clone())));

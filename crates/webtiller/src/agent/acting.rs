@@ -9,21 +9,18 @@ use crate::{Error, ErrorKind, Observation, Result, ToolResult};
 const PAGE_CHANGED: &str = "the page changed before it";
 
 impl Run {
-    /// The calls as they are recorded, none of them run yet.
-    pub(super) fn list(&self, calls: &[Call], page: Option<&Observation>) -> Vec<AgentAction> {
+    /// A call as it is recorded, before it runs.
+    pub fn list(&self, call: &Call, page: Option<&Observation>) -> AgentAction {
         let mask = self.toolbox.session.0.boundary.secrets();
-        let listed = |call: &Call| {
-            let mut action = call.to_json();
-            let fields = action.as_object_mut().into_iter().flatten();
-            fields
-                .filter(|(name, _)| !["type", "id"].contains(&name.as_str()))
-                .for_each(|(_, value)| mask.json(value));
-            let mut element = page.zip(call.id()).and_then(|(page, id)| page.element(id)).cloned();
-            // A list of 2,000 options would be kept for every step.
-            element.iter_mut().for_each(|element| element.options = None);
-            AgentAction { action, element, result: None, skipped: None }
-        };
-        calls.iter().map(listed).collect()
+        let mut action = call.to_json();
+        let fields = action.as_object_mut().into_iter().flatten();
+        fields
+            .filter(|(name, _)| !["type", "id"].contains(&name.as_str()))
+            .for_each(|(_, value)| mask.json(value));
+        let mut element = page.zip(call.id()).and_then(|(page, id)| page.element(id)).cloned();
+        // A list of 2,000 options would be kept for every step.
+        element.iter_mut().for_each(|element| element.options = None);
+        AgentAction { action, element, result: None, skipped: None }
     }
 
     /// `seen` is the page that the model decided on. The caller's own actions have none.
@@ -109,7 +106,8 @@ impl Run {
         Ok(moved_on)
     }
 
-    async fn run_one(
+    /// Fails if the step is out of time, or the run is stopped.
+    pub async fn run_one(
         &self,
         call: &Call,
         listed: &AgentAction,
@@ -124,19 +122,27 @@ impl Run {
         }
         if !call.trusted
             && call.name != "done"
-            && let Approval::Denied(reason) =
-                clock.untimed(supervisor.approve(&listed.action, listed.element.as_ref())).await?
+            && let Some(refusal) = self.objection(listed, clock).await?
         {
-            let reason = if reason.is_empty() { "do not try it again" } else { &reason };
-            let refusal = Error::new(
-                ErrorKind::Rejected,
-                format!("the user did not approve this action: {reason}"),
-            );
-            return Ok(ToolResult::failed(
-                self.toolbox.session.0.boundary.secrets().error(refusal),
-            ));
+            return Ok(refusal);
         }
         let what = format!("{}, which may have taken effect", call.name);
-        clock.timed(&what, async { Ok(self.toolbox.run(call).await) }).await
+        clock.timed(&what, async { Ok(Box::pin(self.toolbox.run(call)).await) }).await
+    }
+
+    /// The action's result, if the user does not approve it.
+    pub async fn objection(
+        &self,
+        listed: &AgentAction,
+        clock: &mut Clock,
+    ) -> Result<Option<ToolResult>> {
+        let approval = self.agent.supervisor.approve(&listed.action, listed.element.as_ref());
+        let Approval::Denied(reason) = clock.untimed(approval).await? else { return Ok(None) };
+        let reason = if reason.is_empty() { "do not try it again" } else { &reason };
+        let refusal = Error::new(
+            ErrorKind::Rejected,
+            format!("the user did not approve this action: {reason}"),
+        );
+        Ok(Some(ToolResult::failed(self.toolbox.session.0.boundary.secrets().error(refusal))))
     }
 }

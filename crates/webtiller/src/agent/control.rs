@@ -9,7 +9,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
 use super::AgentStep;
-use crate::{Element, Error, ErrorKind, Observation, Result};
+use crate::{Cell, Element, Error, ErrorKind, Observation, Result};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum State {
@@ -72,6 +72,8 @@ impl Control {
 /// One step's deadline, which stands still while the run waits for a person.
 pub(crate) struct Clock {
     control: Control,
+    /// What it times, and the setting that limits that.
+    subject: (&'static str, &'static str),
     limit: Duration,
     deadline: Instant,
 }
@@ -79,14 +81,26 @@ pub(crate) struct Clock {
 impl Clock {
     pub fn start(control: &Control, seconds: f64) -> Self {
         let limit = Duration::from_secs_f64(seconds);
-        Self { control: control.clone(), limit, deadline: Instant::now() + limit }
+        Self {
+            control: control.clone(),
+            subject: ("step", "step_timeout"),
+            limit,
+            deadline: Instant::now() + limit,
+        }
+    }
+
+    pub fn for_cell(control: &Control, seconds: f64) -> Self {
+        Self { subject: ("cell", "cell_timeout"), ..Self::start(control, seconds) }
     }
 
     pub async fn timed<T>(&self, what: &str, work: impl Future<Output = Result<T>>) -> Result<T> {
-        let outcome = timeout_at(self.deadline, self.control.unless_stopped(work)).await;
-        outcome.unwrap_or_else(|_| {
-            let seconds = self.limit.as_secs_f64();
-            let message = format!("the step timed out after {seconds} s, during {what}; raise step_timeout if it needs longer");
+        // Work that is always ready would never meet the timer.
+        let in_time = (Instant::now() < self.deadline)
+            .then(|| timeout_at(self.deadline, self.control.unless_stopped(work)));
+        let outcome = futures_util::future::OptionFuture::from(in_time).await.and_then(Result::ok);
+        outcome.unwrap_or_else(|| {
+            let ((subject, setting), seconds) = (self.subject, self.limit.as_secs_f64());
+            let message = format!("the {subject} timed out after {seconds} s, during {what}; raise {setting} if it needs longer");
             Err(Error::new(ErrorKind::Timeout, message))
         })
     }
@@ -121,6 +135,11 @@ pub trait Supervisor: Send + Sync {
     }
 
     async fn step_ended(&self, _step: &AgentStep) -> Result<()> {
+        Ok(())
+    }
+
+    /// A cell of a CodeAgent has begun to run, or has ended.
+    async fn cell_changed(&self, _cell: &Cell) -> Result<()> {
         Ok(())
     }
 

@@ -116,6 +116,11 @@ impl AgentStep {
         self.actions.iter().filter_map(|action| action.result.as_ref())
     }
 
+    /// Whether it tried a page action, rather than only reading.
+    pub(crate) fn has_acted(&self) -> bool {
+        self.results().any(|result| result.execution.is_some())
+    }
+
     /// The result that ends the run, if the step has one.
     pub(crate) fn ending(&self) -> Option<&ToolResult> {
         self.results().find(|result| result.done.is_some())
@@ -130,6 +135,9 @@ impl AgentAction {
             fields.map(|(name, value)| match (name.as_str(), value.as_str(), &self.element) {
                 ("id", Some(id), Some(element)) if !element.name.is_empty() => {
                     format!("{id} {}", Value::from(crate::text::clipped(&element.name, 60)))
+                }
+                ("id", Some(id), Some(element)) if !element.traits.hints.is_empty() => {
+                    format!("{id} ({})", crate::text::clipped(&element.traits.hints, 60))
                 }
                 ("type" | "id", Some(text), _) => text.to_owned(),
                 _ => format!("{name}={}", crate::text::clipped(&value.to_string(), 200)),

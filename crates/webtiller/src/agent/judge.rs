@@ -6,14 +6,39 @@ use webtiller_models::Meter;
 use super::prompt::Sections;
 use crate::text::clipped;
 use crate::tools::object;
-use crate::{ChatModel, ChatRequest, Detail, Error, ErrorKind, Judgement, Message, Result, Role};
+use crate::{
+    ChatModel, ChatRequest, Detail, Error, ErrorKind, Judgement, Message, Observation, Result, Role,
+};
 
 const MAX_ANSWER_CHARS: usize = 100_000;
+const MAX_EARLIER_PAGES: usize = 6;
+const MAX_EARLIER_PAGE_CHARS: usize = 4000;
+
+/// The first page of a run and its latest ones, since an answer often rests on a page that is gone.
+#[derive(Default)]
+pub(crate) struct EarlierPages(Vec<String>);
+
+impl EarlierPages {
+    pub fn add(&mut self, step: usize, page: &Observation) {
+        if self.0.len() == MAX_EARLIER_PAGES {
+            self.0.remove(1);
+        }
+        self.0.push(clipped(
+            &format!("Before step {step}, at {}\n{}", page.url, page.text),
+            MAX_EARLIER_PAGE_CHARS,
+        ));
+    }
+
+    pub fn render(&self) -> String {
+        self.0.join("\n\n")
+    }
+}
 
 /// All of it is masked for a model.
 pub(crate) struct Claim<'a> {
     pub task: &'a str,
     pub history: &'a str,
+    pub earlier_pages: &'a str,
     pub page: &'a str,
     pub answer: &'a str,
     pub ground_truth: &'a str,
@@ -30,6 +55,7 @@ pub(crate) async fn judge(
         .add("task", claim.task)
         .add("ground_truth", claim.ground_truth)
         .add("history", claim.history)
+        .add("earlier_pages", claim.earlier_pages)
         .add("page", claim.page)
         .add("answer", &clipped(claim.answer, MAX_ANSWER_CHARS));
     let (text, flag) = (|| json!({"type": "string"}), || json!({"type": "boolean"}));

@@ -1,19 +1,20 @@
 //! The autonomous agent.
 //!
-//! [`Agent`] collects what a run needs, and `run` is the loop: observe, prompt, decide, act,
-//! record. `memory`, `nudges` and `judge` read the steps so far and know no browser.
+//! [`Agent`] collects what a run needs, `run` is the loop, and `method` is one step of it: observe,
+//! prompt, decide, act. `memory`, `nudges` and `judge` read the steps so far and know no browser.
 
 mod acting;
 pub(crate) mod control;
 mod history;
 pub(crate) mod judge;
 mod memory;
+mod method;
 pub(crate) mod model;
 mod nudges;
 pub(crate) mod prompt;
 mod record;
 mod reply;
-mod run;
+pub(crate) mod run;
 pub(crate) mod settings;
 pub(crate) mod view;
 
@@ -172,7 +173,9 @@ impl Agent {
     /// Fails only if the run cannot begin. Whatever happens after that is in the result.
     pub async fn run(self, session: &Session) -> Result<AgentRun> {
         self.validate()?;
-        Ok(Box::pin(run::Run::new(self, session)?.run()).await)
+        let run = run::Run::new(self, session)?;
+        let mut method = method::Actions::new(&run)?;
+        Ok(Box::pin(run.run(&mut method)).await)
     }
 }
 

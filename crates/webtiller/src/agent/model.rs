@@ -1,4 +1,4 @@
-//! A run's model, held to `llm_timeout` and backed by its fallback.
+//! A run's model, held to `llm_timeout` and the budget, and backed by its fallback.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use async_trait::async_trait;
 use webtiller_models::Meter;
 
-use crate::{AgentSettings, ChatModel, ChatRequest, Completion, Error, ErrorKind, Result};
+use crate::{AgentSettings, ChatModel, ChatRequest, Completion, Error, ErrorKind, Result, Usage};
 
 pub(crate) struct Guarded {
     model: Arc<dyn ChatModel>,
@@ -28,8 +28,36 @@ pub(crate) fn is_fatal(error: &Error) -> bool {
     use ErrorKind::*;
     matches!(
         error.kind(),
-        Stopped | Callback | InvalidApiKey | MissingApiKey | NoCredit | BrowserGone | SessionClosed
+        Stopped
+            | Callback
+            | InvalidApiKey
+            | MissingApiKey
+            | NoCredit
+            | BrowserGone
+            | SessionClosed
+            | OverBudget
+            | Interpreter
     )
+}
+
+pub(crate) fn check_budget(settings: &AgentSettings, usage: Usage) -> Result<()> {
+    let tokens = usage.input_tokens + usage.output_tokens;
+    let message = match (settings.max_total_tokens, settings.max_cost, usage.cost) {
+        (Some(most), ..) if tokens >= most => {
+            format!("the run has used {tokens} tokens, and its budget is {most}; raise max_total_tokens")
+        }
+        (Some(_), ..) if usage.calls > 0 && tokens == 0 => {
+            "the model reports no tokens, so the budget cannot be kept; use max_steps".to_owned()
+        }
+        (_, Some(most), Some(cost)) if cost >= most => {
+            format!("the run has cost ${cost:.4}, and its budget is ${most}; raise max_cost")
+        }
+        (_, Some(_), None) => {
+            "the model's cost is unknown, so the budget cannot be kept; give the model a price, or use max_total_tokens".to_owned()
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::new(ErrorKind::OverBudget, message))
 }
 
 impl Guarded {

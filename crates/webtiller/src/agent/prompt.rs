@@ -14,7 +14,8 @@ pub(crate) const PAGE_GUIDE: &str = include_str!("prompts/page.txt");
 const SYSTEM: &str = include_str!("prompts/system.txt");
 
 static SECTION_TAG: LazyLock<Regex> = LazyLock::new(|| {
-    let names = "task|given|history|plan|files|results|page|notes|answer|ground_truth|output";
+    let names =
+        "task|given|history|plan|files|results|earlier_pages|page|notes|answer|ground_truth|output";
     Regex::new(&format!(r"(?i)<(\s*/?\s*(?:{names})\s*>)")).expect("a valid pattern")
 });
 
@@ -44,6 +45,10 @@ impl Sections {
             let _ = writeln!(self.0, "<{tag}>\n{text}\n</{tag}>");
         }
         self
+    }
+
+    pub fn then(self, more: Self) -> Self {
+        Self(self.0 + &more.0)
     }
 
     /// `images` are PNG or JPEG in base64.

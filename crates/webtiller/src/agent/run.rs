@@ -1,4 +1,4 @@
-//! The loop.
+//! The loop, which an Agent and a CodeAgent share. Each brings its own [`Method`] of taking a step.
 
 use std::sync::Arc;
 
@@ -8,35 +8,45 @@ use serde_json::json;
 use webtiller_models::Meter;
 
 use super::control::Clock;
-use super::judge::{Claim, judge};
-use super::memory::Memory;
-use super::model::{guarded, is_fatal};
-use super::nudges::Progress;
-use super::prompt::{self, Sections};
+use super::judge::{Claim, EarlierPages, judge};
+use super::model::{check_budget, guarded, is_fatal};
 use super::record::Recorder;
 use super::view::View;
-use super::{Agent, AgentRun, AgentStep, Vision, reply};
+use super::{Agent, AgentRun, AgentStep, Control, Supervisor, Vision, prompt};
 use crate::text::counted;
 use crate::tools::{Call, Toolbox};
-use crate::{
-    ChatModel, ChatRequest, Error, ErrorKind, Message, Result, Role, Session, Step, Usage,
-};
+use crate::{ChatModel, ChatRequest, Completion, Error, ErrorKind, Result, Session, Step, Usage};
 
-pub(super) struct Run {
-    pub agent: Agent,
+pub(crate) trait Method {
+    /// The caller's own actions have run, as step 0.
+    async fn opened(&mut self, run: &mut Run, step: &AgentStep) -> Result<()>;
+
+    async fn step(
+        &mut self,
+        run: &mut Run,
+        step: &mut AgentStep,
+        is_last: bool,
+        clock: &mut Clock,
+    ) -> Result<()>;
+}
+
+pub(crate) struct Run {
+    pub(super) agent: Agent,
     pub toolbox: Toolbox,
     /// What tools have taken pictures of, for the next request.
     pub images: Vec<String>,
     /// Masked for the model.
-    task: String,
+    pub task: String,
+    /// The page of this step, and of the one before.
+    pub(super) view: Option<View>,
+    pub(super) earlier_view: Option<View>,
+    pub(super) steps: Vec<Arc<AgentStep>>,
+    earlier_pages: EarlierPages,
     recorder: Recorder,
-    memory: Memory,
-    progress: Progress,
-    view: Option<View>,
-    steps: Vec<Arc<AgentStep>>,
     usage: Usage,
-    /// How many calls the session's meter had when the run began.
+    /// How many calls the session's meter had when the run began, and when its last step ended.
     first_call: usize,
+    counted_calls: usize,
 }
 
 impl Run {
@@ -64,12 +74,6 @@ impl Run {
             .take()
             .into_iter()
             .try_for_each(|schema| toolbox.expect_answer(schema))?;
-        let mut memory = Memory::default();
-        if let Some(offset) = agent.session_offset {
-            let trajectory = session.0.trajectory.lock();
-            super::in_range("session_offset", offset, 0, trajectory.len())?;
-            memory.recall(&trajectory[offset..], &toolbox.mask(), settings);
-        }
         Ok(Self {
             task: toolbox.mask().text(&agent.task),
             usage: Usage::nothing(settings.wants_cost()),
@@ -77,39 +81,40 @@ impl Run {
             agent,
             toolbox,
             recorder,
-            memory,
             images: Vec::new(),
-            progress: Progress::default(),
             view: None,
+            earlier_view: None,
+            earlier_pages: EarlierPages::default(),
+            counted_calls: session.0.meter.count(),
             steps: Vec::new(),
         })
     }
 
-    pub async fn run(mut self) -> AgentRun {
-        let error = self.work().await.err();
+    pub async fn run(mut self, method: &mut impl Method) -> AgentRun {
+        let error = self.work(method).await.err();
         self.conclude(error).await
     }
 
     /// Ends well when the model has ended the run, whatever it reported.
-    async fn work(&mut self) -> Result<()> {
-        self.open().await?;
+    async fn work(&mut self, method: &mut impl Method) -> Result<()> {
+        self.open(method).await?;
         let (max_steps, settings) = (self.agent.max_steps, self.agent.settings.clone());
         for number in 1..=max_steps {
             self.agent.control.proceed().await?;
             self.check_budget()?;
-            let is_stuck = self.progress.failures >= settings.max_failures;
+            let is_stuck = self.failures() >= settings.max_failures;
             if is_stuck && !settings.final_response_after_failure {
                 break;
             }
             let given_up = is_stuck.then(|| self.too_many_failures());
-            let step = self.step(number, is_stuck || number == max_steps).await?;
+            let step = self.step(method, number, is_stuck || number == max_steps).await?;
             match (given_up, step.ending(), &step.error) {
                 (Some(error), ..) => return Err(error),
                 (_, Some(_), None) => return Ok(()),
                 _ => {}
             }
         }
-        if self.progress.failures >= settings.max_failures {
+        if self.failures() >= settings.max_failures {
             return Err(self.too_many_failures());
         }
         let steps = counted(max_steps, "step");
@@ -120,7 +125,7 @@ impl Run {
     }
 
     /// The caller's own actions, as step 0.
-    async fn open(&mut self) -> Result<()> {
+    async fn open(&mut self, method: &mut impl Method) -> Result<()> {
         let agent = &self.agent;
         let may_guess = agent.opens_url_in_task && agent.initial_actions.is_empty();
         let url = agent.url.as_deref().or(prompt::lone_url(&agent.task).filter(|_| may_guess));
@@ -131,56 +136,48 @@ impl Run {
         if calls.is_empty() {
             return Ok(());
         }
-        let (mut step, first_call) = (AgentStep::begin(0), self.meter().count());
+        let mut step = AgentStep::begin(0);
         let mut clock = Clock::start(&self.agent.control, self.agent.settings.step_timeout);
-        step.actions = self.list(&calls, None);
+        step.actions = calls.iter().map(|call| self.list(call, None)).collect();
         let outcome = self.act(&calls, &mut step, None, &mut clock).await;
         step.url =
             self.toolbox.session.0.boundary.secrets().text(&self.toolbox.session.url().await);
-        let step = self.record(step, outcome, first_call).await?;
-        self.progress = Progress::default();
+        let step = self.record(step, outcome).await?;
+        method.opened(self, &step).await?;
         let unopened = step.results().next().and_then(|result| result.error.clone());
         unopened.filter(|_| self.agent.url.is_some()).map_or(Ok(()), Err)
     }
 
-    async fn step(&mut self, number: usize, is_last: bool) -> Result<Arc<AgentStep>> {
+    async fn step(
+        &mut self,
+        method: &mut impl Method,
+        number: usize,
+        is_last: bool,
+    ) -> Result<Arc<AgentStep>> {
         self.agent.control.unless_stopped(self.agent.supervisor.step_started(number)).await?;
         self.agent.control.proceed().await?;
-        let (mut step, first_call) = (AgentStep::begin(number), self.meter().count());
+        let mut step = AgentStep::begin(number);
         let mut clock = Clock::start(&self.agent.control, self.agent.settings.step_timeout);
-        let outcome = async {
-            let request = clock.timed("reading the page", self.look(&mut step, is_last)).await?;
-            let calls =
-                clock.timed("the model's reply", self.decide(&request, &mut step, is_last)).await?;
-            let page = self.view.as_ref().map(|view| view.page.clone()).unwrap_or_default();
-            step.actions = self.list(&calls, Some(&page));
-            clock.untimed(self.agent.supervisor.step_decided(&page, &step)).await?;
-            self.act(&calls, &mut step, Some(&page), &mut clock).await?;
-            clock.untimed(self.check_claim(&mut step)).await
-        };
-        let outcome = outcome.await;
-        self.record(step, outcome, first_call).await
+        // Boxed here and below, or a debug build overflows a thread's stack.
+        let outcome = Box::pin(method.step(self, &mut step, is_last, &mut clock)).await;
+        self.record(step, outcome).await
     }
 
-    /// Observes the page, and writes the request.
-    async fn look(&mut self, step: &mut AgentStep, is_last: bool) -> Result<ChatRequest> {
+    /// The page as the model reads it, and the pictures that go with it.
+    pub async fn look(&mut self, step: &mut AgentStep) -> Result<(String, Vec<String>)> {
         let (settings, session) = (&self.agent.settings, &self.toolbox.session);
-        let model = self.agent.compaction_model.as_deref().unwrap_or(&*self.agent.model);
-        self.memory
-            .compact(&self.task, &settings.message_compaction, model, &session.0.meter)
-            .await;
-        let earlier = self.view.take();
+        self.earlier_view = self.view.take();
         let mut images = std::mem::take(&mut self.images);
         let page = match View::take(session, settings).await {
             Ok(view) => {
-                if let Some(earlier) = &earlier {
-                    view.news(earlier).inspect(|news| self.memory.amend(news));
-                    let is_idle = view.is_as(earlier);
-                    self.progress.idle_steps =
-                        if is_idle { self.progress.idle_steps + 1 } else { 0 };
+                let earlier = self.earlier_view.as_ref();
+                if let Some(earlier) =
+                    earlier.filter(|earlier| earlier.page.fingerprint != view.page.fingerprint)
+                {
+                    self.earlier_pages.add(step.number - 1, &earlier.page);
                 }
                 (step.url, step.title) = (view.page.url.clone(), view.page.title.clone());
-                self.view.insert(view).render(earlier.as_ref())
+                self.view.insert(view).render(earlier)
             }
             Err(error) if is_fatal(&error) => return Err(error),
             // The model can still reload, or go elsewhere.
@@ -195,70 +192,23 @@ impl Run {
             images.extend(shows.then(|| BASE64_STANDARD.encode(picture)));
         }
         images.retain(|_| settings.use_vision != Vision::Never);
-        Ok(self.request(step, &page, images, is_last))
+        Ok((page, images))
     }
 
-    fn request(
-        &self,
-        step: &AgentStep,
-        page: &str,
-        images: Vec<String>,
-        is_last: bool,
-    ) -> ChatRequest {
-        let (settings, mask) = (&self.agent.settings, self.toolbox.mask());
-        let results = self.steps.last().into_iter().flat_map(|step| step.results());
-        let shown_once =
-            results.filter(|result| result.once).filter_map(|result| result.content.clone());
-        let (number, most) = (step.number, self.agent.max_steps);
-        let mut notes = vec![format!("This is step {number} of at most {most}.")];
-        if is_last {
-            notes.push("You must end now: reply with `done` alone, and report honestly what was and was not done.".into());
-        } else {
-            notes.extend(
-                (number * 4 >= most * 3)
-                    .then(|| "Few steps are left. Do what matters most.".into()),
-            );
-            notes.extend(self.progress.nudges(number, settings));
-        }
-        let state = Sections::default()
-            .add("task", &self.task)
-            .add("given", &mask.text(&prompt::given(&self.toolbox)))
-            .add("history", &self.memory.render())
-            .add("plan", &self.progress.plan())
-            .add("files", &mask.text(&self.toolbox.files.listing().join("\n")))
-            .add("results", &mask.text(&shown_once.collect::<Vec<_>>().join("\n\n")))
-            .add("page", page)
-            .add("notes", &notes.join("\n"));
-        let system = Message::new(Role::System, mask.text(&prompt::system(settings)));
-        let schema = reply::schema(settings, &self.toolbox, &step.url, is_last);
-        ChatRequest::new(
-            [system, state.message(images, settings.vision_detail_level)],
-            Some(schema),
-        )
+    /// For a judge, when the step has acted before its claim.
+    pub async fn look_again(&mut self) {
+        self.view = View::take(&self.toolbox.session, &self.agent.settings).await.ok();
     }
 
-    async fn decide(
-        &mut self,
-        request: &ChatRequest,
-        step: &mut AgentStep,
-        is_last: bool,
-    ) -> Result<Vec<Call>> {
+    pub async fn ask(&mut self, request: &ChatRequest, step: &AgentStep) -> Result<Completion> {
         let completion = self.agent.model.complete_metered(request, self.meter()).await;
         let said = completion.as_ref().ok().map(|reply| self.toolbox.mask().text(&reply.text));
         self.recorder.keep_exchange(step, request, said.as_deref());
-        let (thoughts, calls) = reply::read(&completion?, &self.agent.settings, &self.toolbox)?;
-        step.thoughts = thoughts;
-        if is_last && calls[0].name != "done" {
-            return Err(Error::new(
-                ErrorKind::LlmParsing,
-                "the last step takes only `done`, so nothing was done",
-            ));
-        }
-        Ok(calls)
+        completion
     }
 
     /// A judge that fails leaves the claim as it is, and a warning.
-    async fn check_claim(&mut self, step: &mut AgentStep) -> Result<()> {
+    pub async fn check_claim(&mut self, step: &mut AgentStep, history: &str) -> Result<()> {
         let (settings, mask) = (&self.agent.settings, self.toolbox.mask());
         let Some(ending) =
             step.ending().filter(|ending| settings.use_judge && ending.done == Some(true))
@@ -273,7 +223,8 @@ impl Run {
         images.reverse();
         let claim = Claim {
             task: &self.task,
-            history: &self.memory.render(),
+            history,
+            earlier_pages: &self.earlier_pages.render(),
             page: &self.view.as_ref().map(|view| view.render(None)).unwrap_or_default(),
             answer: &mask.text(ending.answer()),
             ground_truth: &mask.text(settings.ground_truth.as_deref().unwrap_or_default()),
@@ -296,19 +247,13 @@ impl Run {
     }
 
     /// Fails if the step's error ends the run.
-    async fn record(
-        &mut self,
-        mut step: AgentStep,
-        outcome: Result<()>,
-        first_call: usize,
-    ) -> Result<Arc<AgentStep>> {
+    async fn record(&mut self, mut step: AgentStep, outcome: Result<()>) -> Result<Arc<AgentStep>> {
         let (settings, session) = (&self.agent.settings, &self.toolbox.session);
         step.error = outcome.err().map(|error| session.0.boundary.secrets().error(error));
-        step.usage = session.0.meter.since(first_call, settings.wants_cost());
+        step.usage = session.0.meter.since(self.counted_calls, settings.wants_cost());
+        self.counted_calls = session.0.meter.count();
         step.seconds = step.started_at.elapsed().unwrap_or_default().as_secs_f64();
         self.usage += step.usage;
-        self.memory.add(&step, &self.toolbox.mask(), settings);
-        self.progress.note(&step, settings);
         let step = Arc::new(step);
         session.0.trajectory.lock().push(Step::Agent(step.clone()));
         self.steps.push(step.clone());
@@ -316,31 +261,10 @@ impl Run {
         step.error.clone().filter(is_fatal).map_or(told.map(|()| step), Err)
     }
 
-    fn check_budget(&self) -> Result<()> {
-        let (settings, usage) = (&self.agent.settings, self.usage);
-        let tokens = usage.input_tokens + usage.output_tokens;
-        let message = match (settings.max_total_tokens, settings.max_cost, usage.cost) {
-            (Some(most), ..) if tokens >= most => {
-                format!("the run has used {tokens} tokens, and its budget is {most}; raise max_total_tokens")
-            }
-            (Some(_), ..) if usage.calls > 0 && tokens == 0 => {
-                "the model reports no tokens, so the budget cannot be kept; use max_steps".to_owned()
-            }
-            (_, Some(most), Some(cost)) if cost >= most => {
-                format!("the run has cost ${cost:.4}, and its budget is ${most}; raise max_cost")
-            }
-            (_, Some(_), None) => {
-                "the model's cost is unknown, so the budget cannot be kept; give the model a price, or use max_total_tokens".to_owned()
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::new(ErrorKind::OverBudget, message))
-    }
-
     fn too_many_failures(&self) -> Error {
         let last = self.steps.last().and_then(|step| step.error.as_ref());
         let cause = last.map(ToString::to_string).unwrap_or_default();
-        let steps = counted(self.progress.failures, "step");
+        let steps = counted(self.failures(), "step");
         Error::new(
             ErrorKind::TooManyFailures,
             format!("{steps} in a row failed. The last: {cause}"),
@@ -375,7 +299,31 @@ impl Run {
         run
     }
 
-    fn meter(&self) -> &Meter {
+    /// It counts the calls of the step that is under way.
+    pub fn check_budget(&self) -> Result<()> {
+        let mut usage = self.usage;
+        usage += self.meter().since(self.counted_calls, self.agent.settings.wants_cost());
+        check_budget(&self.agent.settings, usage)
+    }
+
+    /// How many of the model's steps in a row have failed.
+    pub fn failures(&self) -> usize {
+        self.steps.iter().rev().take_while(|step| step.number > 0 && step.error.is_some()).count()
+    }
+
+    pub fn max_steps(&self) -> usize {
+        self.agent.max_steps
+    }
+
+    pub fn control(&self) -> &Control {
+        &self.agent.control
+    }
+
+    pub fn supervisor(&self) -> &dyn Supervisor {
+        &*self.agent.supervisor
+    }
+
+    pub(super) fn meter(&self) -> &Meter {
         &self.toolbox.session.0.meter
     }
 }

@@ -14,10 +14,18 @@ use crate::{Detail, Error, Result};
 const MAX_SECONDS: f64 = 86_400.0;
 const GIF_FILE: &str = "agent_history.gif";
 
+const MAY_BE_ZERO: [&str; 5] = [
+    "max_validations",
+    "planning_replan_on_stall",
+    "planning_exploration_limit",
+    "trigger_char_count",
+    "keep_last_items",
+];
+
 #[rustfmt::skip]
-const ATTRIBUTES: [&str; 14] = [
+const ATTRIBUTES: [&str; 16] = [
     "id", "class", "href", "type", "name", "role", "placeholder", "title", "min", "max", "maxlength",
-    "required", "aria-valuemin", "aria-valuemax",
+    "required", "readonly", "multiple", "aria-valuemin", "aria-valuemax",
 ];
 
 /// When the model sees a screenshot. In JSON it is `true`, `"auto"` or `false`.
@@ -207,7 +215,9 @@ where
     Err(Error::invalid(format!("{name} cannot be {value}; the nearest valid value is {nearest}")))
 }
 
-fn by_name<T: Default + Serialize + DeserializeOwned>(mut given: Map<String, Value>) -> Result<T> {
+pub(crate) fn by_name<T: Default + Serialize + DeserializeOwned>(
+    mut given: Map<String, Value>,
+) -> Result<T> {
     let defaults = json!(T::default());
     let known = || defaults.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
     for (name, value) in &given {
@@ -218,8 +228,9 @@ fn by_name<T: Default + Serialize + DeserializeOwned>(mut given: Map<String, Val
             )));
         }
         if value.as_f64().is_some_and(f64::is_sign_negative) {
+            let least = if MAY_BE_ZERO.contains(&name.as_str()) { 0 } else { 1 };
             return Err(Error::invalid(format!(
-                "{name} cannot be {value}; give a positive number"
+                "{name} cannot be {value}; the nearest valid value is {least}"
             )));
         }
     }

@@ -16,14 +16,15 @@ const MAX_ATTRIBUTE_CHARS: usize = 48;
 const MAX_LINK_CHARS: usize = 100;
 const MAX_URL_CHARS: usize = 500;
 const MAX_TABS: usize = 30;
-const MAX_NEWS_CHARS: usize = 240;
+const MAX_NEWS_CHARS: usize = 320;
+const MAX_NEWS_LINE_CHARS: usize = 120;
 /// Attributes help where names do not. They get a share of the prompt that follows the page's text.
 const MIN_ATTRIBUTES_CHARS: usize = 3000;
 
 pub(crate) struct View {
     /// Masked for a model.
     pub page: Observation,
-    /// Of the elements in the viewport. Those with the same markup share a line.
+    /// Of the elements in the viewport, and the nameless. Those with the same markup share a line.
     attributes: Vec<String>,
     limit: usize,
 }
@@ -39,16 +40,23 @@ impl View {
             page.fingerprint = fingerprint;
         }
         let names = &settings.include_attributes;
-        let in_view: Vec<_> = page.elements.iter().filter(|each| each.traits.zone == 0).collect();
-        let values =
-            on_page!(session, "observe", ELEMENT_TIMEOUT, |page| page.attributes(&in_view, names))?;
+        let described: Vec<_> = page
+            .elements
+            .iter()
+            .filter(|each| each.traits.zone == 0 || each.name.is_empty())
+            .collect();
+        let values = on_page!(session, "observe", ELEMENT_TIMEOUT, |page| page
+            .attributes(&described, names))?;
         let mask = session.0.boundary.for_models();
         let mut ids_by_markup: IndexMap<String, String> = IndexMap::new();
-        for (element, values) in in_view.iter().zip(values) {
-            let telling = values.iter().filter(|(_, value)| *value != element.name || value.is_empty());
-            let pairs: String = telling.map(|(name, value)| attribute(name, &mask.text(value))).collect();
-            if !pairs.is_empty() {
-                *ids_by_markup.entry(format!("<{}{pairs}>", element.tag)).or_default() += &format!("{} ", element.id);
+        for (element, values) in described.iter().zip(values) {
+            let telling =
+                values.iter().filter(|(_, value)| *value != element.name || value.is_empty());
+            let pairs: String =
+                telling.map(|(name, value)| attribute(name, &mask.text(value))).collect();
+            if !pairs.is_empty() || element.name.is_empty() {
+                *ids_by_markup.entry(format!("<{}{pairs}>", element.tag)).or_default() +=
+                    &format!("{} ", element.id);
             }
         }
         let attributes = ids_by_markup.into_iter().map(|(markup, ids)| ids + &markup).collect();
@@ -136,14 +144,22 @@ impl View {
 
     /// What the last step brought about, in a line for the history.
     pub fn news(&self, earlier: &Self) -> Option<String> {
-        let new = one_line(&self.new_lines(earlier).join(" / "));
+        let lines = self
+            .new_lines(earlier)
+            .into_iter()
+            .map(|line| clipped(&one_line(line), MAX_NEWS_LINE_CHARS));
+        let new = clipped(&lines.collect::<Vec<_>>().join(" / "), MAX_NEWS_CHARS);
+        let shown = (!new.is_empty()).then(|| format!("Then shown: {new}"));
         if self.page.url != earlier.page.url || self.page.document != earlier.page.document {
             let title = Value::from(clipped(&self.page.title, 80));
-            Some(format!("Then at {} {title}", clipped(&self.page.url, 2 * MAX_LINK_CHARS)))
+            let place = format!("Then at {} {title}", clipped(&self.page.url, 2 * MAX_LINK_CHARS));
+            Some(shown.iter().fold(place, |place, shown| format!("{place}\n{shown}")))
         } else if self.is_as(earlier) {
             Some("No text or control changed".to_owned())
         } else {
-            (!new.is_empty()).then(|| format!("Then shown: {}", clipped(&new, MAX_NEWS_CHARS)))
+            let restyled = self.attributes != earlier.attributes
+                && self.page.viewport == earlier.page.viewport;
+            shown.or(restyled.then(|| "Then the attributes of controls changed".to_owned()))
         }
     }
 }

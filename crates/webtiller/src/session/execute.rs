@@ -161,7 +161,7 @@ impl Session {
                 self.fill(page, target, &fill.value, typing).await.map(|()| "Filled")?
             }
             Action::SelectDropdownOption { value, .. } => {
-                self.select(page, target, value).await.map(|()| "Chose an option of")?
+                self.select(page, target, value).await.map(|()| "Chose that option of")?
             }
             _ => page.run(on_element(page, action, target)).await?,
         };

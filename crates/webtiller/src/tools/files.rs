@@ -115,7 +115,7 @@ impl Files {
         let before = path.metadata().ok().filter(|_| append).map_or(0, |file| file.len());
         let mut written = self.written.lock();
         // Each file takes a block of the disk, however short it is.
-        *written += (bytes.len() as u64).max(4096);
+        *written += (bytes.len() as u64).max(if before == 0 { 4096 } else { 1 });
         if before + bytes.len() as u64 > MAX_FILE_BYTES || *written > MAX_WRITTEN_BYTES {
             return Err(Error::file(&path, "written", "a file takes 64 MiB, and a run 1 GiB"));
         }

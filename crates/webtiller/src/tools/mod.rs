@@ -162,6 +162,17 @@ impl Tools {
         Ok(self)
     }
 
+    /// By our name for it or browser-use's.
+    pub(crate) fn has_built_in(&self, name: &str) -> bool {
+        let ours = aliases::names_for(name).first().unwrap_or(&name);
+        self.0.get(*ours).is_some_and(|tool| tool.handler.is_none())
+    }
+
+    /// The caller's own.
+    pub(crate) fn own(&self) -> impl Iterator<Item = &Tool> {
+        self.0.values().filter(|tool| tool.handler.is_some())
+    }
+
     pub(crate) fn remove_built_in(&mut self, name: &str) {
         self.0.retain(|own, tool| own != name || tool.handler.is_some());
     }

@@ -44,7 +44,7 @@ impl Toolbox {
     }
 
     /// A selector that compares text could spell out a secret, one guess at a time.
-    pub(super) async fn vet_selector(&self, selector: &str) -> Result<()> {
+    pub async fn vet_selector(&self, selector: &str) -> Result<()> {
         let selector = selector.strip_prefix("css=").unwrap_or(selector);
         let compares = selector.contains(['/', '~', '^', '$', '|', '\\'])
             || ["*=", "text=", "role=", "xpath=", "has-text"]

@@ -31,7 +31,7 @@ impl Toolbox {
         Ok(ToolResult::read(message, labels.join("\n")).with_value(json!(labels)))
     }
 
-    pub(super) async fn extract(&self, call: &Call) -> Result<ToolResult> {
+    pub async fn extract(&self, call: &Call) -> Result<ToolResult> {
         let options = scrape_options(
             call.get("extract_links")?.unwrap_or_default(),
             call.get("extract_images")?.unwrap_or_default(),
@@ -42,6 +42,7 @@ impl Toolbox {
             query += &format!("\nLeave out these, which are known: {}", json!(known));
         }
         let extract = self.session.extract(query).options(options);
+        let extract = call.get("schema")?.into_iter().fold(extract, crate::Extract::schema);
         let data = extract.model(self.extraction_model.clone()).await?;
         let text = data.as_str().map_or_else(|| data.to_string(), str::to_owned);
         Ok(ToolResult::read("Extracted", text).with_value(data))

@@ -23,7 +23,7 @@ pub(crate) struct Toolbox {
     pub tools: Tools,
     pub extraction_model: Arc<dyn ChatModel>,
     pub(super) allow_scripts_near_secrets: bool,
-    answer_schema: Option<Value>,
+    pub answer_schema: Option<Value>,
     _loan: Loan,
 }
 

@@ -41,11 +41,9 @@ impl Stepper<'_> {
         {
             return Ok(here);
         }
-        let whole = timed(
-            &mut self.result.timings.observe,
-            self.act.session.observe_unmasked(Some(LOOKAHEAD_CHARS)),
-        )
-        .await?;
+        let whole =
+            timed(&mut self.result.timings.observe, self.act.observe(Some(LOOKAHEAD_CHARS)))
+                .await?;
         let anywhere = self.decide(&whole).await?;
         let zone = anywhere.element.as_ref().map_or(0, |element| element.traits.zone);
         // What the caller can see is what the caller most likely means.

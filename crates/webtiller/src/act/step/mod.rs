@@ -48,10 +48,7 @@ impl<'a> Stepper<'a> {
         for _ in 0..2 {
             let page = match given.take() {
                 Some(page) => page,
-                None => {
-                    timed(&mut self.result.timings.observe, self.act.session.observe_unmasked(None))
-                        .await?
-                }
+                None => timed(&mut self.result.timings.observe, self.act.observe(None)).await?,
             };
             self.result.fingerprint = Some(page.fingerprint.clone());
             let action = match self.plan(&page).await {
@@ -185,7 +182,11 @@ impl<'a> Stepper<'a> {
         self.result.action = Some(action.clone());
         let waits = self.result.operation == Some(Operation::Wait);
         let work = async {
-            if waits { session.await_change(action).await } else { session.carry_out(action).await }
+            if waits {
+                session.await_change(action).await
+            } else {
+                Box::pin(session.carry_out(action)).await
+            }
         };
         let mut execution = timed(&mut self.result.timings.execute, work).await;
         let closes =

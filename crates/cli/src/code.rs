@@ -1,0 +1,52 @@
+//! `webtiller code`: a CodeAgent, with its cells on stderr.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use webtiller::{CodeAgent, CodeSettings, Control, Interpreter, Result};
+
+use crate::arguments::Browser;
+use crate::output::Output;
+use crate::run::{Task, conclude, stoppable};
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Arguments {
+    #[command(flatten)]
+    task: Task,
+    /// Save the cells and their output for Jupyter
+    #[arg(long, value_name = "FILE")]
+    notebook: Option<PathBuf>,
+    /// Run the cells in python3, with all of your rights and no sandbox
+    #[arg(long)]
+    cpython: bool,
+    #[command(flatten)]
+    browser: Browser,
+}
+
+impl Arguments {
+    /// Returns the exit status.
+    pub async fn run(&self, output: Output) -> Result<u8> {
+        let (task, control) = (&self.task, Control::default());
+        let mut settings = CodeSettings::default();
+        (settings.calculate_cost, settings.max_cost) = (true, task.max_cost);
+        settings.use_vision = !task.no_vision;
+        if self.cpython {
+            settings.interpreter = Interpreter::Cpython;
+        } else {
+            settings.executable = std::env::current_exe().ok();
+        }
+        let agent = CodeAgent::new(&task.task, task.model()?)
+            .settings(settings)
+            .resources(task.resources())
+            .max_steps(task.max_steps)
+            .supervisor(task.terminal(output, true))
+            .control(control.clone());
+        let agent = task.url().into_iter().fold(agent, CodeAgent::url);
+        agent.validate()?;
+        let notebook =
+            stoppable(&self.browser, &control, async |session| agent.run(session).await).await?;
+        let status = conclude(output, &notebook.run, &notebook);
+        self.notebook.iter().try_for_each(|path| notebook.save_ipynb(path)).map(|()| status)
+    }
+}

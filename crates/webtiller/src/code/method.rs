@@ -1,0 +1,324 @@
+//! A step of a CodeAgent: the model writes cells, and they run.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde_json::{Map, Value, json};
+
+use super::cell::Execution;
+use super::conversation::{self, Conversation};
+use super::kernel::{End, Event, Kernel};
+use super::notebook::fenced;
+use super::{Cell, CellStatus, CellType, CodeSettings, Notebook, blocks};
+use crate::agent::control::Clock;
+use crate::agent::prompt::{self, Sections};
+use crate::agent::run::{Method, Run};
+use crate::text::clipped;
+use crate::{AgentRun, AgentStep, ChatRequest, Error, ErrorKind, Message, Result, Role};
+
+const NAMESPACE_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_LISTED_VARIABLES: usize = 100;
+
+pub(super) struct Cells {
+    id: String,
+    settings: CodeSettings,
+    /// Started when it is needed, and again after it has been given up.
+    kernel: Option<Kernel>,
+    cells: Vec<Cell>,
+    conversation: Conversation,
+    /// The type and size of each variable.
+    variables: IndexMap<String, String>,
+    /// What the prelude binds.
+    given: Vec<String>,
+    validations: usize,
+}
+
+impl Method for Cells {
+    async fn opened(&mut self, run: &mut Run, step: &AgentStep) -> Result<()> {
+        for action in &step.actions {
+            let mut cell = self.next_cell(format!("await navigate({})", action.action["url"]));
+            let result = action.result.clone().unwrap_or_default();
+            cell.error = result.error.map(|error| error.to_string());
+            cell.output = Some(result.message).filter(|message| !message.is_empty());
+            self.finish(cell, run).await?;
+        }
+        Ok(())
+    }
+
+    async fn step(
+        &mut self,
+        run: &mut Run,
+        step: &mut AgentStep,
+        is_last: bool,
+        clock: &mut Clock,
+    ) -> Result<()> {
+        let (page, images) = clock.timed("reading the page", run.look(step)).await?;
+        let request = self.request(run, step.number, is_last, &page, images);
+        let reply = clock.timed("the model's reply", run.ask(&request, step)).await;
+        let text = reply.as_ref().map(|reply| reply.text.clone()).unwrap_or_default();
+        let mut outcomes = Vec::new();
+        let outcome = async {
+            let blocks = blocks::read(&reply?.text)?;
+            let mut named = blocks.named;
+            for code in blocks.cells {
+                let cell = Cell { blocks: std::mem::take(&mut named), ..self.next_cell(code) };
+                self.execute(cell, run, step, &mut outcomes).await?;
+                if step.ending().is_some() {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        let outcome: Result<()> = outcome.await;
+        let mask = run.toolbox.mask();
+        let unsaid = outcome.as_ref().err().filter(|error| error.kind() != ErrorKind::Cell);
+        outcomes.extend(unsaid.map(|error| format!("FAILED: {error}")));
+        self.conversation.add(&mask.text(&text), mask.text(&outcomes.join("\n\n")));
+        outcome?;
+        self.validate(run, step, clock).await
+    }
+}
+
+impl Cells {
+    /// Fails if the interpreter does not start.
+    pub async fn new(settings: CodeSettings, run: &Run) -> Result<Self> {
+        let mut cells = Self {
+            id: format!("{:016x}", u64::from_le_bytes(crate::store::random_bytes()?)),
+            settings,
+            kernel: None,
+            cells: Vec::new(),
+            conversation: Conversation::default(),
+            variables: IndexMap::new(),
+            given: Vec::new(),
+            validations: 0,
+        };
+        cells.kernel = Some(cells.start(run).await?);
+        Ok(cells)
+    }
+
+    async fn start(&mut self, run: &Run) -> Result<Kernel> {
+        let mut kernel = Kernel::start(&self.settings, run.toolbox.files.folder()).await?;
+        kernel.send(&json!({"run": run.toolbox.prelude()})).await;
+        let fault = match tokio::time::timeout(NAMESPACE_TIMEOUT, kernel.next()).await {
+            Ok(Ok(Event::End(End { error: None, variables, .. }))) => {
+                self.given = variables.into_keys().collect();
+                return Ok(kernel);
+            }
+            Ok(Ok(Event::End(End { error: Some(fault), .. })) | Err(fault)) => fault,
+            _ => "it did not answer".to_owned(),
+        };
+        let message = format!(
+            "the interpreter did not start ({fault}); check that no tool has the name of a Python keyword"
+        );
+        Err(Error::new(ErrorKind::Interpreter, message))
+    }
+
+    fn request(
+        &self,
+        run: &Run,
+        number: usize,
+        is_last: bool,
+        page: &str,
+        images: Vec<String>,
+    ) -> ChatRequest {
+        let (toolbox, mask) = (&run.toolbox, run.toolbox.mask());
+        let format = toolbox
+            .answer_schema
+            .iter()
+            .map(|schema| format!("Give `done` data that fits this JSON Schema: {schema}"));
+        let given = prompt::given(toolbox) + &format.collect::<String>();
+        let opening = Sections::default().add("task", &run.task).add("given", &mask.text(&given));
+        let most = run.max_steps();
+        let mut notes = vec![format!("This is step {number} of at most {most}.")];
+        if is_last
+            || number + 1 == most
+            || (run.failures() > 0 && run.failures() + 1 == self.settings.max_failures)
+        {
+            let when = if is_last { "now" } else { "unless the next cell is sure to work" };
+            notes.push(format!("The run is about to end. Call `done` {when}, and report honestly what was and was not done."));
+        }
+        notes.extend(
+            (!self.variables.is_empty()).then(|| format!("Variables: {}", self.listed_variables())),
+        );
+        let state = Sections::default()
+            .add("files", &mask.text(&toolbox.files.listing().join("\n")))
+            .add("page", page)
+            .add("notes", &mask.text(&notes.join("\n")));
+        let system =
+            Message::new(Role::System, mask.text(&conversation::system(toolbox, &self.settings)));
+        ChatRequest::new(
+            [system].into_iter().chain(self.conversation.messages(opening, state, images)),
+            None,
+        )
+    }
+
+    fn listed_variables(&self) -> String {
+        let listed = self
+            .variables
+            .iter()
+            .take(MAX_LISTED_VARIABLES)
+            .map(|(name, kind)| format!("{} ({kind})", clipped(name, 60)));
+        listed.collect::<Vec<_>>().join(", ")
+    }
+
+    fn next_cell(&self, source: String) -> Cell {
+        let number = self.cells.len() + 1;
+        let cell = Cell::new(format!("{}-{number}", self.id), CellType::Code, source);
+        Cell { execution_count: Some(number), status: CellStatus::Running, ..cell }
+    }
+
+    /// Adds what the model is to be told of it to `outcomes`.
+    async fn execute(
+        &mut self,
+        mut cell: Cell,
+        run: &mut Run,
+        step: &mut AgentStep,
+        outcomes: &mut Vec<String>,
+    ) -> Result<()> {
+        let mut kernel = match self.kernel.take() {
+            Some(kernel) => kernel,
+            None => self.start(run).await?,
+        };
+        let secrets = run.toolbox.session.0.boundary.secrets();
+        cell.blocks.values_mut().chain([&mut cell.source]).for_each(|text| secrets.apply(text));
+        run.supervisor().cell_changed(&cell).await?;
+        let first_call = step.actions.len();
+        let mut execution =
+            Execution { run, step, settings: &self.settings, output: String::new(), fatal: None };
+        let mut end = Ok(End::default());
+        for code in [cell.assignments(), cell.source.clone()].iter().filter(|code| !code.is_empty())
+        {
+            if end.as_ref().is_ok_and(|end| end.error.is_none()) {
+                end = Box::pin(execution.of(code, &mut kernel)).await;
+            }
+        }
+        let Execution { output, fatal, .. } = execution;
+        let error = match end {
+            Ok(mut end) => {
+                end.variables.retain(|name, kind| self.is_own(name, kind));
+                (self.kernel, self.variables) = (Some(kernel), end.variables);
+                end.error
+            }
+            Err(cause) => {
+                let lost = if self.variables.is_empty() {
+                    String::new()
+                } else {
+                    format!(": {}", self.listed_variables())
+                };
+                self.variables.clear();
+                Some(format!(
+                    "{cause}\nThe interpreter was restarted, and all variables and imports are lost{lost}. The browser and the files are as the cell left them."
+                ))
+            }
+        };
+        // The cell may have typed a secret that was not known before it.
+        let secrets = run.toolbox.session.0.boundary.secrets();
+        cell.output = Some(secrets.text(&output)).filter(|output| !output.is_empty());
+        cell.error = error.map(|error| clipped(&secrets.text(&error), 100_000));
+        let (number, calls) =
+            (self.cells.len() + 1, &step.actions[first_call.min(step.actions.len())..]);
+        outcomes.push(conversation::outcome(
+            number,
+            calls,
+            cell.output.as_deref().unwrap_or_default(),
+            cell.error.as_deref(),
+        ));
+        let failure = cell.error.as_deref().map(|error| {
+            let cause = error
+                .lines()
+                .filter(|line| !line.starts_with([' ']) && !line.starts_with("Traceback"));
+            Error::new(
+                ErrorKind::Cell,
+                format!(
+                    "cell {number} failed: {}",
+                    clipped(&cause.collect::<Vec<_>>().join(" "), 1000)
+                ),
+            )
+        });
+        if failure.is_some() {
+            // A cell that fails after `done` has not ended the run.
+            step.actions
+                .retain(|action| action.result.as_ref().is_none_or(|result| result.done.is_none()));
+        }
+        self.finish(cell, run).await?;
+        fatal.or(failure).map_or(Ok(()), Err)
+    }
+
+    /// Whether a name holds a value of the cells' own, and not what the prelude gave it.
+    fn is_own(&self, name: &str, kind: &str) -> bool {
+        let is_data = kind.contains(" of ") || ["int", "float", "bool", "NoneType"].contains(&kind);
+        kind != "module" && (is_data || !self.given.iter().any(|given| given == name))
+    }
+
+    async fn finish(&mut self, mut cell: Cell, run: &Run) -> Result<()> {
+        cell.status = if cell.error.is_some() { CellStatus::Error } else { CellStatus::Success };
+        cell.browser_state =
+            Some(match run.control().unless_stopped(run.toolbox.session.observe()).await {
+                Ok(page) => format!("URL: {}\nTitle: {}\n\n{}", page.url, page.title, page.text),
+                Err(error) => format!("The page cannot be read: {error}"),
+            });
+        self.cells.push(cell.clone());
+        run.supervisor().cell_changed(&cell).await
+    }
+
+    async fn validate(
+        &mut self,
+        run: &mut Run,
+        step: &mut AgentStep,
+        clock: &mut Clock,
+    ) -> Result<()> {
+        let claims_success = step.ending().is_some_and(|ending| ending.done == Some(true));
+        if !claims_success || self.validations >= self.settings.max_validations {
+            return Ok(());
+        }
+        self.validations += 1;
+        let transcript = self.conversation.transcript();
+        let verdict = async {
+            run.look_again().await;
+            run.check_claim(step, &transcript).await
+        };
+        let verdict = clock.untimed(verdict).await;
+        verdict.inspect_err(|error| {
+            self.conversation.amend(&run.toolbox.mask().text(&format!("FAILED: {error}")))
+        })
+    }
+
+    async fn namespace(&mut self) -> Result<Map<String, Value>, String> {
+        let Some(kernel) = &mut self.kernel else { return Ok(Map::new()) };
+        kernel.send(&"namespace").await;
+        match tokio::time::timeout(NAMESPACE_TIMEOUT, kernel.next()).await {
+            Ok(Ok(Event::Namespace(namespace))) => Ok(namespace),
+            Ok(Err(cause)) => Err(cause),
+            _ => Err("the interpreter did not answer".to_owned()),
+        }
+    }
+
+    pub async fn into_notebook(
+        mut self,
+        mut run: AgentRun,
+        session: &crate::Session,
+        placeholders: Vec<String>,
+    ) -> Notebook {
+        let mut namespace = self.namespace().await.unwrap_or_else(|cause| {
+            let message = format!(
+                "the namespace is empty, because {cause}; have large data written to a file"
+            );
+            run.warnings.push(Error::new(ErrorKind::Cell, message));
+            Map::new()
+        });
+        namespace.retain(|name, _| self.variables.contains_key(name));
+        let boundary = &session.0.boundary;
+        for value in namespace.values_mut() {
+            boundary.show_variables(value);
+            boundary.secrets().json(value);
+        }
+        let heading = if run.success { "Result" } else { "Not finished" };
+        let source = fenced(heading, &run.answer);
+        let browser_state = self.cells.last().and_then(|cell| cell.browser_state.clone());
+        self.cells.push(Cell {
+            browser_state,
+            ..Cell::new(format!("{}-end", self.id), CellType::Markdown, source)
+        });
+        Notebook { id: self.id, cells: self.cells, namespace, placeholders, run }
+    }
+}

@@ -1,0 +1,123 @@
+//! How a CodeAgent runs. `docs/code-agent.md` describes each setting.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::agent::settings::{by_name, in_range};
+use crate::{AgentSettings, Error, Result, Vision};
+
+/// What runs the cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Interpreter {
+    /// A subset of Python, in a child process that reaches only the browser and the run's files.
+    Sandbox,
+    /// All of Python, with all of the user's rights.
+    Cpython,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CodeSettings {
+    pub max_failures: usize,
+    /// How many claims of success the judge looks at.
+    pub max_validations: usize,
+    pub use_vision: bool,
+    pub extend_system_message: Option<String>,
+    pub interpreter: Interpreter,
+    /// The `webtiller` binary for the sandbox, or else a Python. By default it is found on PATH.
+    pub executable: Option<PathBuf>,
+    /// In seconds, without the time spent waiting for a person.
+    pub cell_timeout: f64,
+    /// In the sandbox, 30 by default.
+    pub cell_cpu_seconds: Option<f64>,
+    /// In the sandbox, 512 by default. It covers all variables.
+    pub cell_memory_mb: Option<usize>,
+    pub llm_timeout: Option<f64>,
+    pub calculate_cost: bool,
+    pub max_cost: Option<f64>,
+    pub max_total_tokens: Option<u64>,
+    pub save_conversation_path: Option<PathBuf>,
+    pub report_path: Option<PathBuf>,
+}
+
+impl Default for CodeSettings {
+    fn default() -> Self {
+        Self {
+            max_failures: 8,
+            max_validations: 0,
+            use_vision: true,
+            extend_system_message: None,
+            interpreter: Interpreter::Sandbox,
+            executable: None,
+            cell_timeout: 600.0,
+            cell_cpu_seconds: None,
+            cell_memory_mb: None,
+            llm_timeout: None,
+            calculate_cost: false,
+            max_cost: None,
+            max_total_tokens: None,
+            save_conversation_path: None,
+            report_path: None,
+        }
+    }
+}
+
+impl CodeSettings {
+    /// Reads and checks settings by name. `null` means the default.
+    pub fn from_json(given: &Value) -> Result<Self> {
+        let settings: Self = by_name(given.as_object().cloned().unwrap_or_default())?;
+        settings.validate().map(|()| settings)
+    }
+
+    /// Fails if a setting is out of range.
+    pub fn validate(&self) -> Result<()> {
+        in_range("cell_timeout", self.cell_timeout, 0.001, 86_400.0)?;
+        in_range("cell_cpu_seconds", self.cell_cpu_seconds(), 0.05, 86_400.0)?;
+        in_range("cell_memory_mb", self.cell_memory_mb(), 16, 1 << 20)?;
+        let is_capped = self.cell_cpu_seconds.is_some() || self.cell_memory_mb.is_some();
+        if is_capped && self.interpreter == Interpreter::Cpython {
+            return Err(Error::invalid(
+                "only the sandbox has cell_cpu_seconds and cell_memory_mb; use cell_timeout with cpython",
+            ));
+        }
+        self.for_the_loop().validate()
+    }
+
+    pub(super) fn cell_cpu_seconds(&self) -> f64 {
+        self.cell_cpu_seconds.unwrap_or(30.0)
+    }
+
+    pub(super) fn cell_memory_mb(&self) -> usize {
+        self.cell_memory_mb.unwrap_or(512)
+    }
+
+    pub(super) fn program(&self) -> &Path {
+        self.executable.as_deref().unwrap_or(Path::new(match self.interpreter {
+            Interpreter::Sandbox => "webtiller",
+            Interpreter::Cpython => "python3",
+        }))
+    }
+
+    pub(super) fn for_the_loop(&self) -> AgentSettings {
+        let usual = AgentSettings::default();
+        AgentSettings {
+            max_failures: self.max_failures,
+            final_response_after_failure: false,
+            use_vision: if self.use_vision { Vision::Always } else { Vision::Never },
+            extend_system_message: self.extend_system_message.clone(),
+            llm_timeout: self.llm_timeout,
+            step_timeout: self.llm_timeout.unwrap_or_default().max(usual.step_timeout),
+            calculate_cost: self.calculate_cost,
+            max_cost: self.max_cost,
+            max_total_tokens: self.max_total_tokens,
+            save_conversation_path: self.save_conversation_path.clone(),
+            report_path: self.report_path.clone(),
+            ..usual
+        }
+    }
+}

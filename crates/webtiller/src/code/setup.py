@@ -1,0 +1,9 @@
+# A model wrote the cells below, and here they run without a sandbox. Read them first.
+import os
+
+import webtiller
+
+browser = webtiller.Browser()
+browser.session.start()
+secrets = {name: os.environ[name] for name in PLACEHOLDERS}
+globals().update(webtiller.create_namespace(browser, sensitive_data=secrets))

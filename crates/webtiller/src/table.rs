@@ -1,0 +1,148 @@
+//! Tables as people really save them, and as spreadsheets can safely open them.
+
+use std::collections::HashSet;
+
+use indexmap::IndexSet;
+use serde_json::Value;
+
+use crate::{Error, Result};
+
+pub(crate) type Row = Vec<String>;
+
+const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+/// The separator and the header are told from this many rows.
+const SAMPLE_ROWS: usize = 50;
+
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+    let mut reader = csv::ReaderBuilder::new();
+    reader.has_headers(false).flexible(true).delimiter(separator);
+    reader
+        .from_reader(text.as_bytes())
+        .into_records()
+        .flatten()
+        .map(|row| row.iter().map(str::to_owned).collect())
+}
+
+pub(crate) fn split(text: &str, separator: u8) -> Vec<Row> {
+    rows(text, separator).collect()
+}
+
+fn filled(row: &Row) -> usize {
+    row.iter().filter(|cell| !cell.trim().is_empty()).count()
+}
+
+/// The header and then the rows, whatever the separator, without a title or empty rows.
+pub(crate) fn read(text: &str) -> Result<Vec<Row>> {
+    // Excel's way to name the separator.
+    let named = text
+        .strip_prefix("sep=")
+        .and_then(|rest| Some((rest.bytes().next()?, rest.split_once('\n')?.1)));
+    let (separator, text) =
+        named.map_or_else(|| separator_of(text).map(|found| (found, text)), Ok)?;
+    Ok(from_header(split(text, separator)))
+}
+
+/// The one that gives the most rows the same width of two cells or more.
+fn separator_of(text: &str) -> Result<u8> {
+    let fit = |separator: u8| {
+        let sample = from_header(
+            rows(text, separator).filter(|row| filled(row) > 0).take(SAMPLE_ROWS).collect(),
+        );
+        let width = sample.first().map_or(0, Vec::len);
+        let alike = sample.iter().filter(|row| row.len() == width).count();
+        (if width > 1 { alike } else { 0 }, width)
+    };
+    let mut fits = SEPARATORS.map(|separator| (fit(separator), separator));
+    fits.sort_by_key(|(fit, _)| std::cmp::Reverse(*fit));
+    match fits {
+        [(best, one), (next, other), ..] if best == next && best.0 > 0 => {
+            Err(Error::invalid(format!(
+                "the cells could be separated by {:?} or by {:?}; put sep={} on the first line",
+                one as char, other as char, one as char
+            )))
+        }
+        [((0, _), _), ..] => Ok(b','),
+        [(_, separator), ..] => Ok(separator),
+    }
+}
+
+/// Drops empty rows, and the title rows, which fill one cell where most rows fill more.
+pub(crate) fn from_header(mut rows: Vec<Row>) -> Vec<Row> {
+    rows.retain(|row| filled(row) > 0);
+    let sample = &rows[..rows.len().min(SAMPLE_ROWS)];
+    let titles = sample.iter().take_while(|row| filled(row) == 1).count();
+    let wide = sample.iter().filter(|row| filled(row) > 1).count();
+    if wide >= 2 && wide * 2 >= sample.len() - titles {
+        rows.drain(..titles);
+    }
+    rows
+}
+
+/// An object for each row after the first. A blank or repeated header gets its column's number.
+pub(crate) fn as_records(rows: Vec<Row>) -> Vec<Value> {
+    let width = rows.iter().map(Vec::len).max().unwrap_or_default();
+    let mut rows = rows
+        .into_iter()
+        .map(|row| row.into_iter().chain(std::iter::repeat(String::new())).take(width));
+    let mut taken = HashSet::new();
+    let name = |(index, header): (usize, String)| match header.trim() {
+        name if !name.is_empty() && taken.insert(name.to_owned()) => name.to_owned(),
+        name => format!("{name}_{}", index + 1),
+    };
+    let names: Row = rows.next().into_iter().flatten().enumerate().map(name).collect();
+    rows.map(|row| names.iter().cloned().zip(row).collect()).collect()
+}
+
+/// Takes a list of objects, or of lists.
+pub(crate) fn from_json(rows: &Value) -> Option<Vec<Row>> {
+    let text = |cell: &Value| match cell {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    let rows = rows.as_array()?;
+    if rows.iter().all(Value::is_array) {
+        return Some(
+            rows.iter()
+                .filter_map(Value::as_array)
+                .map(|row| row.iter().map(text).collect())
+                .collect(),
+        );
+    }
+    let records = rows.iter().map(Value::as_object).collect::<Option<Vec<_>>>()?;
+    let names: IndexSet<&String> = records.iter().flat_map(|record| record.keys()).collect();
+    let cells = rows.iter().map(|row| names.iter().map(|name| text(&row[name])).collect());
+    Some([names.iter().map(ToString::to_string).collect()].into_iter().chain(cells).collect())
+}
+
+/// One line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe.
+pub(crate) fn line(row: &[String]) -> String {
+    let inert = |cell: &String| {
+        let is_formula =
+            cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
+        if is_formula { format!("'{cell}") } else { cell.clone() }
+    };
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    let _ = writer.write_record(row.iter().map(inert));
+    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_reads_the_same_however_it_was_saved() {
+        let clean = read("name,price\nTea,\"1,50\"\nRice,002\n");
+        assert_eq!(clean.as_ref().map(|rows| rows[1][1].as_str()), Ok("1,50"));
+        for saved in [
+            "name;price\r\nTea;1,50\r\n;\r\nRice;002",
+            "Prices, in May\n\nname\tprice\nTea\t1,50\nRice\t002\n",
+            "Prices;\nname;price\nTea;1,50\nRice;002\n\n",
+            "sep=|\nname|price\nTea|1,50\nRice|002",
+        ] {
+            assert_eq!(read(saved), clean, "{saved:?}");
+        }
+        assert!(read("a,b;c\nd,e;f").is_err());
+    }
+}
