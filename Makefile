@@ -7,7 +7,7 @@ BIN = .venv/bin
 MODEL = target/home/models/sentence-transformers/all-MiniLM-L6-v2
 
 .NOTPARALLEL:
-.PHONY: demo test lint format bench build
+.PHONY: demo test lint format bench fit build
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -34,6 +34,15 @@ format: .venv/tools node_modules/.package-lock.json
 	$(BIN)/ruff check --fix-only --quiet
 	$(BIN)/ruff format
 	npx prettier --write --log-level warn crates/browser/page
+
+fit: build
+	$(BIN)/pip install --quiet --group fit
+	WEBTILLER_HOME=target/home $(BIN)/webtiller act examples/site/index.html "click Reserve" --dry-run
+	$(BIN)/python training/fit_adapter.py $(MODEL)
+	$(BIN)/python training/observe.py
+	$(MAKE) build
+	WEBTILLER_HOME=target/home $(BIN)/python training/gather.py
+	$(BIN)/python training/fit_judge.py
 
 bench:
 	$(MAKE) build PROFILE=release

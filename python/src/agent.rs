@@ -197,6 +197,10 @@ impl Supervisor for PythonSupervisor {
         self.tell("cell_changed", [cell]).await.map(drop)
     }
 
+    async fn fault_in(&self, answer: &str) -> Result<Option<String>> {
+        self.tell("fault_in", [answer]).await
+    }
+
     async fn approve(&self, action: &Value, element: Option<&Element>) -> Result<Approval> {
         let objection = self.tell("approve", (action, element)).await?;
         Ok(objection.map_or(Approval::Granted, Approval::Denied))

@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use webtiller::{
-    Act, Action, ChatRequest, CodeSettings, Control, Cookie, Decider, Error, ErrorKind, Extract,
-    Functions, Notebook, Notifier, Observation, Result, ScreenshotOptions, Session, SessionBuilder,
-    Text,
+    Act, Action, ChatRequest, CodeSettings, Control, Cookie, Decider, ElementQuery, Error,
+    ErrorKind, Extract, Flow, Functions, Notebook, Notifier, Observation, Replay, Result,
+    ScreenshotOptions, Session, SessionBuilder, Text,
 };
 
 use crate::agent::{self, AgentSpec, NotifierSpec, ResourcesSpec};
@@ -254,6 +254,26 @@ async fn call_session(
                     .await?,
             )
         }
+        "save_flow" => {
+            let flow =
+                session.flow_with(arguments.get("since")?, arguments.variables()?.collect())?;
+            wire(flow.save(arguments.get::<PathBuf>("path")?)?)
+        }
+        "run_flow" => {
+            let flow = Flow::load(arguments.get::<PathBuf>("path")?)?;
+            let replay = session.run_flow(&flow).variables(arguments.variables()?);
+            let model = arguments
+                .get::<Option<Model>>("model")?
+                .map(|model| model.build(&caller))
+                .transpose()?;
+            let replay = arguments.decider(caller)?.into_iter().fold(replay, Replay::decider);
+            wire(model.into_iter().fold(replay, Replay::model).await?)
+        }
+        "locate" => {
+            let query =
+                arguments.get::<ElementQuery>("query")?.filled(&arguments.variables()?.collect());
+            wire(session.locate(&query).await?)
+        }
         "cell_function" => {
             let mut resources = arguments.get::<ResourcesSpec>("resources")?.build(&caller)?;
             let model =
@@ -315,12 +335,15 @@ async fn call_alone(method: &str, arguments: &Arguments, caller: Caller) -> Resu
             wire(agent::settings(&arguments.get("settings")?, &arguments.get::<String>("model")?)?)
         }
         "agent.check" => wire(arguments.get::<AgentSpec>("agent")?.build(&caller)?.validate()?),
+        "flow.save" => {
+            wire(arguments.get::<Flow>("flow")?.save(arguments.get::<PathBuf>("path")?)?)
+        }
+        "flow.script" => wire(Flow::load(arguments.get::<PathBuf>("path")?)?.to_python()),
         "code.check" => wire(arguments.get::<AgentSpec>("agent")?.build_code(&caller)?.validate()?),
         "code.settings" => wire(CodeSettings::default()),
         "code.export" => {
-            let (cells, names): (Vec<_>, Vec<_>) =
-                (arguments.get("cells")?, arguments.get("placeholders")?);
-            wire(Notebook::write_ipynb(&cells, &names, &arguments.get::<PathBuf>("path")?)?)
+            let (cells, setup): (Vec<_>, _) = (arguments.get("cells")?, arguments.get("setup")?);
+            wire(Notebook::write_ipynb(&cells, &setup, &arguments.get::<PathBuf>("path")?)?)
         }
         "model.check" => wire(model()?.name()),
         "model.complete" => match arguments.all::<ChatRequest>()? {
@@ -336,6 +359,10 @@ async fn call_alone(method: &str, arguments: &Arguments, caller: Caller) -> Resu
         "decider.check" => wire(decider().map(drop)?),
         "decider.choose" => {
             wire(decider()?.choose(&arguments.get("state")?, &arguments.get("questions")?).await?)
+        }
+        "decider.evidence" => {
+            let (instruction, page) = (arguments.get("instruction")?, arguments.get("page")?);
+            wire(webtiller::EmbeddedDecider::new().evidence(instruction, page).await?)
         }
         "decider.write" => wire(decider()?.write(&arguments.get("context")?).await?),
         _ => Err(unknown(method)),

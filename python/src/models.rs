@@ -6,7 +6,10 @@ use indexmap::IndexMap;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::Value;
-use webtiller::{Chat, ChatModel, Decider, JevDecider, JevSettings, LlmDecider, LlmWriter, Result};
+use webtiller::{
+    CascadeDecider, Chat, ChatModel, Decider, JevDecider, JevSettings, LlmDecider, LlmWriter,
+    Result,
+};
 
 use crate::callbacks::{Caller, PythonDecider, PythonModel};
 use crate::methods::parse;
@@ -50,6 +53,7 @@ pub enum DeciderSpec {
     Python { name: String },
     Jev { settings: JevSettings, writer: Option<Writer> },
     Llm { model: Option<Model>, writer: Option<Writer> },
+    Cascade { remote: Option<Box<DeciderSpec>> },
 }
 
 fn client(object: String, build: impl FnOnce() -> Result<Chat>) -> Result<Arc<dyn ChatModel>> {
@@ -90,6 +94,10 @@ impl DeciderSpec {
         let built = |writer: Option<Writer>| writer.map(|writer| writer.build(caller)).transpose();
         Ok(match self {
             Self::Python { name } => Arc::new(PythonDecider { name, caller: caller.clone() }),
+            Self::Cascade { remote: None } => Arc::new(CascadeDecider::from_environment()?),
+            Self::Cascade { remote: Some(remote) } => {
+                Arc::new(CascadeDecider::new(remote.build(caller)?))
+            }
             Self::Jev { settings, writer } => Arc::new(
                 built(writer)?.into_iter().fold(JevDecider::new(settings)?, JevDecider::writer),
             ),

@@ -65,7 +65,7 @@ from .errors import (
     WebtillerTimeoutError,
 )
 from .observation import Element, Observation
-from .results import Action, ActResult, Choice, ExecutionResult, StructuredData, Usage
+from .results import Action, ActResult, Choice, ExecutionResult, Reading, StructuredData, Usage
 from .session import Session, act_until_done
 
 if TYPE_CHECKING:
@@ -87,9 +87,10 @@ if TYPE_CHECKING:
     )
     from .client import AgentStatus, Client, NotteClient
     from .code_agent import CodeAgent, CodeCell, NotebookSession
-    from .deciders import Answers, Decider, JevDecider, LlmDecider, LlmWriter
+    from .deciders import Answers, CascadeDecider, Decider, JevDecider, LlmDecider, LlmWriter
     from .export import create_namespace, export_to_ipynb, session_to_python_script
     from .files import FileSystem
+    from .flows import FlowResult, Repair, flow_to_python_script
     from .history import AgentHistory, AgentHistoryList, AgentOutput
     from .messages import AssistantMessage, Completion, SystemMessage, UserMessage
     from .notifiers import (
@@ -129,6 +130,7 @@ else:
         "notifiers",
         "persona",
         "vault",
+        "flows",
         "code_agent",
         "export",
     )
@@ -173,6 +175,7 @@ __all__ = [
     "BrowserNotStartedError",
     "BrowserSession",
     "BudgetExceededError",
+    "CascadeDecider",
     "CdpConnectionError",
     "Chat",
     "ChatAnthropic",
@@ -206,6 +209,7 @@ __all__ = [
     "ExecutionResult",
     "FileError",
     "FileSystem",
+    "FlowResult",
     "InboxError",
     "InsufficientCreditsError",
     "InterpreterError",
@@ -239,6 +243,8 @@ __all__ = [
     "PageUnresponsiveError",
     "Persona",
     "RateLimitError",
+    "Reading",
+    "Repair",
     "RunEndedError",
     "ScrapeFailedError",
     "ScriptError",
@@ -264,5 +270,6 @@ __all__ = [
     "act_until_done",
     "create_namespace",
     "export_to_ipynb",
+    "flow_to_python_script",
     "session_to_python_script",
 ]

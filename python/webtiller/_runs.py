@@ -106,6 +106,19 @@ class Runner:
         self.hooks.append(name)
         self.callbacks[name] = callback
 
+    def hold_answers_to(self, current_format: Callable[[], Any]) -> None:
+        """A Pydantic model's validators ask more than its JSON Schema says."""
+
+        async def fault_in(answer: str) -> str | None:
+            try:
+                if validate := getattr(current_format(), "model_validate_json", None):
+                    validate(answer)
+            except ValueError as error:
+                return str(error)
+            return None
+
+        self.hook("fault_in", fault_in)
+
     def model(self, reach: Reach | ChatModel | str | None) -> Json | None:
         if reach is None:
             return None
@@ -169,7 +182,12 @@ class Runner:
         """A `Session` that its owner has started stays open."""
         browser = self.browser
         stays = browser.keep_alive if isinstance(browser, Browser) else browser._started
-        await self.session.astart()
+        try:
+            await self.session.astart()
+        except WebtillerError as error:
+            if notifier := either(self.options, "notifier", "notifier_config"):
+                await notifiers.tell(notifier, f"A run did not begin: {error}")
+            raise
         try:
             yield
         finally:

@@ -71,6 +71,7 @@ class Agent:
         self._on_decision, self._on_done = register_new_step_callback, register_done_callback
         self._hooks: tuple[Hook | None, Hook | None] = (None, None)
         runner.hook("step_started", lambda _: _tell(self._hooks[0], self))
+        runner.hold_answers_to(lambda: self.output_model_schema)
         runner.hook("step_ended", self._step_ended)
         if register_new_step_callback:
             runner.hook("step_decided", self._step_decided)

@@ -36,6 +36,8 @@ class CodeCell:
     source: str
     blocks: dict[str, str]
     """The texts of named blocks, which were assigned before it ran."""
+    selectors: dict[str, str]
+    """For each id that it used, a selector that exports have in its place."""
     output: str | None
     execution_count: int | None
     status: str
@@ -63,7 +65,7 @@ class NotebookSession:
     """What the model gave to `done`, or else why the run ended."""
     error: WebtillerError | None = None
     usage: Usage | None = None
-    _placeholders: list[str] = field(default_factory=list, repr=False)
+    _setup: Json = field(default_factory=dict, repr=False)
 
     @property
     def current_execution_count(self) -> int:
@@ -115,6 +117,7 @@ class CodeAgent:
             "fallback_model": runner.model(fallback_llm),
             "judge_model": runner.model(judge_llm),
         }
+        runner.hold_answers_to(lambda: self.output_model_schema)
         runner.hook("step_ended", self._step_ended)
         runner.hook("cell_changed", self._cell_changed)
         self._check(max_steps)
@@ -167,7 +170,7 @@ class CodeAgent:
         self.history._end(wire)
         session, history = self.session, self.history
         session.cells = [CodeCell._from_wire(cell) for cell in wire["cells"]]
-        session.namespace, session._placeholders = wire["namespace"], wire["placeholders"]
+        session.namespace, session._setup = wire["namespace"], wire["setup"]
         session.success, session.answer = history.success, history.answer
         session.error, session.usage = history.error, history.usage
         return session

@@ -99,11 +99,19 @@ class LlmDecider(_Remote):
         super().__init__(wire, writer, reach.callbacks if reach else {})
 
 
+class CascadeDecider(_Remote):
+    """The embedded decider, then `remote` when it is unsure: by default, the configured one."""
+
+    def __init__(self, remote: Decider | None = None) -> None:
+        wire, callbacks = to_wire(remote)
+        super().__init__({"kind": "cascade", "remote": wire}, None, callbacks)
+
+
 def to_wire(decider: Decider | None) -> tuple[dict[str, Any] | None, dict[str, Callback]]:
     """How the engine is to reach the decider, and the coroutines that it will call."""
     if decider is None:
         return None, {}
-    if isinstance(decider, _Remote) and type(decider) in (JevDecider, LlmDecider):
+    if isinstance(decider, _Remote) and type(decider) in (JevDecider, LlmDecider, CascadeDecider):
         return decider._wire, decider._callbacks
     if not all(callable(getattr(decider, method, None)) for method in ("choose", "write")):
         raise InvalidArgumentError(

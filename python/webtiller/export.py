@@ -15,7 +15,7 @@ from ._runs import Runner, RunOptions
 from .browser import Browser
 from .chat import ChatModel
 from .code_agent import CodeAgent, CodeCell, NotebookSession
-from .errors import WebtillerError
+from .errors import InvalidArgumentError, WebtillerError
 from .session import FilePath, Session
 
 # What these stopped in the sandbox might go on outside it.
@@ -37,8 +37,10 @@ async def cells():
 
 
 secrets = {{name: os.environ[name] for name in {placeholders}}}
+files = {available_file_paths}
 with webtiller.Session() as browser:
-    globals().update(webtiller.create_namespace(browser, sensitive_data=secrets))
+    given = webtiller.create_namespace(browser, sensitive_data=secrets, available_file_paths=files)
+    globals().update(given)
     asyncio.run(cells())
 """
 
@@ -72,16 +74,16 @@ def create_namespace(
 
 
 def export_to_ipynb(agent: CodeAgent | NotebookSession, output_path: FilePath) -> Path:
-    session = agent.session if isinstance(agent, CodeAgent) else agent
+    session = _finished(agent)
     cells = [dataclasses.asdict(cell) for cell in session.cells]
-    arguments = {"cells": cells, "placeholders": session._placeholders, "path": output_path}
+    arguments = {"cells": cells, "setup": session._setup, "path": output_path}
     Call(Handle(), "code.export", arguments, bool).run()
     return Path(output_path)
 
 
 def session_to_python_script(agent: CodeAgent | NotebookSession) -> str:
     """A program that repeats the cells without a model. It reads secrets from the environment."""
-    session = agent.session if isinstance(agent, CodeAgent) else agent
+    session = _finished(agent)
     cells = [(cell, _statements(cell)) for cell in session.cells if cell.cell_type == "code"]
     nodes = [node for _, body in cells for statement in body for node in ast.walk(statement)]
     bound = {
@@ -94,9 +96,19 @@ def session_to_python_script(agent: CodeAgent | NotebookSession) -> str:
     }
     # The cells become one function, in which their variables must still be the module's.
     parts = [f"global {', '.join(sorted(bound))}" if bound else "pass"]
-    parts += [f"# Cell {cell.execution_count}\n{_written(body)}" for cell, body in cells if body]
+    parts += [f"await navigate({url!r})" for url in [session._setup["url"]] if url]
+    parts += [
+        f"# Cell {cell.execution_count}\n{_written(body, cell)}" for cell, body in cells if body
+    ]
     body = textwrap.indent("\n\n".join(parts), "    ")
-    return _SCRIPT.format(cells=body, placeholders=session._placeholders)
+    return _SCRIPT.format(cells=body, **session._setup)
+
+
+def _finished(agent: CodeAgent | NotebookSession) -> NotebookSession:
+    session = agent.session if isinstance(agent, CodeAgent) else agent
+    if not session._setup:
+        raise InvalidArgumentError("the run has not ended; export after run()")
+    return session
 
 
 def _statements(cell: CodeCell) -> list[ast.stmt]:
@@ -119,11 +131,23 @@ def _statements(cell: CodeCell) -> list[ast.stmt]:
     return named + ran
 
 
-class _Indentable(ast.NodeTransformer):
-    """Drops what cannot move into a function: docstrings, which span lines, and annotations."""
+class _Portable(ast.NodeTransformer):
+    """Rewrites a cell for the body of a coroutine, in another session."""
 
-    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
-        return ast.Pass() if isinstance(node.value, ast.Constant) else node
+    def __init__(self, selectors: dict[str, str]) -> None:
+        self.selectors = selectors
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        is_id = isinstance(node.value, str) and node.value in self.selectors
+        return ast.Constant(self.selectors[str(node.value)]) if is_id else node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        return ast.Await(node.args[0]) if ast.unparse(node.func) == "asyncio.run" else node
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        """A docstring's lines could not be indented."""
+        return ast.Pass() if isinstance(node.value, ast.Constant) else self.generic_visit(node)
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.stmt:
         node.body = [
@@ -132,8 +156,13 @@ class _Indentable(ast.NodeTransformer):
         return node
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.stmt:
-        return ast.Assign([node.target], node.value, lineno=0) if node.value else ast.Pass()
+        """An annotated name could not be global."""
+        return (
+            ast.Assign([node.target], self.visit(node.value), lineno=0)
+            if node.value
+            else ast.Pass()
+        )
 
 
-def _written(body: list[ast.stmt]) -> str:
-    return "\n".join(ast.unparse(_Indentable().visit(statement)) for statement in body)
+def _written(body: list[ast.stmt], cell: CodeCell) -> str:
+    return "\n".join(ast.unparse(_Portable(cell.selectors).visit(statement)) for statement in body)

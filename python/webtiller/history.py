@@ -12,7 +12,7 @@ from . import messages
 from ._bridge import Json
 from .errors import WebtillerError
 from .observation import Element
-from .results import Action, ActResult, ExecutionResult, Usage
+from .results import Action, ActResult, ExecutionResult, Reading, Usage
 from .tools import ActionResult
 
 if TYPE_CHECKING:
@@ -227,7 +227,9 @@ class AgentHistoryList:
         Path(filepath).write_text(json.dumps(self.model_dump(), indent=2), "utf-8")
 
 
-def step_from_wire(wire: Json) -> ExecutionResult | ActResult | AgentHistory:
+def step_from_wire(wire: Json) -> ExecutionResult | ActResult | AgentHistory | Reading:
+    if wire["step"] == "read":
+        return Reading(wire["options"]["selector"], wire.get("instructions"), wire.get("schema"))
     if wire["step"] == "agent":
         return AgentHistory._from_wire(wire)
     return (ActResult if wire["step"] == "act" else ExecutionResult)._from_wire(wire, {})

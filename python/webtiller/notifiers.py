@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Mapping
 from typing import Any
 
 from ._bridge import Call, Callback, Json, call_either, describe
 from ._native import Handle
-from .errors import InvalidArgumentError
+from .errors import InvalidArgumentError, WebtillerError
 
 
 class BaseNotifier(ABC):
@@ -73,3 +74,13 @@ def to_wire(notifier: BaseNotifier | Mapping[str, Any]) -> tuple[Json | None, di
         return None
 
     return None, {"send_message": send}
+
+
+async def tell(notifier: BaseNotifier | Mapping[str, Any], text: str) -> None:
+    """For when there is no session, and an error that matters more than a failed delivery."""
+    config, callbacks = to_wire(notifier)
+    with contextlib.suppress(WebtillerError):
+        if config is None:
+            await callbacks["send_message"](text)
+        else:
+            await Call(Handle(), "notifier.send", {"config": config, "text": text}, bool).arun()

@@ -145,10 +145,20 @@ class ActResult:
 
 
 @dataclass(frozen=True, slots=True)
+class Reading:
+    """A `scrape` in the trajectory: what was asked, and not the data."""
+
+    selector: str | None
+    instructions: str | None
+    schema: dict[str, Any] | None
+
+
+@dataclass(frozen=True, slots=True)
 class Choice:
     choice: str
     probabilities: dict[str, float]
     confidence: float
+    decider: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack
 from ._bridge import Call, awaited, blocking, unique
 from ._native import Handle
 from .errors import InvalidArgumentError, WebtillerError
-from .observation import Observation
+from .observation import Element, Observation
 from .results import (
     Action,
     ActResult,
     Choice,
     ExecutionResult,
+    Reading,
     StructuredData,
     Usage,
     Variables,
@@ -26,6 +27,7 @@ from .results import (
 if TYPE_CHECKING:
     from .chat import ChatModel
     from .deciders import Decider
+    from .flows import FlowResult
     from .history import AgentHistory
     from .notifiers import BaseNotifier
     from .persona import Persona
@@ -116,8 +118,8 @@ class Session:
         await self.astop()
 
     @property
-    def trajectory(self) -> list[ExecutionResult | ActResult | AgentHistory]:
-        """Every `execute`, `act` and agent's step so far, failed ones included, oldest first."""
+    def trajectory(self) -> list[ExecutionResult | ActResult | AgentHistory | Reading]:
+        """Every `execute`, `act`, `scrape` and agent's step so far, oldest first."""
         from .history import step_from_wire
 
         return self._call("trajectory", lambda steps: list(map(step_from_wire, steps))).run()
@@ -233,6 +235,40 @@ class Session:
     def _check(self, question: str, *, decider: Decider | None = None) -> Call[float]:
         """The probability that the answer to a question about the page is yes."""
         return self._decide("check", float, decider, question=question)
+
+    def _save_flow(
+        self, path: FilePath, *, variables: Variables | None = None, since: int = 0
+    ) -> Call[None]:
+        """Saves the trajectory, from the offset `since` on, for `run_flow`.
+
+        `variables` names values that were typed as they are, and are to be `{{placeholders}}`.
+        """
+        return self._call("save_flow", _nothing, path=path, variables=variables or {}, since=since)
+
+    def _run_flow(
+        self,
+        path: FilePath,
+        variables: Variables | None = None,
+        *,
+        llm: ChatModel | str | None = None,
+        decider: Decider | None = None,
+    ) -> Call[FlowResult]:
+        """Repeats a saved flow. `llm` allows an agent to heal a step that no decider can."""
+        from .chat import Reach
+        from .flows import FlowResult
+
+        reach = None if llm is None else Reach(llm)
+        arguments = {"path": path, "variables": variables or {}, "model": reach and reach.wire}
+        call = self._decide("run_flow", FlowResult._from_wire, decider, **arguments)
+        call.callbacks = {**call.callbacks, **(reach.callbacks if reach else {})}
+        return call
+
+    def _locate(
+        self, role: str, name: str, *, variables: Variables | None = None, **place: Any
+    ) -> Call[Element]:
+        """The one element with that role and name, and with the cells `row` or the `heading`."""
+        query = {"role": role, "name": name, **place}
+        return self._call("locate", Element._from_wire, query=query, variables=variables or {})
 
     def _evaluate_js(self, code: str) -> Call[Any]:
         """The JSON value of an expression, run in the page's own world. Promises are awaited."""
@@ -366,6 +402,9 @@ class Session:
     act_until_done, aact_until_done = blocking(_act_until_done), awaited(_act_until_done)
     choose, achoose = blocking(_choose), awaited(_choose)
     check, acheck = blocking(_check), awaited(_check)
+    save_flow, asave_flow = blocking(_save_flow), awaited(_save_flow)
+    run_flow, arun_flow = blocking(_run_flow), awaited(_run_flow)
+    locate, alocate = blocking(_locate), awaited(_locate)
     evaluate_js, aevaluate_js = blocking(_evaluate_js), awaited(_evaluate_js)
     scrape, ascrape = blocking(_scrape), awaited(_scrape)
     screenshot, ascreenshot = blocking(_screenshot), awaited(_screenshot)

@@ -1,9 +1,10 @@
 """What the model is told, and what comes of its replies."""
 
 import re
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 import webtiller
 from support.model import BROKEN, WAIT, Model, done, on
@@ -271,3 +272,29 @@ def test_a_nameless_control_is_told_by_its_markup_even_out_of_view(page, run):
     model = Model(done())
     run(model)
     assert '<button class="bin">' in model.requests[0].section("page")
+
+
+def test_an_answer_is_held_to_its_models_validators(form, run):
+    class Count(BaseModel):
+        count: Annotated[
+            int, AfterValidator(lambda count: count if count >= 0 else int("negative"))
+        ]
+
+    history = run(Model(done({"count": -1}), done({"count": 1})), output_model_schema=Count)
+    assert ("negative" in history.errors()[0], history.structured_output.count) == (True, 1)
+
+
+def test_the_notifier_hears_of_a_run_that_does_not_begin(session, tmp_path):
+    class Notifier(webtiller.BaseNotifier):
+        def send_message(self, text):
+            heard.append(text)
+
+    heard = []
+    (tmp_path / "file").touch()
+    for keywords in [
+        {"browser": webtiller.Browser(executable_path=tmp_path / "absent")},
+        {"browser": session, "save_conversation_path": tmp_path / "file/talk.json"},
+    ]:
+        with pytest.raises(webtiller.WebtillerError):
+            webtiller.Agent("Do it", Model(), notifier=Notifier(), **keywords).run_sync()
+    assert ["did not begin" in text for text in heard] == [True, True]

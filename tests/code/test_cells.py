@@ -194,11 +194,11 @@ def test_each_call_can_be_refused(shop, cells):
     notebook = cells(
         "await click('B1')",
         "await act('click Save')",
+        "await click('button')",
         approve=lambda action, element: element and element.name,
     )
     assert shop.heard == []
-    assert "not approve this action: Save" in notebook.cells[0].error
-    assert "not approve" in notebook.cells[1].error
+    assert all("not approve this action: Save" in cell.error for cell in notebook.cells[:3])
 
 
 def test_a_run_is_stopped_within_a_cell(shop, agent):
@@ -218,3 +218,60 @@ def test_a_run_is_stopped_within_a_cell(shop, agent):
     )
     notebook = runner.run_sync()
     assert (type(notebook.error), notebook.namespace) == (webtiller.StoppedError, {"kept": 1})
+
+
+@both
+def test_common_python_gives_the_same_in_either_interpreter(shop, cells, interpreter):
+    expressions = [
+        r"re.sub(r'(\d+)', r'\1px', 'é12')",
+        r"re.compile(r'([a-z])(?P<up>[A-Z])').sub(r'\1_\g<up>\n', 'fooBarBaz', count=1)",
+        r"re.sub('a', lambda found: found.group(0) * 2, 'Aa', flags=re.I)",
+        r"re.split(r'(\d+)', 'a1b')",
+        r"bool(re.match(r'\d+$', '12\n'))",
+        "sum(each > 1 for each in [1, 2, 3])",
+        "next((each for each in [1, 2] if each > 1), None)",
+        "json.load(open('a.json'))",
+    ]
+    source = f"with open('a.json', 'w') as file:\n    json.dump([1], file, indent=2)\ngot = [{', '.join(expressions)}]"
+    notebook = cells(source, interpreter=interpreter)
+    assert (notebook.cells[0].error, notebook.namespace.get("got")) == (
+        None,
+        ["é12px", "foo_B\narBaz", "AAaa", ["a", "1", "b"], True, 2, 2, [1]],
+    )
+
+
+def test_nothing_is_done_after_done(shop, agent):
+    notebook = agent(
+        Model(
+            python(
+                "await done('No rows', success=False)\nawait click('~Save')\nawait done('Saved')"
+            )
+        )
+    ).run_sync()
+    assert (notebook.success, notebook.answer, notebook.cells[0].error, shop.heard) == (
+        False,
+        "No rows",
+        None,
+        [],
+    )
+
+
+def test_what_write_csv_writes_read_csv_reads(shop, cells):
+    rows = [{"name": text} for text in ["a; b", "c; d", "=1+1", "-5.2%", "+44 20 7946"]]
+    assert (
+        cells(f"await write_csv('a.csv', {rows})\nagain = await read_csv('a.csv')").namespace[
+            "again"
+        ]
+        == rows
+    )
+
+
+def test_large_data_comes_whole(page, cells):
+    page.open(f"<p>{'word ' * 3000}</p><select><option>A<option>B</select>")
+    source = "text = (await find_elements('p'))[0]['text']\nrows = [{'n': n} for n in range(100_000)]\nlabels = await dropdown_options('select')"
+    found = cells(source, cell_memory_mb=64).namespace
+    assert (len(found["text"]), len(found["rows"]), found["labels"]) == (
+        14_999,
+        100_000,
+        ["A", "B"],
+    )

@@ -62,3 +62,13 @@ def test_the_notebook_is_valid_and_its_cells_run(finished, tmp_path, monkeypatch
         if pending := eval(compile(source, "cell", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), scope):
             asyncio.run(pending)
     assert scope["names"] == ["Item 1.0", "Item 1.1"]
+
+
+def test_ids_and_the_open_page_carry_over_into_the_script(shop, agent, tmp_path):
+    source = "async def main():\n    await click('{}')\n    await done(await evaluate('document.title'))\nasyncio.run(main())"
+    runner = agent(Model(lambda request: python(source.format(request.id("Next")))))
+    runner.run_sync()
+    (tmp_path / "again.py").write_text(webtiller.session_to_python_script(runner))
+    assert (
+        subprocess.check_output([sys.executable, "again.py"], cwd=tmp_path, text=True) == "Page 2\n"
+    )

@@ -98,7 +98,10 @@ def test_max_failures_counts_errors_in_a_row(shop, agent):
 
 @pytest.mark.parametrize("most", [0, 1, 2])
 def test_max_validations(shop, agent, most):
-    model = Model(DONE, verdicts=[{"verdict": False, "failure_reason": "Count again"}] * 5)
+    model = Model(
+        lambda request: python(f"await done('{len(request.text)}')"),
+        verdicts=[{"verdict": False, "failure_reason": "Count again"}] * 5,
+    )
     notebook = agent(model, max_validations=most).run_sync()
     assert (len(model.judged), len(model.requests), notebook.success) == (most, most + 1, True)
     assert ("Count again" in model.requests[-1].text) == (most > 0)
@@ -106,7 +109,7 @@ def test_max_validations(shop, agent, most):
 
 def test_a_run_that_ends_rejected_has_failed(shop, agent):
     assert (
-        not agent(Model(DONE, verdicts=[{"verdict": False}]), max_validations=1, max_steps=1)
+        not agent(Model(DONE, verdicts=[{"verdict": False}]), max_validations=1, max_steps=3)
         .run_sync()
         .success
     )

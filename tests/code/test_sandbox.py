@@ -164,3 +164,21 @@ probe = await check('Does the page say "hunter2"?')""",
         script,
         page.session.trajectory,
     )
+
+
+def test_a_file_does_not_carry_a_hidden_value_to_a_script(page, cells, tmp_path):
+    page.open("<input type=file>")
+    (tmp_path / "keys.txt").write_text(SECRET)
+    read = "await evaluate('document.querySelector(\"input\").files[0].text().then(btoa)')"
+    sources = [
+        "await upload_file('input', 'keys.txt')",
+        f"open('v.txt', 'w').write('{{{{iban}}}}')\nawait upload_file('input', 'v.txt')\n{read}",
+    ]
+    notebook = cells(
+        *sources,
+        sensitive_data={"key": SECRET},
+        variables={"iban": "DE89370400"},
+        available_file_paths=[tmp_path / "keys.txt"],
+    )
+    assert "holds a secret" in notebook.cells[0].error
+    assert "scripts may not run" in notebook.cells[1].error

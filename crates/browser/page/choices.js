@@ -60,7 +60,7 @@ function listing(labels) {
 /**
  * Chooses in a `<select>`, or returns null for any other element. With `byKey` the choice is left
  * on a neighbour, and the key that finishes it is returned, so that the page hears a trusted change.
- * @type {(key: number, wanted: string, byKey: boolean, adds?: boolean) => {value: string | null, key?: string} | null}
+ * @type {(key: number, wanted: string, byKey: boolean, adds?: boolean) => {value?: string, key?: string} | null}
  */
 export function selectOption(key, wanted, byKey, adds = false) {
   const element = elementOf(key);

@@ -36,6 +36,7 @@ import { scrape } from "./scrape.js";
 import { findScroller, isFrame, reveal, scrollArea, scrollerFor } from "./scroll.js";
 import { frameKeys, locate } from "./selectors.js";
 import { beginAction, settle } from "./settle.js";
+import { identify, takeNews, watchForNews } from "./trace.js";
 import { adoptRoot, suspectAll, takeSuspects } from "./shadows.js";
 
 /** An element as it is now, to compare with how it was observed. @param {number} key */
@@ -106,6 +107,10 @@ const CALLS = {
   selectOption,
   selectorFor,
   tableRows,
+  identify,
+  takeNews,
+  watchForNews,
+
   setPicked,
   settle,
   showsChoice,

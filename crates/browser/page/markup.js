@@ -34,12 +34,12 @@ function attributePairs(element, names) {
 /** @type {(keys: number[], names: string[]) => [string, string][][]} */
 export const attributesOf = (keys, names) => keys.map((key) => attributePairs(nodeOf(key), names));
 
-/** @type {(selector: string, names: string[], limit: number, withText: boolean) => [number, object[]]} */
-export function listMatches(selector, names, limit, withText) {
+/** @type {(selector: string, names: string[], limit: number, withText: boolean, chars: number) => [number, object[]]} */
+export function listMatches(selector, names, limit, withText, chars) {
   const all = matchesOf(selector);
   const listed = all.slice(0, limit).map((element) => ({
     tag: element.localName,
-    text: withText ? textOf(element, MAX_SHOWN_CHARS) : undefined,
+    text: withText ? textOf(element, chars) : undefined,
     ...Object.fromEntries(attributePairs(element, names)),
   }));
   return [all.length, listed];

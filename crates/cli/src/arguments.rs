@@ -34,6 +34,11 @@ pub enum Command {
         after_help = "Example:\n  webtiller code \"Save every product to products.csv\" --url example.com --files . --notebook run.ipynb"
     )]
     Code(crate::code::Arguments),
+    /// Repeat a saved flow, with no model while the site is unchanged
+    #[command(
+        after_help = "Example:\n  webtiller replay signup.json --var name=Ada --secret PASSWORD --save-repairs"
+    )]
+    Replay(crate::replay::Arguments),
     /// Print what is in view, with each control's id
     Observe {
         #[command(flatten)]
@@ -94,6 +99,9 @@ pub struct Act {
     /// Show what each step would do on the first page, and do nothing
     #[arg(long)]
     pub dry_run: bool,
+    /// Save the steps for `webtiller replay`, if all succeed
+    #[arg(long, value_name = "FILE", conflicts_with = "dry_run")]
+    pub save_flow: Option<PathBuf>,
     /// Stop at a decision that is less sure than this, from 0 to 1
     #[arg(long, value_name = "P")]
     pub min_confidence: Option<f64>,

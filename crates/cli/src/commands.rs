@@ -7,7 +7,7 @@ use webtiller::{
     Status,
 };
 
-use crate::arguments::{Act, Command, Page, address};
+use crate::arguments::{Act, Browser, Command, Page, address};
 use crate::output::Output;
 use crate::{BAD_USAGE, INTERRUPTED};
 
@@ -64,6 +64,7 @@ pub async fn run(command: Command, output: Output) -> Result<u8> {
             .await
         }
         Command::Run(arguments) => arguments.run(output).await,
+        Command::Replay(arguments) => arguments.run(output).await,
         Command::Code(arguments) => arguments.run(output).await,
         Command::Sandbox => webtiller_sandbox::serve()
             .map(|()| 0)
@@ -90,17 +91,31 @@ pub async fn run(command: Command, output: Output) -> Result<u8> {
 
 /// Opens the page, does the work, and closes the browser whatever happens.
 async fn on_page(page: &Page, work: impl AsyncFnOnce(&Session) -> Result<()>) -> Result<u8> {
-    let session = page.browser.session()?.start().await?;
-    let opened_and_worked = async {
+    in_browser(&page.browser, async |session| {
         session.execute(Action::goto(address(&page.url))).await?;
+        work(session).await.map(|()| 0)
+    })
+    .await
+}
+
+/// Returns the work's exit status, or that of Ctrl-C.
+pub async fn in_browser(
+    browser: &Browser,
+    work: impl AsyncFnOnce(&Session) -> Result<u8>,
+) -> Result<u8> {
+    let session = browser.session()?.start().await?;
+    let worked = async {
         let outcome = work(&session).await;
-        match &page.browser.screenshot {
-            Some(path) => outcome.and(save_screenshot(&session, path).await),
+        match &browser.screenshot {
+            Some(path) => {
+                let saved = save_screenshot(&session, path).await;
+                outcome.and_then(|code| saved.map(|()| code))
+            }
             None => outcome,
         }
     };
     let outcome = tokio::select! {
-        outcome = opened_and_worked => outcome.map(|()| 0),
+        outcome = worked => outcome,
         _ = tokio::signal::ctrl_c() => Ok(INTERRUPTED),
     };
     let stopped = session.stop().await;
@@ -137,7 +152,7 @@ async fn act(session: &Session, arguments: &Act, output: Output) -> Result<()> {
             return Err(error);
         }
     }
-    Ok(())
+    arguments.save_flow.iter().try_for_each(|path| session.flow(0)?.save(path))
 }
 
 pub async fn save_screenshot(session: &Session, path: &Path) -> Result<()> {

@@ -5,6 +5,7 @@ mod code;
 mod commands;
 mod output;
 mod persona;
+mod replay;
 mod run;
 mod terminal;
 mod vault;

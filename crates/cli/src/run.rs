@@ -28,6 +28,9 @@ pub struct Arguments {
     /// Save the run as one HTML page, with its screenshots
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Save the actions for `webtiller replay`, if the run succeeds
+    #[arg(long, value_name = "FILE")]
+    save_flow: Option<PathBuf>,
     /// Save the run as an animation
     #[arg(long, value_name = "FILE")]
     gif: Option<PathBuf>,
@@ -118,17 +121,22 @@ impl Arguments {
             .supervisor(task.terminal(output, false))
             .control(control.clone());
         agent = task.url().into_iter().fold(agent, Agent::url);
-        agent = self
-            .schema
-            .as_deref()
-            .map(read_schema)
-            .transpose()?
-            .into_iter()
-            .fold(agent, Agent::response_format);
+        let schema = self.schema.as_deref().map(read_schema).transpose()?;
+        agent = schema.clone().into_iter().fold(agent, Agent::response_format);
         agent.validate()?;
-        let run =
-            stoppable(&self.browser, &control, async |session| agent.run(session).await).await?;
-        Ok(conclude(output, &run, &run))
+        stoppable(&self.browser, &control, async |session| {
+            let run = agent.run(session).await?;
+            let status = conclude(output, &run, &run);
+            if let Some(path) = self.save_flow.as_ref().filter(|_| run.success) {
+                let flow = session.flow(0)?.with_task(&run.task);
+                schema
+                    .into_iter()
+                    .fold(flow, |flow, schema| flow.with_extraction(&run.task, Some(schema)))
+                    .save(path)?;
+            }
+            Ok(status)
+        })
+        .await
     }
 }
 

@@ -24,6 +24,7 @@ use serde_json::{Value, json};
 use source::Cell;
 
 const STACK_BYTES: usize = 64 << 20;
+const COPIES: usize = 4;
 const HOST_FUNCTION: &str = "_host";
 
 #[derive(Deserialize)]
@@ -37,7 +38,7 @@ struct Limits {
 #[serde(rename_all = "snake_case")]
 enum Order {
     Run(String),
-    Namespace,
+    Variable(String),
 }
 
 struct Interpreter {
@@ -56,7 +57,8 @@ fn obey() -> std::io::Result<()> {
     host::send(&json!({"ready": env!("CARGO_PKG_VERSION")}));
     let limits: Limits = host::receive();
     monty_alloc::set_limit(Some(limits.memory_bytes), false).map_err(std::io::Error::other)?;
-    let tracker = ResourceTracker::new(ResourceLimits::default().max_memory(limits.memory_bytes));
+    // The allocator alone keeps the limit on memory, by ending the process.
+    let tracker = ResourceTracker::new(ResourceLimits::default());
     let mut repl = MontyRepl::new("cell", tracker, CompileOptions::default());
     repl.feed_run(include_str!("modules.py"), Vec::new(), PrintWriter::Disabled)
         .map_err(std::io::Error::other)?;
@@ -66,7 +68,12 @@ fn obey() -> std::io::Result<()> {
         let order = host::receive();
         interpreter.repl.tracker_mut().set_max_duration(allowance);
         match order {
-            Order::Namespace => host::send(&json!({"namespace": interpreter.namespace()})),
+            Order::Variable(name) => {
+                // A copy and its JSON take several times the room, and no cell runs after this.
+                monty_alloc::set_limit(Some(limits.memory_bytes * COPIES), false)
+                    .map_err(std::io::Error::other)?;
+                host::send(&json!({"variable": interpreter.evaluate(&name)}));
+            }
             Order::Run(code) => {
                 let mut host = Host::new(limits.output_bytes);
                 let error;
@@ -92,7 +99,7 @@ fn traceback(error: &MontyException) -> String {
 
 impl Interpreter {
     fn run(mut self, code: &str, host: &mut Host) -> (Self, Option<MontyException>) {
-        let cell = Cell::read(code);
+        let cell = Cell::read(code, self.names.clone());
         self.names.extend(cell.assigned);
         let mut progress = self.repl.feed_start(&cell.code, Vec::new(), host.printer());
         let (repl, error) = loop {
@@ -126,22 +133,17 @@ impl Interpreter {
         (Self { repl, ..self }, error)
     }
 
-    /// The expression's value for each name that is bound, with the name in place of `{}`.
-    fn for_each_name(&mut self, expression: &str) -> Vec<(String, MontyObject)> {
-        let value_of = |name: &String| {
-            let code = expression.replace("{}", name);
-            Some((name.clone(), self.repl.feed_run(&code, Vec::new(), PrintWriter::Disabled).ok()?))
-        };
-        self.names.iter().filter(|name| !name.starts_with('_')).filter_map(value_of).collect()
+    fn evaluate(&mut self, expression: &str) -> Option<Value> {
+        self.repl.feed_run(expression, Vec::new(), PrintWriter::Disabled).ok().map(data::to_json)
     }
 
+    /// The type and size of each name that is bound.
     fn variables(&mut self) -> Value {
-        let summaries = self.for_each_name("_summary({})").into_iter();
-        summaries.map(|(name, summary)| (name, data::to_json(summary))).collect()
-    }
-
-    fn namespace(&mut self) -> Value {
-        let values = self.for_each_name("{}").into_iter();
-        values.map(|(name, value)| (name, data::to_json(value))).collect()
+        let names = self.names.clone().into_iter().filter(|name| !name.starts_with('_'));
+        names
+            .filter_map(|name| {
+                self.evaluate(&format!("_summary({name})")).map(|summary| (name, summary))
+            })
+            .collect()
     }
 }

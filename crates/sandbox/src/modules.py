@@ -1,9 +1,118 @@
-"""The parts of `asyncio`, `csv`, `io` and `time` that cells use most, since Monty lacks them."""
+"""What cells use most of the standard library, where Monty lacks it or differs from CPython."""
 
 import asyncio as _asyncio
 import datetime as _datetime
+import json as _json
 import re as _re
 from typing import Any
+
+
+def _sum(items: Any, start: Any = 0) -> Any:
+    return sum([int(each) if isinstance(each, bool) else each for each in items], start)
+
+
+def _next(items: Any, *default: Any) -> Any:
+    """A generator expression is a list here."""
+    return next(iter(items) if isinstance(items, list) else items, *default)
+
+
+class _Json:
+    def __init__(self) -> None:
+        self.dumps = _json.dumps
+        self.loads = _json.loads
+        self.JSONDecodeError = _json.JSONDecodeError
+
+    def dump(self, value: Any, file: Any, **style: Any) -> None:
+        file.write(_json.dumps(value, **style))
+
+    def load(self, file: Any) -> Any:
+        return _json.loads(file.read())
+
+
+def _expanded(template: str, found: Any) -> str:
+    escapes = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\"}
+
+    def piece(escape: Any) -> str:
+        name = escape.group(1) or escape.group(2)
+        if name is None:
+            return escapes.get(escape.group(3), escape.group(0))
+        return found.group(int(name) if name.isdigit() else name) or ""
+
+    return _Pattern(r"\\(?:(\d\d?)|g<(\w+)>|(.))", 0).sub(piece, template)
+
+
+class _Pattern:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self.pattern = pattern
+        # In Python, `$` also matches before a last line break.
+        ends = pattern.endswith("$") and not pattern.endswith("\\$") and not flags & _re.M
+        self.compiled = _re.compile(pattern[:-1] + r"(?=\n?$)" if ends else pattern, flags)
+
+    def search(self, string: str) -> Any:
+        return self.compiled.search(string)
+
+    def match(self, string: str) -> Any:
+        return self.compiled.match(string)
+
+    def fullmatch(self, string: str) -> Any:
+        return self.compiled.fullmatch(string)
+
+    def findall(self, string: str) -> Any:
+        return self.compiled.findall(string)
+
+    def finditer(self, string: str) -> Any:
+        return self.compiled.finditer(string)
+
+    def cut(self, string: str, most: int, between: Any) -> Any:
+        parts = []
+        done = 0
+        for found in list(self.finditer(string))[: most or None]:
+            parts.extend([string[done : found.start()], *between(found)])
+            done = found.end()
+        return [*parts, string[done:]]
+
+    def split(self, string: str, maxsplit: int = 0) -> Any:
+        return self.cut(string, maxsplit, lambda found: found.groups())
+
+    def sub(self, repl: Any, string: str, count: int = 0) -> str:
+        if not isinstance(repl, str):
+            return "".join(self.cut(string, count, lambda found: [repl(found)]))
+        if "\\" in repl:
+            return self.sub(lambda found: _expanded(repl, found), string, count)
+        return "".join(self.cut(string, count, lambda found: [repl]))
+
+
+class _Re:
+    def __init__(self) -> None:
+        self.I = self.IGNORECASE = _re.I
+        self.M = self.MULTILINE = _re.M
+        self.S = self.DOTALL = _re.S
+        self.error = _re.error
+        self.escape = _re.escape
+
+    def compile(self, pattern: Any, flags: int = 0) -> Any:
+        return _Pattern(pattern, flags) if isinstance(pattern, str) else pattern
+
+    def search(self, pattern: Any, string: str, flags: int = 0) -> Any:
+        return self.compile(pattern, flags).search(string)
+
+    def match(self, pattern: Any, string: str, flags: int = 0) -> Any:
+        return self.compile(pattern, flags).match(string)
+
+    def fullmatch(self, pattern: Any, string: str, flags: int = 0) -> Any:
+        return self.compile(pattern, flags).fullmatch(string)
+
+    def findall(self, pattern: Any, string: str, flags: int = 0) -> Any:
+        return self.compile(pattern, flags).findall(string)
+
+    def finditer(self, pattern: Any, string: str, flags: int = 0) -> Any:
+        return self.compile(pattern, flags).finditer(string)
+
+    def split(self, pattern: Any, string: str, maxsplit: int = 0, flags: int = 0) -> Any:
+        return self.compile(pattern, flags).split(string, maxsplit)
+
+    def sub(self, pattern: Any, repl: Any, string: str, count: int = 0, flags: int = 0) -> str:
+        return self.compile(pattern, flags).sub(repl, string, count)
 
 
 class _Asyncio:
@@ -127,3 +236,4 @@ class _Csv:
 
 
 _module_asyncio, _module_csv, _module_io, _module_time = _Asyncio(), _Csv(), _Io(), _Time()
+_module_json, _module_re = _Json(), _Re()

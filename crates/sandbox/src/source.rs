@@ -6,21 +6,27 @@ use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{Alias, Expr, Keyword, Stmt};
 
 /// `modules.py` has an object for each, named `_module_csv` and so on.
-const SUPPLIED: [&str; 4] = ["asyncio", "csv", "io", "time"];
+const SUPPLIED: [&str; 6] = ["asyncio", "csv", "io", "json", "re", "time"];
 
-#[derive(Default)]
+/// And a function for each of these, named `_sum` and so on.
+const MENDED: [&str; 2] = ["next", "sum"];
+
 pub struct Cell {
     /// With its lines where they were.
     pub code: String,
     pub assigned: Vec<String>,
-    /// Statements in place of an import, or nothing in place of an argument.
+    /// What takes the place of an import or a name, or nothing for an argument.
     edits: Vec<(Range<usize>, String)>,
 }
 
 impl Cell {
     /// A syntax error is left for the interpreter to report.
-    pub fn read(code: &str) -> Self {
-        let mut cell = Self { code: code.to_owned(), ..Self::default() };
+    pub fn read(code: &str, known: impl IntoIterator<Item = String>) -> Self {
+        let mut cell = Self {
+            code: code.to_owned(),
+            assigned: known.into_iter().collect(),
+            edits: Vec::new(),
+        };
         if let Ok(parsed) = ruff_python_parser::parse_module(code) {
             cell.visit_body(parsed.suite());
         }
@@ -110,6 +116,13 @@ impl<'a> Visitor<'a> for Cell {
             };
             let moot = call.arguments.keywords.iter().filter(is_moot);
             self.edits.extend(moot.map(|keyword| (keyword.range.into(), String::new())));
+        }
+        if let Expr::Call(call) = expression
+            && let Expr::Name(name) = &*call.func
+            && MENDED.contains(&name.id.as_str())
+            && !self.assigned.iter().any(|own| *own == name.id)
+        {
+            self.edits.push((name.range.into(), format!("_{}", name.id)));
         }
         walk_expr(self, expression);
     }

@@ -215,8 +215,17 @@ impl Action {
         self.to_json()["type"].as_str().unwrap_or_default().to_owned()
     }
 
-    fn to_json(&self) -> Value {
+    pub(crate) fn to_json(&self) -> Value {
         serde_json::to_value(self).unwrap_or_default()
+    }
+
+    /// Whether it is of a kind that sends a form or presses a button.
+    pub(crate) fn commits(&self) -> bool {
+        match self {
+            Self::Click(_) | Self::DoubleClick(_) | Self::ClickAt { .. } => true,
+            Self::PressKey { key } => key.to_lowercase().ends_with("enter"),
+            _ => self.locator().is_some_and(|element| element.press_enter == Some(true)),
+        }
     }
 
     pub(crate) fn locator(&self) -> Option<&Locator> {

@@ -22,6 +22,7 @@ mod doctor;
 mod embedded;
 mod error;
 mod extract;
+mod flow;
 mod notify;
 mod persona;
 mod remote;
@@ -53,13 +54,16 @@ pub use doctor::{Finding, doctor};
 pub use embedded::EmbeddedDecider;
 pub use error::{Error, ErrorKind, Result};
 pub use extract::Extract;
+pub use flow::{ElementQuery, Flow, FlowResult, Repair, Replay};
 pub use notify::Notifier;
 pub use persona::{Email, MessageQuery, Persona, PersonaInfo, Sms};
+#[cfg(feature = "embedded")]
+pub use remote::CascadeDecider;
 pub use remote::{JevDecider, LlmDecider, LlmWriter};
 pub use secrets::Secret;
 pub use session::{Data, ExecutionResult, Session, SessionBuilder};
 pub use tools::{Resources, Tool, ToolCall, ToolResult, Tools};
-pub use trajectory::Step;
+pub use trajectory::{Reading, Step};
 pub use vault::{Card, Credentials, Listed, Vault};
 pub use webtiller_browser::{
     Cookie, Dialog, Dialogs, Element, ImageFormat, Observation, PdfOptions, Proxy, ScrapeOptions,

@@ -39,7 +39,13 @@ pub(crate) fn read(text: &str) -> Result<Vec<Row>> {
         .and_then(|rest| Some((rest.bytes().next()?, rest.split_once('\n')?.1)));
     let (separator, text) =
         named.map_or_else(|| separator_of(text).map(|found| (found, text)), Ok)?;
-    Ok(from_header(split(text, separator)))
+    let mut rows = from_header(split(text, separator));
+    for cell in
+        rows.iter_mut().flatten().filter(|cell| cell.strip_prefix('\'').is_some_and(is_formula))
+    {
+        cell.remove(0);
+    }
+    Ok(rows)
 }
 
 /// The one that gives the most rows the same width of two cells or more.
@@ -115,16 +121,27 @@ pub(crate) fn from_json(rows: &Value) -> Option<Vec<Row>> {
     Some([names.iter().map(ToString::to_string).collect()].into_iter().chain(cells).collect())
 }
 
+/// An amount or a phone number has a sign too, and nothing that a spreadsheet could call.
+fn is_formula(cell: &str) -> bool {
+    let is_figure = cell.starts_with(['+', '-'])
+        && !cell.contains(|each: char| each.is_alphabetic() || "|!=@".contains(each));
+    cell.trim_start().starts_with(['=', '+', '-', '@']) && !is_figure
+}
+
 /// One line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe.
 pub(crate) fn line(row: &[String]) -> String {
-    let inert = |cell: &String| {
-        let is_formula =
-            cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
-        if is_formula { format!("'{cell}") } else { cell.clone() }
+    let written = |cell: &String| {
+        let cell = if is_formula(cell) { format!("'{cell}") } else { cell.clone() };
+        // Every separator is quoted, so that no reader can take it for the file's own.
+        let needs_quotes =
+            cell.bytes().any(|each| SEPARATORS.contains(&each) || b"\"\r\n".contains(&each));
+        if needs_quotes || row == [""] {
+            format!("\"{}\"", cell.replace('"', "\"\""))
+        } else {
+            cell
+        }
     };
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    let _ = writer.write_record(row.iter().map(inert));
-    String::from_utf8_lossy(&writer.into_inner().unwrap_or_default()).into_owned()
+    row.iter().map(written).collect::<Vec<_>>().join(",") + "\n"
 }
 
 #[cfg(test)]

@@ -54,11 +54,12 @@ impl Page<'_> {
         attributes: &[String],
         limit: usize,
         with_text: bool,
+        chars: usize,
     ) -> Result<(usize, Vec<Value>)> {
         let (mut count, mut listed) = (0, Vec::new());
         for world in self.all_worlds().await? {
             world.open_all_closed_roots().await?;
-            let query = json!([selector, attributes, limit - listed.len(), with_text]);
+            let query = json!([selector, attributes, limit - listed.len(), with_text, chars]);
             let (more, found): (usize, Vec<Value>) = world.call("listMatches", query).await?;
             count += more;
             listed.extend(found);

@@ -18,6 +18,7 @@ mod scroll;
 mod settle;
 mod storage;
 mod target;
+mod trace;
 mod typing;
 
 use std::sync::Arc;
@@ -36,6 +37,7 @@ pub use storage::{Cookie, StorageState};
 pub use target::Target;
 use tokio::sync::MutexGuard;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
+pub use trace::{Identity, News};
 pub use typing::{Field, Typing};
 
 use crate::context::{State, TabState, Tabs};

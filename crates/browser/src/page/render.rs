@@ -157,8 +157,14 @@ fn state_of(element: &Element) -> String {
     ];
     notes.extend(flags.into_iter().flatten().map(str::to_owned));
     if let Some(options) = &element.options {
-        let labels: Vec<_> =
-            options.iter().take(LISTED_OPTIONS).map(|option| head(&option.label, 60)).collect();
+        let labels: Vec<_> = options
+            .iter()
+            .take(LISTED_OPTIONS)
+            .map(|option| {
+                let shown = head(&option.label, 60);
+                format!("{shown}{}", if shown.len() < option.label.len() { "…" } else { "" })
+            })
+            .collect();
         let rest = if options.len() > labels.len() {
             format!(" and {} more", options.len() - labels.len())
         } else {

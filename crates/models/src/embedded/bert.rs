@@ -14,6 +14,8 @@ use ndarray::{Array2, ArrayView1, ArrayView2, Axis, s};
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
+use super::fitted;
+
 /// Bounds the memory that activations take.
 const SENTENCES_AT_ONCE: usize = 48;
 
@@ -32,14 +34,21 @@ struct Affine {
     bias: Range<usize>,
 }
 
+/// The model's own layer, and the two factors of the adapter's addition to it.
+struct Linear {
+    base: Affine,
+    down: Array2<f32>,
+    up: Array2<f32>,
+}
+
 struct Layer {
-    query: Affine,
-    key: Affine,
-    value: Affine,
-    attended: Affine,
+    query: Linear,
+    key: Linear,
+    value: Linear,
+    attended: Linear,
     attended_norm: Affine,
-    expand: Affine,
-    contract: Affine,
+    expand: Linear,
+    contract: Linear,
     output_norm: Affine,
 }
 
@@ -57,6 +66,7 @@ impl Bert {
     /// Checks every shape, so that the arithmetic cannot fail.
     pub fn load(
         folder: &Path,
+        adapter: &[u8],
         vocabulary: usize,
         max_tokens: usize,
     ) -> Result<Self, Box<dyn Error>> {
@@ -90,19 +100,28 @@ impl Bert {
             let weight = tensor(&format!("{name}.weight"), &|has| has == shape)?;
             Ok(Affine { weight, bias: tensor(&format!("{name}.bias"), &|has| has == &shape[..1])? })
         };
+        let adapter = SafeTensors::deserialize(adapter)?;
         let layer = |index: usize| {
-            let part = |name: &str, shape: &[usize]| {
-                affine(&format!("encoder.layer.{index}.{name}"), shape)
+            let norm =
+                |name: &str| affine(&format!("encoder.layer.{index}.{name}.LayerNorm"), &[hidden]);
+            let linear = |name: &str, rows: usize, columns: usize| -> Result<_, Box<dyn Error>> {
+                let name = format!("encoder.layer.{index}.{name}");
+                let factor = |side: &str| fitted::matrix(&adapter, &format!("{name}.{side}"));
+                let (down, up) = (factor("down")?, factor("up")?);
+                if (up.nrows(), up.ncols(), down.ncols()) != (rows, down.nrows(), columns) {
+                    return Err(format!("{name} has the wrong shape").into());
+                }
+                Ok(Linear { base: affine(&name, &[rows, columns])?, down, up })
             };
             Ok(Layer {
-                query: part("attention.self.query", &[hidden, hidden])?,
-                key: part("attention.self.key", &[hidden, hidden])?,
-                value: part("attention.self.value", &[hidden, hidden])?,
-                attended: part("attention.output.dense", &[hidden, hidden])?,
-                attended_norm: part("attention.output.LayerNorm", &[hidden])?,
-                expand: part("intermediate.dense", &[inner, hidden])?,
-                contract: part("output.dense", &[hidden, inner])?,
-                output_norm: part("output.LayerNorm", &[hidden])?,
+                query: linear("attention.self.query", hidden, hidden)?,
+                key: linear("attention.self.key", hidden, hidden)?,
+                value: linear("attention.self.value", hidden, hidden)?,
+                attended: linear("attention.output.dense", hidden, hidden)?,
+                attended_norm: norm("attention.output")?,
+                expand: linear("intermediate.dense", inner, hidden)?,
+                contract: linear("output.dense", hidden, inner)?,
+                output_norm: norm("output")?,
             })
         };
         Ok(Self {
@@ -188,8 +207,11 @@ impl Bert {
         mixed
     }
 
-    fn linear(&self, input: &Array2<f32>, part: &Affine) -> Array2<f32> {
-        input.dot(&self.matrix(&part.weight, input.ncols()).t()) + self.vector(&part.bias)
+    fn linear(&self, input: &Array2<f32>, Linear { base, down, up }: &Linear) -> Array2<f32> {
+        let mut output = input.dot(&self.matrix(&base.weight, input.ncols()).t());
+        // Merged into the weights, the adapter would need a private copy of the mapped file.
+        general_mat_mul(1.0, &input.dot(&down.t()), &up.t(), 1.0, &mut output);
+        output + self.vector(&base.bias)
     }
 
     fn normalised(&self, mut states: Array2<f32>, part: &Affine) -> Array2<f32> {

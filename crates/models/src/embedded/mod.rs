@@ -2,12 +2,14 @@
 
 mod bert;
 mod download;
+mod fitted;
 
 use std::fmt::Display;
 use std::path::Path;
 
 use bert::Bert;
 pub use download::{MODEL_NAME, download, is_complete};
+pub use fitted::Network;
 use tokenizers::{Tokenizer, TruncationParams};
 
 use crate::{Error, ErrorKind, Result};
@@ -21,7 +23,8 @@ pub struct Encoder {
 
 impl Encoder {
     /// `folder` holds a BERT model's `config.json`, `tokenizer.json` and `model.safetensors`.
-    pub fn load(folder: &Path) -> Result<Self> {
+    /// `adapter` has a low-rank addition to each of its linear layers.
+    pub fn load(folder: &Path, adapter: &[u8]) -> Result<Self> {
         let unreadable = |cause: &dyn Display| {
             let advice = format!(
                 "it must hold config.json, tokenizer.json and model.safetensors of {MODEL_NAME}"
@@ -38,7 +41,7 @@ impl Encoder {
             .with_padding(None)
             .with_truncation(Some(truncation))
             .map_err(|error| unreadable(&error))?;
-        let bert = Bert::load(folder, tokenizer.get_vocab_size(true), MAX_TOKENS)
+        let bert = Bert::load(folder, adapter, tokenizer.get_vocab_size(true), MAX_TOKENS)
             .map_err(|error| unreadable(&error))?;
         Ok(Self { tokenizer, bert })
     }
@@ -54,7 +57,10 @@ impl Encoder {
                 format!("the tokenizer failed ({error}); download the model again"),
             )
         })?;
-        let (first, second) = sentences.split_at(sentences.len() / 2);
+        let mut left = sentences.iter().map(Vec::len).sum::<usize>() / 2;
+        let in_first =
+            |tokens: &&Vec<u32>| left.checked_sub(tokens.len()).map(|rest| left = rest).is_some();
+        let (first, second) = sentences.split_at(sentences.iter().take_while(in_first).count());
         // Two threads nearly halve the wait, and leave larger machines to their browsers.
         let mut later = Vec::new();
         let mut vectors = std::thread::scope(|scope| {
@@ -64,4 +70,8 @@ impl Encoder {
         vectors.append(&mut later);
         Ok(vectors)
     }
+}
+
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(x, y)| x * y).sum()
 }

@@ -25,6 +25,8 @@ pub struct Choice {
     pub choice: String,
     pub probabilities: IndexMap<String, f64>,
     pub confidence: f64,
+    /// Who decided.
+    pub decider: String,
 }
 
 /// A question about the page, ready to be awaited.
@@ -79,8 +81,26 @@ impl<T> Ask<'_, T> {
         self
     }
 
-    /// The answer, with its labels in the order of the question's.
-    async fn answer(&self) -> Result<Answer> {
+    /// With the name of who gave it.
+    async fn answer(&self) -> Result<(Answer, String)> {
+        let decider = self.session.decider_or_default(self.decider.clone())?;
+        let first = self.answer_of(&*decider).await;
+        let is_unsure = match &first {
+            Ok(answer) => {
+                answer.noul.map(|yes| yes.max(1.0 - yes)).or(answer.confidence) < Some(super::SURE)
+            }
+            Err(error) => {
+                matches!(error.kind(), ErrorKind::ModelNeeded | ErrorKind::DeciderNotAvailable)
+            }
+        };
+        match decider.second_opinion().filter(|_| is_unsure) {
+            Some(second) => Ok((self.answer_of(second).await?, second.name().to_owned())),
+            None => Ok((first?, decider.name().to_owned())),
+        }
+    }
+
+    /// Its labels are in the order of the question's.
+    async fn answer_of(&self, decider: &dyn Decider) -> Result<Answer> {
         let text = self.question.instructions();
         if text.trim().is_empty() || text.chars().count() > MAX_QUESTION_CHARS {
             return Err(Error::invalid(format!(
@@ -96,7 +116,6 @@ impl<T> Ask<'_, T> {
                 "give 1 to {MAX_OPTIONS} options, none of them blank"
             )));
         }
-        let decider = self.session.decider_or_default(self.decider.clone())?;
         let mut page = self.session.observe_unmasked(Some(PAGE_TEXT_CHARS)).await?;
         let boundary = &self.session.0.boundary;
         // Even from the embedded decider, or questions could spell a secret out.
@@ -135,7 +154,7 @@ impl<T> Ask<'_, T> {
             situation: Arc::new(situation),
         };
         let answers =
-            ask_vetted(&*decider, &state, &Questions::from([(NAME.to_owned(), question)]), |_| {
+            ask_vetted(decider, &state, &Questions::from([(NAME.to_owned(), question)]), |_| {
                 vec![NAME]
             })
             .await;
@@ -166,12 +185,12 @@ impl<'a> IntoFuture for Ask<'a, Choice> {
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(async move {
-            let answer = self.answer().await?;
+            let (answer, decider) = self.answer().await?;
             let (choice, probabilities) =
                 (answer.choice.unwrap_or_default(), answer.probabilities.unwrap_or_default());
             let confidence =
                 answer.confidence.or(probabilities.get(&choice).copied()).unwrap_or_default();
-            Ok(Choice { choice, probabilities, confidence })
+            Ok(Choice { choice, probabilities, confidence, decider })
         })
     }
 }
@@ -181,7 +200,7 @@ impl<'a> IntoFuture for Ask<'a, f64> {
     type IntoFuture = Pending<'a, f64>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move { Ok(self.answer().await?.noul.unwrap_or_default()) })
+        Box::pin(async move { Ok(self.answer().await?.0.noul.unwrap_or_default()) })
     }
 }
 

@@ -5,6 +5,8 @@ use async_trait::async_trait;
 use crate::remote::from_environment;
 use crate::{Answers, Questions, Result, Session, State, WriteContext};
 
+pub(crate) const SURE: f64 = 0.9;
+
 /// Answers multiple-choice questions about a page, and writes the text for a field.
 ///
 /// `docs/deciders.md` lists the questions. Answers are checked, and an invalid one is asked for
@@ -25,6 +27,12 @@ pub trait Decider: Send + Sync {
     #[doc(hidden)]
     fn is_free(&self) -> bool {
         false
+    }
+
+    /// Who is asked when this one is less than [`SURE`].
+    #[doc(hidden)]
+    fn second_opinion(&self) -> Option<&dyn Decider> {
+        None
     }
 }
 

@@ -48,6 +48,11 @@ impl Recent {
     }
 }
 
+/// Newest first, without those that only read.
+fn acting(trajectory: &[Step]) -> impl Iterator<Item = &Step> {
+    trajectory.iter().rev().filter(|step| !matches!(step, Step::Read(_)))
+}
+
 /// The last actions, oldest first. `fingerprint` and `skipped` are the present step's.
 pub(super) fn recent(
     trajectory: &[Step],
@@ -57,7 +62,7 @@ pub(super) fn recent(
 ) -> Vec<Recent> {
     let mut recent: Vec<Recent> = skipped.iter().rev().map(Recent::skipped).collect();
     let mut afterwards = Some(fingerprint);
-    for step in trajectory.iter().rev() {
+    for step in acting(trajectory) {
         if recent.len() >= MAX_RECENT {
             break;
         }
@@ -93,7 +98,7 @@ pub(super) fn taken_for(
     instruction: &str,
     limit: Option<usize>,
 ) -> Vec<ActResult> {
-    let own = trajectory.iter().rev().map_while(|step| match step {
+    let own = acting(trajectory).map_while(|step| match step {
         Step::Act(result) if result.instruction == instruction && result.status != Status::Done => {
             Some(result)
         }

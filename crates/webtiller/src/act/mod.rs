@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 pub use ask::{Ask, Choice};
 pub use decider::Decider;
-pub(crate) use decider::describe_default;
+pub(crate) use decider::{SURE, describe_default};
 pub(crate) use offer::OPERATION;
 #[cfg(feature = "embedded")]
 pub(crate) use offer::{MAX_LISTED_OPTIONS, takes_text};
@@ -28,7 +28,7 @@ pub(crate) use state::Situation;
 pub use state::{State, WriteContext};
 
 use crate::action::Variables;
-use crate::{Error, ErrorKind, Observation, Result, Session, Step};
+use crate::{Error, ErrorKind, Observation, Result, Session, Step, Supervisor};
 
 const MAX_INSTRUCTION_CHARS: usize = 20_000;
 const MAX_STEPS: usize = 1000;
@@ -40,7 +40,9 @@ pub struct Act<'a> {
     instruction: String,
     variables: Variables,
     dry_run: bool,
-    for_a_model: bool,
+    skips_embedded: bool,
+    /// Is asked before each action of an instruction that a model gave.
+    overseer: Option<&'a dyn Supervisor>,
     min_confidence: Option<f64>,
     observation: Option<Observation>,
     decider: Option<Arc<dyn Decider>>,
@@ -55,7 +57,8 @@ impl Session {
             instruction,
             variables: Variables::new(),
             dry_run: false,
-            for_a_model: false,
+            skips_embedded: false,
+            overseer: None,
             min_confidence: None,
             observation: None,
             decider: None,
@@ -63,7 +66,7 @@ impl Session {
     }
 }
 
-impl Act<'_> {
+impl<'a> Act<'a> {
     /// Fills `{{name}}` after the decision, so that no remote model sees the value.
     pub fn variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.variables.insert(name.into(), value.into());
@@ -101,13 +104,18 @@ impl Act<'_> {
     }
 
     /// Hides secrets from the embedded decider too, or instructions could probe for them.
-    pub(crate) fn for_a_model(self) -> Self {
-        Self { for_a_model: true, ..self }
+    pub(crate) fn for_a_model(self, overseer: &'a dyn Supervisor) -> Self {
+        Self { overseer: Some(overseer), ..self }
+    }
+
+    /// Has a cascade go straight to its remote decider.
+    pub(crate) fn remotely(self) -> Self {
+        Self { skips_embedded: true, ..self }
     }
 
     async fn observe(&self, whole_page: Option<usize>) -> Result<Observation> {
         let mut page = self.session.observe_unmasked(whole_page).await?;
-        if self.for_a_model {
+        if self.overseer.is_some() {
             self.session.0.boundary.secrets().observation(&mut page);
         }
         Ok(page)

@@ -2,9 +2,9 @@
 
 use super::control::Clock;
 use super::run::Run;
-use super::{AgentAction, AgentStep, Approval};
+use super::{AgentAction, AgentStep};
 use crate::tools::Call;
-use crate::{Error, ErrorKind, Observation, Result, ToolResult};
+use crate::{Element, Error, ErrorKind, Observation, Result, ToolResult};
 
 const PAGE_CHANGED: &str = "the page changed before it";
 
@@ -127,7 +127,16 @@ impl Run {
             return Ok(refusal);
         }
         let what = format!("{}, which may have taken effect", call.name);
-        clock.timed(&what, async { Ok(Box::pin(self.toolbox.run(call)).await) }).await
+        let result =
+            clock.timed(&what, async { Ok(Box::pin(self.toolbox.run(call)).await) }).await?;
+        if result.done == Some(true)
+            && let Some(fault) = clock.untimed(supervisor.fault_in(result.answer())).await?
+        {
+            return Ok(ToolResult::failed(Error::invalid(format!(
+                "the answer does not fit the required format: {fault}; correct it"
+            ))));
+        }
+        Ok(result)
     }
 
     /// The action's result, if the user does not approve it.
@@ -136,13 +145,20 @@ impl Run {
         listed: &AgentAction,
         clock: &mut Clock,
     ) -> Result<Option<ToolResult>> {
-        let approval = self.agent.supervisor.approve(&listed.action, listed.element.as_ref());
-        let Approval::Denied(reason) = clock.untimed(approval).await? else { return Ok(None) };
-        let reason = if reason.is_empty() { "do not try it again" } else { &reason };
-        let refusal = Error::new(
-            ErrorKind::Rejected,
-            format!("the user did not approve this action: {reason}"),
-        );
-        Ok(Some(ToolResult::failed(self.toolbox.session.0.boundary.secrets().error(refusal))))
+        let field = |name: &str| listed.action[name].as_str().map(str::to_owned);
+        let named = crate::action::target_of(&field("id"), &field("selector"))
+            .filter(|_| listed.element.is_none());
+        let found = match named {
+            Some(target) => self.toolbox.session.identify(&target).await.ok().map(Element::from),
+            None => None,
+        };
+        let approval = self
+            .agent
+            .supervisor
+            .approve(&listed.action, listed.element.as_ref().or(found.as_ref()));
+        let refusal = clock.untimed(approval).await?.granted().err();
+        Ok(refusal.map(|refusal| {
+            ToolResult::failed(self.toolbox.session.0.boundary.secrets().error(refusal))
+        }))
     }
 }

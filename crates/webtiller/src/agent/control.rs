@@ -122,6 +122,17 @@ pub enum Approval {
     Denied(String),
 }
 
+impl Approval {
+    pub(crate) fn granted(self) -> Result<()> {
+        let Self::Denied(reason) = self else { return Ok(()) };
+        let reason = if reason.is_empty() { "do not try it again" } else { &reason };
+        Err(Error::new(
+            ErrorKind::Rejected,
+            format!("the user did not approve this action: {reason}"),
+        ))
+    }
+}
+
 /// Is told of a run's progress, and asked for what needs a person. Its error ends the run.
 #[async_trait]
 pub trait Supervisor: Send + Sync {
@@ -143,6 +154,11 @@ pub trait Supervisor: Send + Sync {
         Ok(())
     }
 
+    /// Says what is wrong with a successful answer, beyond its schema. The model is then told.
+    async fn fault_in(&self, _answer: &str) -> Result<Option<String>> {
+        Ok(None)
+    }
+
     /// Comes before each action of the model's but `done`.
     async fn approve(&self, _action: &Value, _element: Option<&Element>) -> Result<Approval> {
         Ok(Approval::Granted)
@@ -158,6 +174,6 @@ pub trait Supervisor: Send + Sync {
     }
 }
 
-pub(super) struct Unattended;
+pub(crate) struct Unattended;
 
 impl Supervisor for Unattended {}

@@ -44,6 +44,7 @@ impl Memory {
                 Step::Act(result) => {
                     format!("\n- {} → {}", json!(result.instruction), result.message)
                 }
+                Step::Read(_) => "\n- read the page".to_owned(),
                 Step::Agent(step) => step.actions.iter().map(outcome).collect(),
             };
             self.push(mask.text(&format!("Before this task{item}")), settings);

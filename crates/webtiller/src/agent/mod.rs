@@ -173,9 +173,42 @@ impl Agent {
     /// Fails only if the run cannot begin. Whatever happens after that is in the result.
     pub async fn run(self, session: &Session) -> Result<AgentRun> {
         self.validate()?;
-        let run = run::Run::new(self, session)?;
-        let mut method = method::Actions::new(&run)?;
+        let announce = self.announcer(session);
+        let begun =
+            run::Run::new(self, session).and_then(|run| Ok((method::Actions::new(&run)?, run)));
+        let (mut method, run) = announce.if_failed(begun).await?;
         Ok(Box::pin(run.run(&mut method)).await)
+    }
+
+    pub(crate) fn announcer(&self, session: &Session) -> Announcer {
+        Announcer { session: session.clone(), notifier: self.notifier.clone() }
+    }
+
+    pub(crate) fn available_file_paths(&self) -> Vec<PathBuf> {
+        self.resources
+            .available_file_paths
+            .iter()
+            .filter_map(|path| std::path::absolute(path).ok())
+            .collect()
+    }
+}
+
+/// Tells the notifier of a run that could not begin, without the task, whose secrets are not yet known.
+pub(crate) struct Announcer {
+    session: Session,
+    notifier: Option<Arc<dyn Notifier>>,
+}
+
+impl Announcer {
+    pub async fn if_failed<T>(self, begun: Result<T>) -> Result<T> {
+        if let (Some(error), Some(notifier)) = (begun.as_ref().err().cloned(), &self.notifier) {
+            // The error that is returned matters more than a failed delivery.
+            let _ = self
+                .session
+                .notify(&**notifier, "(a run that did not begin)", false, &error.to_string())
+                .await;
+        }
+        begun
     }
 }
 

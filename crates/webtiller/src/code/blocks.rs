@@ -90,7 +90,7 @@ fn unusable(cause: &str) -> Error {
     Error::new(
         ErrorKind::LlmParsing,
         format!(
-            "nothing ran, because the reply is unusable: {cause}; reply with a short ```python block"
+            "nothing ran, because the reply is unusable: {cause}; reply with one whole ```python block"
         ),
     )
 }

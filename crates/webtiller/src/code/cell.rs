@@ -11,7 +11,8 @@ use super::{CodeSettings, Interpreter};
 use crate::agent::control::Clock;
 use crate::agent::model::is_fatal;
 use crate::agent::run::Run;
-use crate::{AgentStep, Error, ErrorKind, Observation, Result, ToolResult};
+use crate::session::{ELEMENT_TIMEOUT, on_page};
+use crate::{AgentStep, Error, ErrorKind, Result, ToolResult};
 
 pub(super) const OUT_OF_MEMORY: &str = "MemoryError: it ran out of memory";
 /// How long an interpreter has to end a cell by itself, which keeps the variables.
@@ -27,6 +28,9 @@ pub(super) struct Execution<'a> {
     pub output: String,
     /// What ends the run, and not only the cell.
     pub fatal: Option<Error>,
+    pub is_past_done: bool,
+    /// For each id that it has used, a selector that outlasts the page.
+    pub selectors: Vec<(String, String)>,
 }
 
 impl Execution<'_> {
@@ -85,7 +89,10 @@ impl Execution<'_> {
             match timeout_at(deadline, kernel.next()).await {
                 Ok(Ok(Event::Print(text))) => self.print(&text),
                 Ok(Ok(Event::End(end))) => {
-                    return Ok(End { error: end.error.or(Some(reason)), ..end });
+                    return Ok(End {
+                        error: end.error.or(Some(reason)).filter(|_| !self.is_past_done),
+                        ..end
+                    });
                 }
                 _ => return Err(reason),
             }
@@ -101,7 +108,14 @@ impl Execution<'_> {
         clock: &mut Clock,
     ) -> Result<Reply> {
         clock.untimed(self.run.control().proceed()).await?;
-        self.run.check_budget()?;
+        if ["extract", "act", "check"].contains(&name) {
+            self.run.check_budget()?;
+        }
+        // What follows `if …: await done(…)` is written for the other case.
+        if self.step.ending().is_some() && !name.starts_with('_') {
+            self.is_past_done = true;
+            return Err(Error::new(ErrorKind::Cell, "the cell has called `done`"));
+        }
         let result = match self.run.toolbox.invocation(name, arguments, keywords) {
             Ok(invocation) => self.invoke(&invocation, clock).await?,
             Err(error) => ToolResult::failed(error),
@@ -132,34 +146,39 @@ impl Execution<'_> {
         let (Invocation::Tool(call) | Invocation::Own(call)) = invocation;
         let run = &*self.run;
         let own = async {
-            Ok(Box::pin(run.toolbox.run_own(call)).await.unwrap_or_else(ToolResult::failed))
+            Ok(Box::pin(run.toolbox.run_own(call, run.supervisor()))
+                .await
+                .unwrap_or_else(ToolResult::failed))
         };
         if call.name.starts_with('_') {
             return clock.timed("a wait or a file", own).await;
         }
-        // An approval is of the element that the id names now.
-        let page: Option<Observation> = match call.id() {
-            Some(_) => run.toolbox.session.observe().await.ok(),
-            None => None,
-        };
-        let mut listed = run.list(call, page.as_ref());
+        for id in ["id", "target_id"]
+            .iter()
+            .filter_map(|field| call.arguments[field].as_str())
+            .filter(|_| call.is_built_in)
+        {
+            let selector = on_page!(run.toolbox.session, "observe", ELEMENT_TIMEOUT, |page| page
+                .selector_for(id));
+            self.selectors.extend(
+                selector
+                    .ok()
+                    .filter(|_| self.selectors.len() < MAX_RECORDED_CALLS)
+                    .map(|selector| (id.to_owned(), selector)),
+            );
+        }
+        let mut listed = run.list(call, None);
         let result = match invocation {
             Invocation::Tool(_) => run.run_one(call, &listed, clock).await?,
+            // Each action that it chooses is approved by itself.
+            Invocation::Own(_) if call.name == "act" => clock.timed(&call.name, own).await?,
             Invocation::Own(_) => match run.objection(&listed, clock).await? {
                 Some(refusal) => refusal,
                 None => clock.timed(&call.name, own).await?,
             },
         };
         let actions = &mut self.step.actions;
-        let has_ended = |action: &crate::AgentAction| {
-            action.result.as_ref().is_some_and(|result| result.done.is_some())
-        };
-        if actions.len() >= MAX_RECORDED_CALLS {
-            actions.pop_if(|action| !has_ended(action));
-        }
-        if result.done.is_some() {
-            actions.retain(|action| !has_ended(action));
-        }
+        actions.truncate(MAX_RECORDED_CALLS);
         let arguments = listed.action.as_object_mut().into_iter().flatten();
         arguments.for_each(|(_, value)| abridge(value));
         listed.result = Some(self.recorded(&result));

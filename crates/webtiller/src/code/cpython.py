@@ -102,8 +102,8 @@ def main() -> None:
     scope: dict[str, Any] = {"_host": call_host, "__name__": "__main__"}
     given: dict[str, Any] = {}
     for number, order in enumerate(iter(received.get, None)):
-        if order == "namespace":
-            send({"namespace": variables(scope, given)})
+        if "variable" in order:
+            send({"variable": scope.get(order["variable"])})
             continue
         sys.stdout = sys.stderr = Printer(limits["output_bytes"])
         error = run(order["run"], f"<cell {number}>", scope, loop)

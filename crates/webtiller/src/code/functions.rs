@@ -9,13 +9,15 @@ use serde_json::{Map, Value, json};
 use crate::session::{ELEMENT_TIMEOUT, on_page};
 use crate::text::nearest;
 use crate::tools::{Call, Toolbox};
-use crate::{ChatModel, Error, Resources, Result, Session, Status, ToolResult};
+use crate::{ChatModel, Error, Resources, Result, Session, Status, Supervisor, ToolResult};
 
 const MAX_ACT_STEPS: usize = 20;
-const MAX_FOUND_ELEMENTS: usize = 10_000;
+const MAX_FOUND_ELEMENTS: usize = 50_000;
+const MAX_FOUND_CHARS: usize = 1_000_000;
 
 /// A function that is no tool, and the tools without which it is not offered.
-const OWN: [(&str, &[&str]); 8] = [
+const OWN: [(&str, &[&str]); 9] = [
+    ("find_elements", &["find_elements"]),
     ("observe", &[]),
     ("read_table", &["find_elements"]),
     ("get_selector_from_index", &[]),
@@ -62,7 +64,9 @@ impl Functions {
     ) -> Result<Value> {
         let result = match self.0.invocation(name, arguments, keywords)? {
             Invocation::Tool(call) => self.0.run(&call).await,
-            Invocation::Own(call) => self.0.run_own(&call).await?,
+            Invocation::Own(call) => {
+                self.0.run_own(&call, &crate::agent::control::Unattended).await?
+            }
         };
         result.error.clone().map_or(Ok(value_of(&result)), Err)
     }
@@ -167,7 +171,11 @@ impl Toolbox {
         self.tools.call(tool_for(name), fields).map(Invocation::Tool)
     }
 
-    pub(super) async fn run_own(&self, call: &Call) -> Result<ToolResult> {
+    pub(super) async fn run_own(
+        &self,
+        call: &Call,
+        supervisor: &dyn Supervisor,
+    ) -> Result<ToolResult> {
         let session = &self.session;
         let value = match call.name.as_str() {
             "observe" => {
@@ -184,14 +192,18 @@ impl Toolbox {
                     on_page!(session, "read_table", ELEMENT_TIMEOUT, |page| page.table(selector))?;
                 crate::table::as_records(rows).into()
             }
+            "get_selector_from_index" if !ID.is_match(call.text("index")) => {
+                call.text("index").into()
+            }
             "get_selector_from_index" => {
                 on_page!(session, "observe", ELEMENT_TIMEOUT, |page| page
                     .selector_for(call.text("index")))?
                 .into()
             }
-            "act" => return self.act(call.text("instruction")).await,
+            "act" => return self.act(call.text("instruction"), supervisor).await,
             "check" => (session.check(call.text("question")).await? >= 0.5).into(),
             "extract" => return self.extract(call).await,
+            "find_elements" => return self.all_elements(call).await,
             "_sleep" => {
                 let seconds = call.arguments[0].as_f64().unwrap_or_default();
                 tokio::time::sleep(Duration::try_from_secs_f64(seconds).unwrap_or_default()).await;
@@ -202,9 +214,32 @@ impl Toolbox {
         Ok(ToolResult::default().with_value(value))
     }
 
-    async fn act(&self, instruction: &str) -> Result<ToolResult> {
+    /// Code cannot see that data was cut short, so it gets all of it or an error.
+    async fn all_elements(&self, call: &Call) -> Result<ToolResult> {
+        let (selector, wanted) = (call.text("selector"), call.get::<usize>("max_results")?);
+        self.vet_selector(selector).await?;
+        let names: Vec<String> = call.get("attributes")?.unwrap_or_default();
+        let (limit, with_text) =
+            (wanted.unwrap_or(usize::MAX), call.get("include_text")?.unwrap_or(true));
+        let (count, found) = on_page!(self.session, "find_elements", ELEMENT_TIMEOUT, |page| page
+            .list_matches(
+                selector,
+                &names,
+                limit.min(MAX_FOUND_ELEMENTS),
+                with_text,
+                MAX_FOUND_CHARS
+            ))?;
+        if found.len() < count.min(limit) {
+            return Err(Error::invalid(format!(
+                "{count} elements match, and at most {MAX_FOUND_ELEMENTS} are listed; narrow the selector"
+            )));
+        }
+        Ok(ToolResult::from(format!("Found {count}")).with_value(found.into()))
+    }
+
+    async fn act(&self, instruction: &str, supervisor: &dyn Supervisor) -> Result<ToolResult> {
         let act = self.session.act(instruction).variables(self.variables.clone());
-        let steps = act.for_a_model().until_done(MAX_ACT_STEPS).await?;
+        let steps = act.for_a_model(supervisor).until_done(MAX_ACT_STEPS).await?;
         steps.last().and_then(|step| step.error.clone()).map_or(Ok(()), Err)?;
         let executed = steps.iter().filter(|step| step.status != Status::Done || steps.len() == 1);
         steps
@@ -218,14 +253,16 @@ impl Toolbox {
 /// Turns a function's arguments into its tool's.
 fn adapt(function: &str, fields: &mut Map<String, Value>) {
     // Code is written before the pages that it will meet have ids.
-    for (given, selector) in [("index", "selector"), ("target_id", "target_selector")] {
+    for (given, selector) in [("index", "selector"), ("target_id", "target_selector")]
+        .into_iter()
+        .filter(|_| function != "dropdown_options")
+    {
         if fields.get(given).and_then(Value::as_str).is_some_and(|text| !ID.is_match(text)) {
             fields.shift_remove(given).map(|text| fields.insert(selector.to_owned(), text));
         }
     }
     match function {
         "wait" => drop(fields.entry("seconds").or_insert(3.into())),
-        "find_elements" => drop(fields.entry("max_results").or_insert(MAX_FOUND_ELEMENTS.into())),
         "evaluate" => {
             let code = fields.get("code").and_then(Value::as_str).map(str::to_owned);
             if let Some((code, variables)) = code.zip(fields.shift_remove("variables")) {

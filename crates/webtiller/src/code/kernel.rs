@@ -2,7 +2,7 @@
 //!
 //! Each side writes one JSON value a line. The child says [`Event::Ready`] and is sent its limits.
 //! Then it takes `{"run": code}`, during which it prints and calls until [`Event::End`], or
-//! `"namespace"`. Each call gets a [`Reply`].
+//! `{"variable": name}`. Each call gets a [`Reply`].
 
 use std::path::Path;
 use std::process::Stdio;
@@ -32,7 +32,7 @@ pub(super) enum Event {
     Print(String),
     Call(String, Vec<Value>, Map<String, Value>),
     End(End),
-    Namespace(Map<String, Value>),
+    Variable(Value),
 }
 
 #[derive(Default, Deserialize)]

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::cell::Execution;
 use super::conversation::{self, Conversation};
 use super::kernel::{End, Event, Kernel};
-use super::notebook::fenced;
+use super::notebook::{Setup, fenced};
 use super::{Cell, CellStatus, CellType, CodeSettings, Notebook, blocks};
 use crate::agent::control::Clock;
 use crate::agent::prompt::{self, Sections};
@@ -31,6 +31,9 @@ pub(super) struct Cells {
     /// What the prelude binds.
     given: Vec<String>,
     validations: usize,
+    start_url: Option<String>,
+    /// The last answer, if the judge has just rejected it.
+    rejected: Option<(String, Error)>,
 }
 
 impl Method for Cells {
@@ -53,6 +56,10 @@ impl Method for Cells {
         clock: &mut Clock,
     ) -> Result<()> {
         let (page, images) = clock.timed("reading the page", run.look(step)).await?;
+        if self.cells.is_empty() {
+            self.start_url =
+                Some(step.url.clone()).filter(|url| url.starts_with("http") && !url.contains("{{"));
+        }
         let request = self.request(run, step.number, is_last, &page, images);
         let reply = clock.timed("the model's reply", run.ask(&request, step)).await;
         let text = reply.as_ref().map(|reply| reply.text.clone()).unwrap_or_default();
@@ -91,6 +98,8 @@ impl Cells {
             variables: IndexMap::new(),
             given: Vec::new(),
             validations: 0,
+            start_url: None,
+            rejected: None,
         };
         cells.kernel = Some(cells.start(run).await?);
         Ok(cells)
@@ -183,8 +192,15 @@ impl Cells {
         cell.blocks.values_mut().chain([&mut cell.source]).for_each(|text| secrets.apply(text));
         run.supervisor().cell_changed(&cell).await?;
         let first_call = step.actions.len();
-        let mut execution =
-            Execution { run, step, settings: &self.settings, output: String::new(), fatal: None };
+        let mut execution = Execution {
+            run,
+            step,
+            settings: &self.settings,
+            output: String::new(),
+            fatal: None,
+            is_past_done: false,
+            selectors: Vec::new(),
+        };
         let mut end = Ok(End::default());
         for code in [cell.assignments(), cell.source.clone()].iter().filter(|code| !code.is_empty())
         {
@@ -192,7 +208,9 @@ impl Cells {
                 end = Box::pin(execution.of(code, &mut kernel)).await;
             }
         }
-        let Execution { output, fatal, .. } = execution;
+        let Execution { output, fatal, selectors, .. } = execution;
+        cell.selectors =
+            selectors.into_iter().map(|(id, selector)| (id, secrets.text(&selector))).collect();
         let error = match end {
             Ok(mut end) => {
                 end.variables.retain(|name, kind| self.is_own(name, kind));
@@ -268,8 +286,21 @@ impl Cells {
         clock: &mut Clock,
     ) -> Result<()> {
         let claims_success = step.ending().is_some_and(|ending| ending.done == Some(true));
-        if !claims_success || self.validations >= self.settings.max_validations {
+        if !claims_success {
+            self.rejected = None;
             return Ok(());
+        }
+        // With no validation left, a claim stands unless it is the rejected one, and no more was done.
+        if self.validations >= self.settings.max_validations {
+            let repeated = self.rejected.clone().filter(|(answer, _)| {
+                step.actions.len() == 1
+                    && step.ending().is_some_and(|ending| ending.answer() == answer)
+            });
+            self.rejected = repeated.clone();
+            let verdict = repeated.map_or(Ok(()), |(_, error)| Err(error));
+            return verdict.inspect_err(|error| {
+                self.conversation.amend(&run.toolbox.mask().text(&format!("FAILED: {error}")))
+            });
         }
         self.validations += 1;
         let transcript = self.conversation.transcript();
@@ -278,35 +309,44 @@ impl Cells {
             run.check_claim(step, &transcript).await
         };
         let verdict = clock.untimed(verdict).await;
+        self.rejected =
+            step.ending().map(|ending| ending.answer().to_owned()).zip(verdict.clone().err());
         verdict.inspect_err(|error| {
             self.conversation.amend(&run.toolbox.mask().text(&format!("FAILED: {error}")))
         })
     }
 
-    async fn namespace(&mut self) -> Result<Map<String, Value>, String> {
-        let Some(kernel) = &mut self.kernel else { return Ok(Map::new()) };
-        kernel.send(&"namespace").await;
-        match tokio::time::timeout(NAMESPACE_TIMEOUT, kernel.next()).await {
-            Ok(Ok(Event::Namespace(namespace))) => Ok(namespace),
-            Ok(Err(cause)) => Err(cause),
-            _ => Err("the interpreter did not answer".to_owned()),
+    /// Small variables come first, so that one too large to hand over costs no other.
+    async fn namespace(&mut self, warnings: &mut Vec<Error>) -> Map<String, Value> {
+        let mut namespace = Map::new();
+        let Some(kernel) = &mut self.kernel else { return namespace };
+        let size = |kind: &str| kind.rsplit(' ').next().and_then(|count| count.parse::<u64>().ok());
+        let mut names: Vec<_> =
+            self.variables.iter().map(|(name, kind)| (size(kind), name)).collect();
+        names.sort();
+        for (_, name) in names {
+            kernel.send(&json!({"variable": name})).await;
+            match tokio::time::timeout(NAMESPACE_TIMEOUT, kernel.next()).await {
+                Ok(Ok(Event::Variable(value))) => drop(namespace.insert(name.clone(), value)),
+                _ => warnings.push(Error::new(
+                    ErrorKind::Cell,
+                    format!(
+                        "{name} is too large for the namespace; have such data written to a file"
+                    ),
+                )),
+            }
         }
+        namespace
     }
 
     pub async fn into_notebook(
         mut self,
         mut run: AgentRun,
         session: &crate::Session,
-        placeholders: Vec<String>,
+        mut setup: Setup,
     ) -> Notebook {
-        let mut namespace = self.namespace().await.unwrap_or_else(|cause| {
-            let message = format!(
-                "the namespace is empty, because {cause}; have large data written to a file"
-            );
-            run.warnings.push(Error::new(ErrorKind::Cell, message));
-            Map::new()
-        });
-        namespace.retain(|name, _| self.variables.contains_key(name));
+        let mut namespace = self.namespace(&mut run.warnings).await;
+        setup.url = self.start_url;
         let boundary = &session.0.boundary;
         for value in namespace.values_mut() {
             boundary.show_variables(value);
@@ -319,6 +359,6 @@ impl Cells {
             browser_state,
             ..Cell::new(format!("{}-end", self.id), CellType::Markdown, source)
         });
-        Notebook { id: self.id, cells: self.cells, namespace, placeholders, run }
+        Notebook { id: self.id, cells: self.cells, namespace, setup, run }
     }
 }

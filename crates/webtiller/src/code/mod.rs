@@ -84,11 +84,17 @@ impl CodeAgent {
     /// Fails only if the run cannot begin. Whatever happens after that is in the result.
     pub async fn run(self, session: &Session) -> Result<Notebook> {
         self.validate()?;
-        let run = Run::new(self.agent, session)?;
+        let (announce, available_file_paths) =
+            (self.agent.announcer(session), self.agent.available_file_paths());
+        let begun = async {
+            let run = Run::new(self.agent, session)?;
+            Ok((method::Cells::new(self.settings, &run).await?, run))
+        };
+        let (mut cells, run) = announce.if_failed(begun.await).await?;
         let mut placeholders = session.0.boundary.names(&run.toolbox.variables);
-        let mut cells = method::Cells::new(self.settings, &run).await?;
-        let run = Box::pin(run.run(&mut cells)).await;
         placeholders.retain(|name| !name.starts_with("vault."));
-        Ok(cells.into_notebook(run, session, placeholders).await)
+        let run = Box::pin(run.run(&mut cells)).await;
+        let setup = notebook::Setup { placeholders, available_file_paths, url: None };
+        Ok(cells.into_notebook(run, session, setup).await)
     }
 }

@@ -16,10 +16,20 @@ pub struct Notebook {
     pub cells: Vec<Cell>,
     /// The variables at the end. What JSON has no form for is its text.
     pub namespace: Map<String, Value>,
-    /// The names of the secrets and variables that its cells may type.
-    pub placeholders: Vec<String>,
+    #[doc(hidden)]
+    pub setup: Setup,
     #[serde(flatten)]
     pub run: AgentRun,
+}
+
+/// What an export needs before its first cell.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Setup {
+    /// The names of the secrets and variables that its cells may type.
+    pub placeholders: Vec<String>,
+    pub available_file_paths: Vec<std::path::PathBuf>,
+    /// The page that was open, if no cell opened one.
+    pub url: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,6 +40,8 @@ pub struct Cell {
     pub source: String,
     /// The texts of named blocks, which were assigned before it ran.
     pub blocks: IndexMap<String, String>,
+    /// For each id that it used, a selector that exports have in its place.
+    pub selectors: IndexMap<String, String>,
     pub output: Option<String>,
     /// From 1, for code.
     pub execution_count: Option<usize>,
@@ -63,6 +75,7 @@ impl Cell {
             cell_type,
             source,
             blocks: IndexMap::new(),
+            selectors: IndexMap::new(),
             output: None,
             execution_count: None,
             status: CellStatus::Success,
@@ -76,8 +89,15 @@ impl Cell {
         self.blocks.iter().map(|(name, text)| format!("{name} = {}\n", json!(text))).collect()
     }
 
+    fn portable_source(&self) -> String {
+        let quotes = self.selectors.iter().flat_map(|(id, selector)| {
+            ['"', '\''].map(|quote| (format!("{quote}{id}{quote}"), json!(selector).to_string()))
+        });
+        quotes.fold(self.source.clone(), |source, (id, selector)| source.replace(&id, &selector))
+    }
+
     fn to_ipynb(&self) -> Value {
-        let mut cell = json!({"id": self.id, "cell_type": self.cell_type, "metadata": {}, "source": self.assignments() + &self.source});
+        let mut cell = json!({"id": self.id, "cell_type": self.cell_type, "metadata": {}, "source": self.assignments() + &self.portable_source()});
         if self.cell_type == CellType::Code {
             let printed = self
                 .output
@@ -101,13 +121,16 @@ impl Cell {
 impl Notebook {
     /// Writes it for Jupyter, after a cell that opens a browser.
     pub fn save_ipynb(&self, path: impl AsRef<Path>) -> Result<()> {
-        Self::write_ipynb(&self.cells, &self.placeholders, path.as_ref())
+        Self::write_ipynb(&self.cells, &self.setup, path.as_ref())
     }
 
     #[doc(hidden)]
-    pub fn write_ipynb(cells: &[Cell], placeholders: &[String], path: &Path) -> Result<()> {
-        let setup =
-            include_str!("setup.py").replace("PLACEHOLDERS", &json!(placeholders).to_string());
+    pub fn write_ipynb(cells: &[Cell], setup: &Setup, path: &Path) -> Result<()> {
+        let opening = setup.url.iter().map(|url| format!("await navigate({})\n", json!(url)));
+        let setup = include_str!("setup.py")
+            .replace("FILES", &json!(setup.available_file_paths).to_string())
+            .replacen("PLACEHOLDERS", &json!(setup.placeholders).to_string(), 1)
+            + &opening.collect::<String>();
         let setup = Cell::new("setup".to_owned(), CellType::Code, setup);
         let notebook = json!({
             "nbformat": 4,

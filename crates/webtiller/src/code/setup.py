@@ -6,4 +6,7 @@ import webtiller
 browser = webtiller.Browser()
 browser.session.start()
 secrets = {name: os.environ[name] for name in PLACEHOLDERS}
-globals().update(webtiller.create_namespace(browser, sensitive_data=secrets))
+files = FILES
+globals().update(
+    webtiller.create_namespace(browser, sensitive_data=secrets, available_file_paths=files)
+)

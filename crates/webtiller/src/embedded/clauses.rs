@@ -88,8 +88,11 @@ pub(super) fn split(instruction: &str, is_label: impl Fn(&str) -> bool) -> Vec<&
         // "…, fill it in" only finishes the thought before it.
         let refers_back = tokens.get(at + 1).is_some_and(|next| next.word == "it")
             && !is_one_of(&tokens[at].word, "submit save");
+        // "In Notes, type hello" begins with its place.
+        let only_places = is_one_of(&tokens[start].word, "in into under on for from inside at")
+            && !tokens[start..end].iter().any(|token| is_one_of(&token.word, STEP_VERBS));
         if end > start
-            && ((is_verb && is_parted && !refers_back) || said_then)
+            && ((is_verb && is_parted && !refers_back && !only_places) || said_then)
             && !is_label(span(instruction, &tokens[end - 1..=at]))
         {
             clauses.push(span(instruction, &tokens[start..end]).trim_end_matches([',', ';']));

@@ -3,6 +3,8 @@
 //! "Type Ada in first name" can be cut at several places, so a clause has several readings, and
 //! each element is scored by the one that suits it best.
 
+use std::ops::Range;
+
 use super::clauses::{Token, span, tokenize};
 use super::words::{is_one_of, plain};
 use crate::Operation;
@@ -33,7 +35,10 @@ const VERBS: &[(&str, Verb)] = &[
       take me to,visit,follow,hover over,hover on,hover,move the mouse to,move the mouse over,mouse over,switch to,expand,toggle",
         Verb::Click,
     ),
-    ("type in,type,enter,input,write,fill in,fill out,fill,put,insert,paste,key in", Verb::Type),
+    (
+        "type in,type,enter,input,write,fill in,fill out,fill,put,insert,paste,key in,key",
+        Verb::Type,
+    ),
     ("set,change,update,replace,move,adjust,make,rename", Verb::Set),
     ("search for,search,look up,look for", Verb::Search),
     ("select,choose,pick", Verb::Select),
@@ -101,6 +106,9 @@ impl Clause {
         } else {
             polite
         }..];
+        if let Some(reordered) = with_its_place_last(text, tokens) {
+            return Self::parse(&reordered);
+        }
         let (verb, length) = verb_of(tokens);
         let object = &tokens[length..];
         let opening = plain(span(text, &tokens[..length]));
@@ -132,6 +140,19 @@ impl Clause {
             },
         }
     }
+}
+
+/// "Under Billing, click Edit" as "click Edit under Billing". What is typed keeps its place, since
+/// its end would be lost.
+fn with_its_place_last(text: &str, tokens: &[Token]) -> Option<String> {
+    let comma = tokens.iter().take(MAX_FIELD_TOKENS).position(|token| token.raw.ends_with(','))?;
+    let (place, rest) = tokens.split_at(comma + 1);
+    let points =
+        matches!(verb_of(rest).0, Verb::Click | Verb::Check | Verb::Uncheck | Verb::Select);
+    (points && is_one_of(&place[0].word, "in under on for from inside")).then(|| {
+        let rest = span(text, rest).trim_end_matches('.');
+        format!("{rest} {} {}", place[0].word, words_of(&place[1..]))
+    })
 }
 
 fn verb_of(tokens: &[Token]) -> (Verb, usize) {
@@ -234,7 +255,7 @@ fn reference(tokens: &[Token], anchor: &[Token]) -> Reading {
     Reading { phrase: words_of(&kept), ..reading }
 }
 
-fn ordinal_of(word: &str) -> Option<isize> {
+pub(super) fn ordinal_of(word: &str) -> Option<isize> {
     let numbered = || {
         ["st", "nd", "rd", "th"]
             .iter()
@@ -244,7 +265,11 @@ fn ordinal_of(word: &str) -> Option<isize> {
         .split(' ')
         .position(|ordinal| ordinal == word)
         .or_else(|| numbered().map(usize::from));
-    if word == "last" { Some(-1) } else { index.map(|index| index as isize) }
+    match word {
+        "last" | "final" | "rightmost" | "bottommost" | "lowest" => Some(-1),
+        "topmost" | "leftmost" => Some(0),
+        _ => index.map(|index| index as isize),
+    }
 }
 
 /// The ways in which these tokens may give a field and its value.
@@ -312,8 +337,23 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
                 if is_one_of(&token.word, "in into as") { value_first } else { -0.4 },
             );
         }
+        // "Add Ada to Guests" has a verb that is not known, and "Ada goes in Guests" has it inside.
+        if verb == Verb::Other && at > 1 && is_one_of(&token.word, "in into as to for") {
+            if is_one_of(&before[at - 1].word, "goes belongs go") {
+                add(&before[..at - 1], after, 0.5);
+            } else if is_one_of(&before[0].word, "add use answer give provide supply try") {
+                add(&before[1..], after, 0.5);
+            }
+        }
         if at > 0 && is_one_of(&token.word, "with to is as = typing entering be for") {
             add(after, before, if is_one_of(&token.word, "as for") { -0.5 } else { 0.2 });
+        }
+        // "In Notes, type hello".
+        if is_one_of(&tokens[0].word, "in into under for")
+            && at > 1
+            && is_one_of(&token.word, "type enter put write input")
+        {
+            add(after, &before[1..], 0.5);
         }
         if token.raw.ends_with(':') {
             add(after, &tokens[..=at], 0.3);
@@ -329,6 +369,11 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
             add(after, &tokens[..=at], -1.5);
         }
     }
+    for value in loose_values(tokens) {
+        let field: Vec<_> =
+            tokens[..value.start].iter().chain(&tokens[value.end..]).cloned().collect();
+        add(&tokens[value], &field, -2.0);
+    }
     match verb {
         Verb::Search => add(tokens, &tokenize("search"), 0.0),
         Verb::Type | Verb::Select if !readings_name_a_field(tokens) => add(tokens, &[], -1.0),
@@ -341,6 +386,36 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
             .for_each(|reading| reading.phrase += " search");
     }
     readings
+}
+
+/// Where a value may stand in "I live at 14 Collins Street" or "in Notes write back soon".
+fn loose_values(tokens: &[Token]) -> Vec<Range<usize>> {
+    let stands_out = |token: &Token| {
+        !is_one_of(&token.word, "i i'm i'd i'll i've")
+            && (token.raw.starts_with(char::is_uppercase)
+                || token.raw.contains(|each: char| each.is_ascii_digit() || each == '@'))
+    };
+    let introduces = "type enter write put input say saying says read reads called named about on at am i'm it it's them find search use of mentioning containing word text";
+    let mut values = Vec::new();
+    for start in 0..tokens.len().min(MAX_FIELD_TOKENS) {
+        let before = start.checked_sub(1).map(|before| &tokens[before]);
+        let begins_a_run = stands_out(&tokens[start]) && !before.is_some_and(stands_out);
+        if begins_a_run {
+            values.push(
+                start..start + tokens[start..].iter().take_while(|token| stands_out(token)).count(),
+            );
+        }
+        if before.is_some_and(|before| {
+            begins_a_run || is_one_of(&before.word, introduces) || before.raw.ends_with(',')
+        }) {
+            values.push(start..tokens.len());
+        }
+        if start > 0 && is_one_of(&tokens[start].word, "for") {
+            let end = tokens.iter().rposition(|token| is_one_of(&token.word, "in on"));
+            values.extend(end.filter(|end| *end > start + 1).map(|end| start + 1..end));
+        }
+    }
+    values
 }
 
 /// Whether a number is followed by a comma and more of the sentence.

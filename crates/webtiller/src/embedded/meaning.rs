@@ -10,6 +10,7 @@ use webtiller_models::embedded::{self, Encoder};
 
 use crate::Result;
 
+pub(super) const ADAPTER: &[u8] = include_bytes!("weights/adapter.safetensors");
 /// About 8 MB of vectors.
 const MAX_CACHED: usize = 5000;
 
@@ -34,7 +35,8 @@ impl Meaning {
         if downloads {
             embedded::download(folder).await?;
         }
-        let meaning = Arc::new(Self { encoder: Encoder::load(folder)?, cache: Mutex::default() });
+        let meaning =
+            Arc::new(Self { encoder: Encoder::load(folder, ADAPTER)?, cache: Mutex::default() });
         loaded.push((folder.to_owned(), meaning.clone()));
         Ok(meaning)
     }
@@ -61,11 +63,17 @@ impl Meaning {
 }
 
 impl Vectors {
-    /// The cosine, or 0 for a text that was not asked for.
+    pub fn extend(&mut self, more: Self) {
+        self.0.extend(more.0);
+    }
+
+    /// The cosine, if both texts were asked for.
+    pub fn between(&self, a: &str, b: &str) -> Option<f64> {
+        let (a, b) = self.0.get(a).zip(self.0.get(b))?;
+        Some(f64::from(embedded::dot(a, b)))
+    }
+
     pub fn closeness(&self, a: &str, b: &str) -> f64 {
-        let pair = self.0.get(a).zip(self.0.get(b));
-        pair.map_or(0.0, |(a, b)| {
-            f64::from(a.iter().zip(b.iter()).map(|(x, y)| x * y).sum::<f32>())
-        })
+        self.between(a, b).unwrap_or_default()
     }
 }

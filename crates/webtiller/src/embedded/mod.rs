@@ -11,6 +11,7 @@ mod grammar;
 mod meaning;
 mod plan;
 mod rank;
+mod rewording;
 mod words;
 
 use std::path::PathBuf;
@@ -20,6 +21,7 @@ use async_trait::async_trait;
 use meaning::Meaning;
 use webtiller_models::embedded::{self, MODEL_NAME};
 
+use crate::act::Situation;
 use crate::{Answers, Decider, Error, ErrorKind, Questions, Result, State, WriteContext, settings};
 
 /// Matches an instruction to the page's elements with a small sentence encoder.
@@ -59,8 +61,34 @@ impl EmbeddedDecider {
                 "embedded; {MODEL_NAME} (90 MB) will be downloaded on the first decision"
             ));
         }
-        embedded::Encoder::load(&self.folder)?;
+        embedded::Encoder::load(&self.folder, meaning::ADAPTER)?;
         Ok(format!("embedded, with its model in {}", self.folder.display()))
+    }
+
+    /// For each of the new labels, from 0 to 1.
+    pub(crate) async fn sameness(&self, old: String, new: Vec<String>) -> Result<Vec<f64>> {
+        self.think(move |meaning| {
+            new.iter().map(|new| rewording::sameness(&old, new, meaning)).collect()
+        })
+        .await
+    }
+
+    /// What the judge would be shown for the instruction's first step, for `training/`.
+    #[doc(hidden)]
+    pub async fn evidence(
+        &self,
+        instruction: String,
+        page: crate::Observation,
+    ) -> Result<serde_json::Value> {
+        self.think(move |meaning| {
+            let clauses = plan::clauses_of(&Situation {
+                instruction,
+                page: page.clone(),
+                ..Situation::default()
+            });
+            rank::Ranker::new(&clauses[0], &page, &Default::default()).evidence(meaning)
+        })
+        .await
     }
 
     /// Inference would hold up the async runtime.

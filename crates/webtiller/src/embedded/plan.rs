@@ -42,8 +42,13 @@ impl Plan {
         };
         let mut answers = Answers::new();
         for (name, question) in questions.iter().filter(|(name, _)| *name != OPERATION) {
-            let shares: IndexMap<_, _> =
-                self.ranked.iter().map(|each| (label_of(each, name), each.probability)).collect();
+            // A field is ranked once for each value, and its likeliest counts.
+            let shares: IndexMap<_, _> = self
+                .ranked
+                .iter()
+                .rev()
+                .map(|each| (label_of(each, name), each.probability))
+                .collect();
             answers.extend(
                 weighed(question, |label| shares.get(label).copied().unwrap_or_default())
                     .map(|answer| (name.clone(), answer)),
@@ -67,6 +72,9 @@ impl Plan {
             .and_then(|question| weighed(question, |label| f64::from(label == operation.label())))
             .unwrap_or_default();
         answer.confidence = Some(self.confidence);
+        if let Some(target) = operation.target_question().and_then(|name| answers.get_mut(name)) {
+            target.confidence = Some(self.confidence);
+        }
         answers.insert(OPERATION.to_owned(), answer);
         answers
     }
@@ -86,20 +94,25 @@ fn weighed(question: &Question, share: impl Fn(&str) -> f64) -> Option<Answer> {
     ))
 }
 
-pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan> {
-    let Situation { instruction, page, taken, until_done, .. } = situation;
+pub(super) fn clauses_of(situation: &Situation) -> Vec<Clause> {
+    let Situation { instruction, page, taken, .. } = situation;
     let earlier = taken.iter().filter_map(|step| step.element.as_ref());
     let names: Vec<_> =
         page.elements.iter().chain(earlier).map(|element| plain(&element.name)).collect();
     let is_label = |words: &str| names.iter().any(|name| mentions(name, &plain(words)));
-    let clauses: Vec<_> = clauses::split(instruction, is_label)
+    clauses::split(instruction, is_label)
         .into_iter()
         .map(|text| {
             Clause::parse(
                 &from_vault(text).filter(|_| situation.has_vault).unwrap_or(text.to_owned()),
             )
         })
-        .collect();
+        .collect()
+}
+
+pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan> {
+    let Situation { taken, until_done, .. } = situation;
+    let clauses = clauses_of(situation);
     // A caller who says "click Next" twice means it twice.
     let repeats = clauses.len() == 1 && !until_done && clauses[0].verb != Verb::Search;
     let mut steps = taken
@@ -130,7 +143,13 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
             return Ok(plan);
         }
     }
-    Ok(Plan::untargeted(Operation::Done))
+    // A goal such as "book a kayak" may need more steps than it has clauses.
+    let is_spelled_out =
+        clauses.iter().all(|clause| clause.verb != Verb::Other || clause.command.is_some());
+    Ok(Plan {
+        confidence: if is_spelled_out { 1.0 } else { 0.7 },
+        ..Plan::untargeted(Operation::Done)
+    })
 }
 
 /// Spells out "enter my password", whose value is the vault's.
@@ -180,12 +199,15 @@ fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Res
             || (command == Operation::ScrollUp && !page.more_above);
         return Ok(Plan::untargeted(if at_end { Operation::Done } else { command }));
     }
-    let ranked = Ranker::new(clause, &page.elements, variables).rank(meaning)?;
+    let ranked = Ranker::new(clause, page, variables).rank(meaning)?;
     let Some(best) = ranked.first() else { return Ok(Plan::untargeted(Operation::Blocked)) };
     let element = &page.elements[best.index];
     let confidence = ranked
         .iter()
-        .filter(|each| is_same_link(&page.elements[each.index], element))
+        .filter(|each| {
+            each.reading.value == best.reading.value
+                && is_same_link(&page.elements[each.index], element)
+        })
         .map(|each| each.probability)
         .sum::<f64>()
         .min(1.0);

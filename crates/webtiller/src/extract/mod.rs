@@ -70,7 +70,8 @@ impl Extract<'_> {
         })
     }
 
-    async fn run(self) -> Result<Value> {
+    /// Without a record in the trajectory.
+    pub(crate) async fn run(&self) -> Result<Value> {
         if self.instructions.trim().is_empty() && self.schema.is_none() {
             return Err(Error::invalid(
                 "there is nothing to extract; give instructions or a schema",
@@ -82,7 +83,7 @@ impl Extract<'_> {
             .clone()
             .map_or_else(|| Chat::configured().map(|chat| Arc::new(chat) as _), Ok)?;
         let boundary = &self.session.0.boundary;
-        let page = boundary.for_models().text(&self.session.scrape(&self.options).await?);
+        let page = boundary.for_models().text(&self.session.markdown(&self.options).await?);
         if page.chars().count() > MAX_PAGE_CHARS {
             return Err(Error::invalid(format!(
                 "the page has over {MAX_PAGE_CHARS} characters; name a part of it with a selector"
@@ -207,6 +208,15 @@ impl<'a> IntoFuture for Extract<'a> {
 
     fn into_future(self) -> Self::IntoFuture {
         let mask = self.session.0.boundary.secrets();
-        Box::pin(async move { self.run().await.map_err(|error| mask.error(error)) })
+        Box::pin(async move {
+            let data = self.run().await.map_err(|error| mask.error(error))?;
+            let Self { session, instructions, schema, options, .. } = self;
+            session.note_reading(crate::Reading {
+                instructions: Some(instructions),
+                schema,
+                options,
+            });
+            Ok(data)
+        })
     }
 }

@@ -21,7 +21,7 @@ fn site(origin: &str) -> String {
 
 impl Exposure {
     /// Notes that a secret is about to be typed there, unless a script could be listening.
-    pub(super) fn admit_secret(&self, origin: &str) -> Result<()> {
+    pub fn admit_secret(&self, origin: &str) -> Result<()> {
         if self.scripted.lock().contains(&site(origin)) {
             return Err(Error::new(
                 ErrorKind::SecretRefused,

@@ -46,6 +46,13 @@ impl Mask {
         Self { entries: other.entries.iter().chain(&self.entries).cloned().collect() }
     }
 
+    /// Without the shorter values.
+    pub fn at_least(&self, chars: usize) -> Self {
+        let mut long = self.clone();
+        long.entries.retain(|entry| entry.value.chars().count() >= chars);
+        long
+    }
+
     pub fn keep_newest(&mut self, count: usize) {
         self.entries.drain(..self.entries.len().saturating_sub(count));
     }

@@ -192,7 +192,7 @@ fn name_of<'a>(placeholder: &Captures<'a>) -> &'a str {
     placeholder.get(1).or(placeholder.get(2)).map_or("", |name| name.as_str())
 }
 
-fn names_in(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn names_in(text: &str) -> impl Iterator<Item = &str> {
     PLACEHOLDER.captures_iter(text).map(|found| name_of(&found))
 }
 

@@ -205,7 +205,8 @@ impl SessionBuilder {
             _own_secrets: own_secrets,
             meter: Default::default(),
             trajectory: Mutex::default(),
-            decider: Mutex::new(self.decider),
+            decider: Mutex::new(self.decider.clone()),
+            given_decider: self.decider,
         }));
         for state in stored {
             session.restore(state).await?;

@@ -5,11 +5,12 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-use webtiller_browser::{Button, Direction, Drop, Effects, Page, Target, Typing};
+use webtiller_browser::{Button, Direction, Drop, Effects, Identity, News, Page, Target, Typing};
 
 use super::builder::MAX_TIMEOUT;
 use super::{ELEMENT_TIMEOUT, NAVIGATION_TIMEOUT, SCRIPT_TIMEOUT, Session};
 use crate::action::{Scroll, target_of};
+use crate::secrets::Mask;
 use crate::{Action, Dialog, Error, Result, Step};
 
 const MAX_WAIT_MS: u64 = 30_000;
@@ -37,6 +38,41 @@ pub struct ExecutionResult {
     pub started_at: SystemTime,
     #[serde(serialize_with = "as_seconds")]
     pub ended_at: SystemTime,
+    #[serde(skip)]
+    pub(crate) trace: Box<Trace>,
+}
+
+/// What a flow is made of.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Trace {
+    pub element: Option<Identity>,
+    /// Where a drag ended.
+    pub other_element: Option<Identity>,
+    pub url_before: String,
+    pub url_after: String,
+    /// Of an action that may commit something.
+    pub news: Option<News>,
+}
+
+impl Trace {
+    fn hide(&mut self, mask: &Mask) {
+        let identities = [&mut self.element, &mut self.other_element].into_iter().flatten();
+        let of_elements = identities.flat_map(|each| {
+            let single = [
+                &mut each.name,
+                &mut each.heading,
+                &mut each.landmark,
+                &mut each.hints,
+                &mut each.field_name,
+            ];
+            single.into_iter().chain(&mut each.lines).chain(&mut each.beside)
+        });
+        let news = self.news.iter_mut().flat_map(|news| &mut news.texts);
+        of_elements
+            .chain(news)
+            .chain([&mut self.url_before, &mut self.url_after])
+            .for_each(|text| mask.apply(text));
+    }
 }
 
 /// What a script returned or an inbox held: as text, and as its JSON value.
@@ -75,10 +111,13 @@ impl Session {
 
     pub(crate) async fn carry_out(&self, action: Action) -> ExecutionResult {
         let started_at = SystemTime::now();
+        let mut trace = Box::<Trace>::default();
         let (outcome, effects) = match check(&action) {
             Ok(target) => {
                 let page = self.page_for(&action, target.as_ref()).await;
-                let outcome = Box::pin(self.perform(&page, &action, target.as_ref())).await;
+                let outcome =
+                    Box::pin(self.perform_traced(&page, &action, target.as_ref(), &mut trace))
+                        .await;
                 if action == Action::Reload && outcome.is_ok() && page.tab_count() == 1 {
                     self.0.boundary.exposure.forget_scripts();
                 }
@@ -86,7 +125,8 @@ impl Session {
             }
             Err(error) => (Err(error), Effects::default()),
         };
-        self.report(action, outcome, effects, started_at)
+        trace.hide(&self.0.boundary.secrets());
+        ExecutionResult { trace, ..self.report(action, outcome, effects, started_at) }
     }
 
     /// Waits until the page changes and settles, for at most three seconds.
@@ -123,6 +163,46 @@ impl Session {
             }
             _ => self.page(what, ELEMENT_TIMEOUT).await,
         }
+    }
+
+    async fn perform_traced(
+        &self,
+        page: &Page<'_>,
+        action: &Action,
+        target: Option<&Target>,
+        trace: &mut Trace,
+    ) -> Result<Outcome> {
+        trace.url_before = page.url();
+        let listening = match target {
+            Some(target) => {
+                let listening;
+                (trace.element, listening) =
+                    page.run(page.identify(target, action.commits())).await?;
+                Some(listening).filter(|_| action.commits())
+            }
+            None if action.commits() => Some(page.run(page.listen()).await?),
+            None => None,
+        };
+        if let Action::Drag(drag) = action
+            && let Some(end) = target_of(&drag.target_id, &drag.target_selector)
+        {
+            trace.other_element = page.run(page.identify(&end, false)).await?.0;
+        }
+        let outcome = self.perform(page, action, target).await?;
+        if let Some(listening) = listening {
+            trace.news = page.news(listening).await;
+        }
+        trace.url_after = page.url();
+        Ok(outcome)
+    }
+
+    /// What an id or a selector names at this moment, without secrets.
+    pub(crate) async fn identify(&self, target: &Target) -> Result<Identity> {
+        let identity =
+            super::on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.identify_now(target))?;
+        let mut trace = Trace { element: Some(identity), ..Trace::default() };
+        trace.hide(&self.0.boundary.secrets());
+        Ok(trace.element.unwrap_or_default())
     }
 
     async fn perform(
@@ -167,6 +247,7 @@ impl Session {
         };
         if action.locator().is_some_and(|element| element.press_enter == Some(true)) {
             page.run(page.press_enter_on(target)).await?;
+            return Ok((format!("{verb} {target}, and pressed Enter"), None));
         }
         Ok((format!("{verb} {target}"), None))
     }
@@ -202,6 +283,7 @@ impl Session {
             downloads,
             started_at,
             ended_at: SystemTime::now(),
+            trace: Box::default(),
         }
     }
 }

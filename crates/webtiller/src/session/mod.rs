@@ -39,6 +39,7 @@ pub(crate) struct Inner {
     pub boundary: Boundary,
     pub meter: Meter,
     pub trajectory: Mutex<Vec<Step>>,
+    pub given_decider: Option<Arc<dyn Decider>>,
     /// Chosen on the first decision, unless the builder gave one.
     pub decider: Mutex<Option<Arc<dyn Decider>>>,
 }
@@ -73,6 +74,22 @@ impl Session {
 
     /// The page, or a part of it, as Markdown.
     pub async fn scrape(&self, options: &ScrapeOptions) -> Result<String> {
+        let markdown = self.markdown(options).await?;
+        self.note_reading(crate::Reading { options: options.clone(), ..Default::default() });
+        Ok(markdown)
+    }
+
+    pub(crate) fn note_reading(&self, mut reading: crate::Reading) {
+        let mask = self.0.boundary.secrets();
+        reading
+            .instructions
+            .iter_mut()
+            .chain(&mut reading.options.selector)
+            .for_each(|text| mask.apply(text));
+        self.0.trajectory.lock().push(Step::Read(Box::new(reading)));
+    }
+
+    pub(crate) async fn markdown(&self, options: &ScrapeOptions) -> Result<String> {
         let markdown = on_page!(self, "scrape", SCRIPT_TIMEOUT, |page| page.scrape(options))?;
         Ok(self.0.boundary.secrets().text(&markdown))
     }
@@ -112,7 +129,7 @@ impl Session {
         on_page!(self, "pdf", SCRIPT_TIMEOUT, |page| page.pdf(options))
     }
 
-    /// Every `execute`, `act` and agent's step so far, oldest first.
+    /// Every `execute`, `act`, `scrape` and agent's step so far, oldest first.
     pub fn trajectory(&self) -> Vec<Step> {
         self.0.trajectory.lock().clone()
     }

@@ -27,7 +27,9 @@ impl Toolbox {
             Action::UploadFile { file_path, .. } => {
                 let paths = file_path.as_slice().iter();
                 let paths = paths.map(|path| self.files.readable(&path.to_string_lossy()));
-                *file_path = Paths::Many(paths.collect::<Result<_>>()?);
+                let paths: Vec<_> = paths.collect::<Result<_>>()?;
+                self.vet_upload(&paths).await?;
+                *file_path = Paths::Many(paths);
             }
             Action::EvaluateJs { .. } | Action::PressKey { .. } => return Ok(()),
             _ => {}
@@ -39,6 +41,33 @@ impl Toolbox {
             for selector in action.plain_texts_mut() {
                 self.vet_selector(selector).await?;
             }
+        }
+        Ok(())
+    }
+
+    /// Uploading a file that holds a hidden value hands that to the site, as typing it would.
+    async fn vet_upload(&self, paths: &[std::path::PathBuf]) -> Result<()> {
+        let (boundary, mask) = (&self.session.0.boundary, self.mask());
+        let texts = paths
+            .iter()
+            .filter(|_| !mask.is_empty())
+            .filter_map(|path| self.files.read(&path.to_string_lossy()).ok());
+        let (mut has_secret, mut has_value) = (false, false);
+        for text in texts {
+            has_secret |= boundary.secrets().text(&text) != text;
+            has_value |= mask.text(&text) != text;
+        }
+        if has_secret && !self.allow_scripts_near_secrets {
+            return Err(refused(
+                "the file holds a secret, which only typing may give to a site; use another file",
+            ));
+        }
+        if has_value {
+            self.session
+                .origins()
+                .await?
+                .iter()
+                .try_for_each(|origin| boundary.exposure.admit_secret(origin))?;
         }
         Ok(())
     }

@@ -21,7 +21,22 @@ impl Toolbox {
     pub(super) async fn dropdown_options(&self, call: &Call) -> Result<ToolResult> {
         let id = call.text("id");
         let page = self.session.observe_unmasked(Some(usize::MAX)).await?;
-        let Some(options) = page.element(id).and_then(|element| element.options.as_ref()) else {
+        // A cell may give a selector.
+        let mut element = page.element(id);
+        if element.is_none() {
+            self.vet_selector(id).await?;
+            let found = self
+                .session
+                .identify(&webtiller_browser::Target::Selector(id.to_owned()))
+                .await
+                .ok();
+            element = found.and_then(|found| {
+                page.elements
+                    .iter()
+                    .find(|each| each.xpath == found.xpath && each.name == found.name)
+            });
+        }
+        let Some(options) = element.and_then(|element| element.options.as_ref()) else {
             return Err(Error::invalid(format!(
                 "{id} is not a native select on this page; click it to see what it offers"
             )));
@@ -43,7 +58,7 @@ impl Toolbox {
         }
         let extract = self.session.extract(query).options(options);
         let extract = call.get("schema")?.into_iter().fold(extract, crate::Extract::schema);
-        let data = extract.model(self.extraction_model.clone()).await?;
+        let data = extract.model(self.extraction_model.clone()).run().await?;
         let text = data.as_str().map_or_else(|| data.to_string(), str::to_owned);
         Ok(ToolResult::read("Extracted", text).with_value(data))
     }
@@ -93,7 +108,7 @@ impl Toolbox {
     }
 
     async fn visible_text(&self, selector: Option<String>) -> Result<String> {
-        let markdown = self.session.scrape(&scrape_options(false, false, selector)).await?;
+        let markdown = self.session.markdown(&scrape_options(false, false, selector)).await?;
         // Markdown's own marks would keep "a **b**" from matching "a b".
         Ok(self.mask().text(&one_line(&markdown.replace("**", "").replace(['\\', '`'], ""))))
     }
@@ -105,7 +120,7 @@ impl Toolbox {
         let limit = call.get("max_results")?.unwrap_or(50).min(MAX_RESULTS);
         let with_text = call.get("include_text")?.unwrap_or(true);
         let (count, found) = on_page!(self.session, "find_elements", ELEMENT_TIMEOUT, |page| page
-            .list_matches(selector, &names, limit, with_text))?;
+            .list_matches(selector, &names, limit, with_text, MAX_CONTEXT_CHARS))?;
         let lines: Vec<_> = found.iter().map(ToString::to_string).collect();
         let message = format!("Found {}", counted(count, "element"));
         Ok(ToolResult::read(message, lines.join("\n")).with_value(found.into()))

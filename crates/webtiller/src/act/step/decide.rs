@@ -5,13 +5,13 @@ use std::sync::Arc;
 use super::{Stepper, timed};
 use crate::act::ask::ask_vetted;
 use crate::act::state::{ElementView, Situation};
-use crate::act::{history, labels, offer};
+use crate::act::{SURE, history, labels, offer};
 use crate::{Answer, Answers, Element, Error, ErrorKind, Observation, Operation, Result, State};
 
 /// How much of the page beyond the view a free decider is shown.
 const LOOKAHEAD_CHARS: usize = 30_000;
 /// A decision that is at least this sure needs no look beyond the view.
-const SURE: f64 = 0.9;
+const FAIRLY_SURE: f64 = 0.7;
 
 pub(super) struct Decision {
     pub operation: Operation,
@@ -24,19 +24,42 @@ pub(super) struct Decision {
     pub state: State,
 }
 
+impl Decision {
+    fn sureness(&self) -> f64 {
+        self.confidence.filter(|_| self.operation != Operation::Blocked).unwrap_or_default()
+    }
+}
+
 impl Stepper<'_> {
-    /// A decider that costs nothing also gets to look beyond the view, and scrolls if it finds better.
-    pub(super) async fn decide_anywhere(&mut self, page: &Observation) -> Result<Decision> {
-        let here = self.decide(page).await?;
-        let sureness = |decision: &Decision| {
-            if decision.operation == Operation::Blocked {
-                0.0
-            } else {
-                decision.confidence.unwrap_or_default()
-            }
+    /// In a cascade, the second decider takes over when the first is unsure or cannot load.
+    pub(super) async fn decide_surely(&mut self, page: &Observation) -> Result<Decision> {
+        let Some(second) = self.decider.second_opinion() else {
+            return self.decide_anywhere(page).await;
         };
+        // The first cannot tell what is left of an instruction that the second has begun.
+        let mut earlier = self.taken_steps().into_iter();
+        if !self.act.skips_embedded && earlier.all(|step| step.decider == self.decider.name()) {
+            match self.decide_anywhere(page).await {
+                Ok(decision) if decision.sureness() >= SURE => return Ok(decision),
+                Err(error) if error.kind() != ErrorKind::DeciderNotAvailable => return Err(error),
+                _ => {}
+            }
+        }
+        (self.decider, self.result.decider) = (second, second.name().to_owned());
+        self.decide_anywhere(page).await
+    }
+
+    fn taken_steps(&self) -> Vec<crate::ActResult> {
+        let session = &self.act.session.0;
+        let instruction = session.boundary.secrets().text(&self.act.instruction);
+        history::taken_for(&session.trajectory.lock(), &instruction, self.taken)
+    }
+
+    /// A decider that costs nothing also gets to look beyond the view, and scrolls if it finds better.
+    async fn decide_anywhere(&mut self, page: &Observation) -> Result<Decision> {
+        let here = self.decide(page).await?;
         if !self.decider.is_free()
-            || sureness(&here) >= SURE
+            || here.sureness() >= FAIRLY_SURE
             || !(page.more_above || page.more_below)
         {
             return Ok(here);
@@ -47,7 +70,7 @@ impl Stepper<'_> {
         let anywhere = self.decide(&whole).await?;
         let zone = anywhere.element.as_ref().map_or(0, |element| element.traits.zone);
         // What the caller can see is what the caller most likely means.
-        if zone == 0 || (here.operation != Operation::Blocked && sureness(&anywhere) < SURE) {
+        if zone == 0 || (here.operation != Operation::Blocked && anywhere.sureness() < SURE) {
             return Ok(here);
         }
         Ok(Decision {
@@ -115,17 +138,14 @@ impl Stepper<'_> {
         let session = &self.act.session.0;
         let mask = session.boundary.for_models();
         let shown = labels::shown(self.act.session, page, &mask).await?;
+        let taken = self.taken_steps();
         let trajectory = session.trajectory.lock();
         let situation = Situation {
             meter: session.meter.clone(),
             instruction: self.act.instruction.clone(),
             page: page.clone(),
             variables: self.act.variables.clone(),
-            taken: history::taken_for(
-                &trajectory,
-                &session.boundary.secrets().text(&self.act.instruction),
-                self.taken,
-            ),
+            taken,
             has_vault: session.boundary.has_vault(),
             until_done: self.taken.is_some(),
         };

@@ -74,6 +74,12 @@ impl<'a> Stepper<'a> {
                 let message = format!("Would {}", self.summary());
                 return Ok(self.conclude(Status::Proposed, message));
             }
+            if let Some(overseer) = self.act.overseer {
+                overseer
+                    .approve(&action.to_json(), self.result.element.as_ref())
+                    .await?
+                    .granted()?;
+            }
             let started = Instant::now();
             let fresh = self.is_fresh(&page).await?;
             self.result.timings.fresh += started.elapsed().as_secs_f64() * 1000.0;
@@ -91,7 +97,7 @@ impl<'a> Stepper<'a> {
     /// The action to take, or `None` if the instruction is done.
     async fn plan(&mut self, page: &Observation) -> Result<Option<Action>> {
         loop {
-            let decision = self.decide_anywhere(page).await?;
+            let decision = self.decide_surely(page).await?;
             self.record(&decision);
             let Decision { operation, element, .. } = &decision;
             if *operation == Operation::Blocked {

@@ -26,12 +26,20 @@ pub(super) struct Recorder {
 impl Recorder {
     pub fn new(folder: Option<PathBuf>, settings: &AgentSettings) -> Result<Self> {
         let encoding = encoding::Encoding::named(&settings.save_conversation_path_encoding)?;
-        let conversation = settings.save_conversation_path.as_deref();
+        // browser-use takes a folder here.
+        let in_folder = |path: &Path| {
+            if path.is_dir() || path.to_string_lossy().ends_with('/') {
+                path.join("conversation.json")
+            } else {
+                path.to_owned()
+            }
+        };
+        let conversation = settings.save_conversation_path.as_deref().map(in_folder);
         Ok(Self {
             folder: folder.map_or_else(temporary_folder, Ok)?,
             warnings: Vec::new(),
             conversation: conversation
-                .map(|path| Conversation::create(path, encoding))
+                .map(|path| Conversation::create(&path, encoding))
                 .transpose()?,
             gif: settings.generate_gif.clone(),
             report: settings.report_path.clone(),

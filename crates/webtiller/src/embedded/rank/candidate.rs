@@ -1,6 +1,12 @@
-use crate::Element;
+use std::collections::HashMap;
+
 use crate::embedded::grammar::Noun;
 use crate::embedded::words::{Words, plain};
+use crate::{Element, Observation};
+
+/// Each word that is embedded costs about half a millisecond.
+const MAX_LABEL_WORDS: usize = 10;
+const MAX_NEIGHBOUR_WORDS: usize = 6;
 
 /// An element, with its texts as comparable words.
 pub(super) struct Candidate<'a> {
@@ -9,32 +15,76 @@ pub(super) struct Candidate<'a> {
     pub name: Words,
     pub hints: Words,
     pub context: Words,
+    pub heading: Words,
     /// Its context, heading and landmark.
     pub place: Words,
-    /// Its name and hints, as one text to embed.
-    pub gloss: String,
+    /// What the page shows just before it, and just after.
+    pub before: Words,
+    pub after: Words,
+    /// What is embedded for it: its name, or else its hints.
+    pub label: String,
+    /// Its XPath without positions, which it shares with the other items of its list.
+    pub shape: String,
+}
+
+pub(super) fn first_words(text: &str, count: usize) -> String {
+    text.split_whitespace().take(count).collect::<Vec<_>>().join(" ")
 }
 
 impl<'a> Candidate<'a> {
-    pub fn new(element: &'a Element) -> Self {
+    pub fn all(page: &'a Observation) -> Vec<Self> {
+        let tokens: Vec<_> = page.text.split_whitespace().collect();
+        let id_in = |token: &'a str| token.strip_prefix('[')?.strip_suffix(']');
+        let places: HashMap<_, _> =
+            tokens.iter().enumerate().filter_map(|(at, token)| Some((id_in(token)?, at))).collect();
+        let words = |tokens: &[&'a str]| {
+            Words::of(
+                &tokens
+                    .iter()
+                    .copied()
+                    .filter(|token| id_in(token).is_none())
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            )
+        };
+        let placed = |element: &'a Element| {
+            let Some(&at) = places.get(element.id.as_str()) else { return Self::new(element) };
+            let end = (at + 1 + element.name.split_whitespace().count()).min(tokens.len());
+            Self {
+                before: words(&tokens[at.saturating_sub(MAX_NEIGHBOUR_WORDS)..at]),
+                after: words(&tokens[end..(end + MAX_NEIGHBOUR_WORDS).min(tokens.len())]),
+                ..Self::new(element)
+            }
+        };
+        page.elements.iter().map(placed).collect()
+    }
+
+    fn new(element: &'a Element) -> Self {
         let traits = &element.traits;
         let landmark = traits
             .landmark
             .replace("aside", "sidebar")
             .replace("contentinfo", "footer")
             .replace("nav", "navigation menu sidebar ");
+        let (context, heading) = (Words::of(&element.context), Words::of(&traits.heading));
+        let is_telling = element.name.contains(char::is_alphanumeric);
+        let label = if is_telling {
+            element.name.replace('_', " ")
+        } else {
+            format!("{} {}", element.name, traits.hints)
+        };
         Self {
             element,
             plain_name: plain(&element.name),
             name: Words::of(&element.name),
             hints: Words::of(&traits.hints),
-            context: Words::of(&element.context),
-            place: Words::of(&format!("{} {} {landmark}", element.context, traits.heading)),
-            gloss: if plain(&traits.hints) == plain(&element.name) {
-                element.name.clone()
-            } else {
-                format!("{} {}", element.name, traits.hints).trim().to_owned()
-            },
+            place: Words([&*context.0, &heading.0, &Words::of(&landmark).0].concat()),
+            context,
+            heading,
+            before: Words::default(),
+            after: Words::default(),
+            label: first_words(&label, MAX_LABEL_WORDS),
+            shape: element.xpath.replace(|each: char| each.is_ascii_digit(), ""),
         }
     }
 

@@ -39,13 +39,11 @@ impl Ranker<'_> {
 
     /// What an element has in common with those that it is counted among.
     fn kind_of(&self, ranked: &Ranked) -> Option<String> {
-        let Candidate { element, plain_name, name, .. } = &self.candidates[ranked.index];
+        let Candidate { element, plain_name, name, shape, .. } = &self.candidates[ranked.index];
         if ranked.reading.ordinal.is_none() {
             return Some(plain_name.clone());
         }
-        let shape = || {
-            element.xpath.replace(|each: char| each.is_ascii_digit(), "") + &element.traits.heading
-        };
+        let shape = || format!("{shape}{}", element.traits.heading);
         let said = &ranked.reading.phrase;
         match Words::of(said).share_in(name) {
             // A capitalised phrase is a name, so things with other names are not counted.
@@ -60,8 +58,7 @@ impl Ranker<'_> {
 
     /// How many of the clause's words its row or heading has, and its name has not.
     fn row_fit(&self, ranked: &Ranked) -> f64 {
-        let Candidate { name, context, element, .. } = &self.candidates[ranked.index];
-        let heading = Words::of(&element.traits.heading);
+        let Candidate { name, context, heading, .. } = &self.candidates[ranked.index];
         let others = self.clause_words.0.iter().filter(|word| name.match_for(word) == 0.0);
         others.map(|word| context.match_for(word).max(heading.match_for(word))).sum()
     }

@@ -1,8 +1,7 @@
-//! What each feature adds to a score. Most were fitted by softmax regression on model-labelled
-//! instructions, each with its sign fixed.
+//! What each feature adds to a score of the first pass.
 
-/// The constant score of the option that nothing fits.
-pub const NOTHING_FITS: f64 = 4.2;
+/// An exact label that leads by this much needs no judge.
+pub const CLEAR_LEAD: f64 = 2.0;
 
 pub const PHRASE_IN_NAME: f64 = 4.4;
 pub const NAME_IN_CLAUSE: f64 = 2.2;
@@ -12,10 +11,6 @@ pub const PHRASE_IN_HINTS: f64 = 2.7;
 pub const PHRASE_IN_CONTEXT: f64 = 1.8;
 pub const NO_WORD_MATCHES: f64 = -0.6;
 pub const QUALIFIER_UNMET: f64 = -9.0;
-pub const NAME_MEANING: f64 = 2.7;
-pub const HINTS_MEANING: f64 = 2.5;
-pub const CLAUSE_MEANING: f64 = 3.4;
-pub const BEHIND_BEST_MEANING: f64 = 4.6;
 pub const FIELD_WITHOUT_VALUE: f64 = -3.6;
 pub const FIELD_WITH_VALUE: f64 = 0.7;
 pub const CLICK_FOR_TYPING: f64 = -1.6;
@@ -28,3 +23,5 @@ pub const ANCHOR: f64 = 6.1;
 pub const ORDINAL_MET: f64 = 3.5;
 pub const ORDINAL_MISSED: f64 = -2.6;
 pub const LATER_NAMESAKE: f64 = -0.7;
+pub const ORDINAL_READ: f64 = 3.0;
+pub const LESSER_OPTION: f64 = -2.0;

@@ -1,0 +1,129 @@
+// What an action's element is, and what the action made the page say. Flows are made of these.
+
+import { attribute, lineage, matches, nearest } from "./dom.js";
+import { elementOf } from "./identity.js";
+import { hintsOf, nameOf } from "./names.js";
+import { roleOf } from "./roles.js";
+import { Surroundings } from "./surroundings.js";
+import { clipped, linesOf, textOf, tidy } from "./text.js";
+
+const RECORDS = "tr, li, article, [role=row], [role=listitem], [role=article]";
+const CONTROLS = "a[href], button, input:not([type=hidden]), select, textarea, [role=button]";
+const NOTICES = `[role=alert], [role=status], [aria-live], [class*=success], [class*=error],
+  [class*=alert], [class*=flash], [class*=toast], h1`;
+const MAX_COMPARED = 2000;
+const MAX_BESIDE = 12;
+const MAX_CHANGED = 40;
+const MAX_TEXT = 160;
+
+/** @type {(element: Element, name: string) => boolean} */
+function hasNamesake(element, name) {
+  const root = /** @type {ParentNode} */ (element.getRootNode());
+  const others =
+    root instanceof Document
+      ? root.getElementsByTagName(element.localName)
+      : root.querySelectorAll(CSS.escape(element.localName));
+  const text = element.textContent?.trim();
+  // Naming is dear, so only those with the same text are named, and not many.
+  for (let index = 0, named = 0; others[index] && index < MAX_COMPARED && named < 30; index++) {
+    const other = others[index];
+    if (other === element || other.textContent?.trim() !== text) continue;
+    named++;
+    if (other.checkVisibility() && nameOf(other, roleOf(other)) === name) return true;
+  }
+  return false;
+}
+
+/** The names of the nearest other controls. @param {Element} element */
+function namesBeside(element) {
+  /** @type {Element[]} */
+  let near = [];
+  for (const box of lineage(element).take(8)) {
+    if (box.childElementCount > 200 || near.length > MAX_BESIDE) break;
+    near = [...box.querySelectorAll(CONTROLS).values().take(200)];
+  }
+  const start = Math.max(0, near.indexOf(element) - MAX_BESIDE / 2);
+  const others = near.slice(start, start + MAX_BESIDE + 1).filter((each) => each !== element);
+  const shown = others.filter((each) => each.checkVisibility());
+  return [...new Set(shown.map((each) => nameOf(each, roleOf(each))))].filter(Boolean);
+}
+
+/** @type {Set<Node>} */
+const changed = new Set();
+let watcher = /** @type {MutationObserver | undefined} */ (undefined);
+
+/** @param {MutationRecord[]} records */
+function noteChanges(records) {
+  for (const { type, target, addedNodes } of records) {
+    for (const node of type === "childList" && addedNodes.length ? addedNodes : [target]) {
+      if (changed.size >= MAX_CHANGED) return watcher?.disconnect();
+      // Any restyling is a change of attributes, so only that of a notice counts.
+      const counts = type !== "attributes" || matches(/** @type {Element} */ (node), NOTICES);
+      if (counts) changed.add(node);
+    }
+  }
+}
+
+export function watchForNews() {
+  watcher?.disconnect();
+  changed.clear();
+  watcher = new MutationObserver(noteChanges);
+  const attributeFilter = ["hidden", "style", "class"];
+  watcher.observe(document, {
+    subtree: true,
+    childList: true,
+    characterData: true,
+    attributeFilter,
+  });
+}
+
+/** @type {(key: number, watches: boolean) => object} */
+export function identify(key, watches) {
+  const element = elementOf(key);
+  const surroundings = new Surroundings();
+  const role = roleOf(element);
+  const name = nameOf(element, role);
+  const { context, row } = surroundings.of(element, name);
+  if (watches) watchForNews();
+  return {
+    role: role || (/^(img|figure|picture)$/.test(element.localName) ? "image" : "generic"),
+    name,
+    lines: row ?? [context],
+    in_record: !!row && !!nearest(element, (each) => matches(each, RECORDS)),
+    heading: surroundings.heading(element),
+    landmark: surroundings.landmark(element),
+    hints: hintsOf(element, role),
+    field_name: attribute(element, "name"),
+    is_password: attribute(element, "type").toLowerCase() === "password",
+    has_namesake: hasNamesake(element, name),
+    xpath: surroundings.xpath(element),
+    beside: namesBeside(element),
+  };
+}
+
+/** The short texts that have appeared since `watchForNews`, or the notices of a new document. */
+export function takeNews() {
+  noteChanges(watcher?.takeRecords() ?? []);
+  watcher?.disconnect();
+  const nodes = watcher ? [...changed] : [];
+  const isNew = !watcher;
+  changed.clear();
+  const shown = (/** @type {Element | null} */ box) => !!box?.checkVisibility();
+  const notices = (/** @type {ParentNode} */ box) =>
+    [...box.querySelectorAll(NOTICES).values().take(10)].filter(shown);
+  const texts = nodes.flatMap((node) => {
+    if (!(node instanceof Element))
+      return shown(node.parentElement) ? [tidy(node.textContent ?? "")] : [];
+    return shown(node)
+      ? [
+          ...notices(node).map((each) => textOf(each, MAX_TEXT)),
+          ...linesOf(node, MAX_TEXT).slice(0, 3),
+        ]
+      : [];
+  });
+  if (isNew) texts.push(...notices(document).map((each) => textOf(each, MAX_TEXT)));
+  return {
+    changed: isNew || nodes.length > 0,
+    texts: [...new Set(texts.filter(Boolean).map((text) => clipped(text, MAX_TEXT)))].slice(0, 20),
+  };
+}

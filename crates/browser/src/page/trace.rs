@@ -1,0 +1,83 @@
+//! What an action's element is, and what the action made the page say.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::target::FRAME_PATIENCE;
+use super::{Page, Target};
+use crate::world::World;
+use crate::{Element, Result};
+
+/// What tells an element from the others, wherever it is moved.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Identity {
+    pub role: String,
+    pub name: String,
+    /// The cells of its row or card, or else the text around it.
+    pub lines: Vec<String>,
+    /// In a table's row, a list's item or an article.
+    pub in_record: bool,
+    pub heading: String,
+    pub landmark: String,
+    pub hints: String,
+    /// Its `name` attribute.
+    pub field_name: String,
+    pub is_password: bool,
+    pub has_namesake: bool,
+    pub xpath: String,
+    /// The names of the nearest other controls.
+    pub beside: Vec<String>,
+}
+
+impl From<Identity> for Element {
+    fn from(Identity { role, name, lines, xpath, .. }: Identity) -> Self {
+        Self { role, name, context: lines.join(" "), xpath, ..Self::default() }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct News {
+    pub changed: bool,
+    pub texts: Vec<String>,
+}
+
+/// A document whose changes are being noted.
+pub struct Listening(Arc<World>);
+
+impl Page<'_> {
+    /// Waits for a selector to match. With `listens`, what the page shows next is noted.
+    pub async fn identify(
+        &self,
+        target: &Target,
+        listens: bool,
+    ) -> Result<(Option<Identity>, Listening)> {
+        let node = self.resolve(target).await?;
+        // Of an element that has gone, the action has more to say.
+        let identity = node.world.call("identify", json!([node.key, listens])).await.ok();
+        Ok((identity, Listening(node.world)))
+    }
+
+    /// The element that a selector matches at this moment.
+    pub async fn identify_now(&self, target: &Target) -> Result<Identity> {
+        let node = self.find(target).await?;
+        node.world.call("identify", json!([node.key, false])).await
+    }
+
+    pub async fn listen(&self) -> Result<Listening> {
+        let world = self.main_world().await?;
+        world.call::<()>("watchForNews", json!([])).await.map(|()| Listening(world))
+    }
+
+    /// Nothing is known of a page that is loading or busy.
+    pub async fn news(&self, Listening(world): Listening) -> Option<News> {
+        let read = async {
+            let is_shown = self.with_tab(|tab| tab.shows(&world)).ok()?;
+            let world = if is_shown { world } else { self.main_world().await.ok()? };
+            world.call("takeNews", json!([])).await.ok()
+        };
+        if self.is_navigating() { None } else { timeout(FRAME_PATIENCE, read).await.ok()? }
+    }
+}

@@ -1,0 +1,173 @@
+//! What a step should bring about.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::locate::folded;
+use super::record::Template;
+use crate::ExecutionResult;
+use crate::action::Variables;
+use crate::secrets::substitute;
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+static CONFIRMS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(success\w*|saved|stored|thanks?|added|created|sent|submitted|confirmed|completed?|updated|changed|deleted|removed|placed|received|welcome|booked|reserved|registered|subscribed|done)\b",
+    )
+});
+static COMPLAINS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(errors?|fail\w*|invalid|incorrect|wrong|denied|declined|rejected|unable|cannot|not|already|required|sorry|try again|please correct)\b|n['’]t\b",
+    )
+});
+/// A run of text with a digit in it, such as an order's number.
+static SERIAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w-]*\d[\w-]*"));
+
+/// `*` stands for any text.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Expectation {
+    /// The path that it leads to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub page: Option<String>,
+    /// A confirmation that appears.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// The page changes in some way.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub change: bool,
+    /// Nothing appears that reads as an error.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_error: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub download: bool,
+}
+
+pub(super) enum Verdict {
+    Met,
+    /// The page confirmed it in other words, or at another address.
+    Reworded(Expectation),
+    Unmet(String),
+}
+
+pub(super) fn path_of(url: &str) -> String {
+    let Ok(url) = Url::parse(url) else { return url.to_owned() };
+    // A single-page application may keep its route in the fragment.
+    let route = url
+        .fragment()
+        .filter(|fragment| fragment.starts_with(['/', '!']))
+        .and_then(|route| route.split('?').next());
+    url.path().to_owned() + &route.map(|route| format!("#{route}")).unwrap_or_default()
+}
+
+fn said(result: &ExecutionResult) -> impl Iterator<Item = &String> {
+    let alerts =
+        result.dialogs.iter().filter(|dialog| dialog.kind == "alert").map(|dialog| &dialog.message);
+    result.trace.news.iter().flat_map(|news| &news.texts).chain(alerts)
+}
+
+pub(super) fn confirmation(result: &ExecutionResult) -> Option<&String> {
+    said(result).find(|text| CONFIRMS.is_match(text) && !COMPLAINS.is_match(text))
+}
+
+/// With `*` for the numbers, and for the variables, which a site may respell.
+fn generalised(text: &str) -> String {
+    static ANY: LazyLock<Regex> = LazyLock::new(|| pattern(r"\{\{[^}]*\}\}"));
+    SERIAL.replace_all(&ANY.replace_all(text, "*"), "*").into_owned()
+}
+
+fn has_pieces(text: &str, wanted: &str) -> bool {
+    let mut rest = folded(text);
+    let pieces = wanted.split('*').filter(|piece| piece.contains(char::is_alphanumeric));
+    pieces
+        .map(folded)
+        .all(|piece| rest.find(&piece).map(|at| rest.drain(..at + piece.len()).count()).is_some())
+}
+
+fn is_at(url: &str, wanted: &str) -> bool {
+    let source = wanted
+        .trim_end_matches('/')
+        .split('*')
+        .map(regex::escape)
+        .collect::<Vec<_>>()
+        .join("[^/]*");
+    Regex::new(&format!("^{source}/?$")).is_ok_and(|path| path.is_match(&path_of(url)))
+}
+
+impl Expectation {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn of(result: &ExecutionResult, template: &Template) -> Self {
+        let trace = &result.trace;
+        let is_by_the_page = result.action.commits() || result.action.locator().is_some();
+        let has_moved = is_by_the_page && path_of(&trace.url_before) != path_of(&trace.url_after);
+        let page = has_moved.then(|| generalised(&template.text(&path_of(&trace.url_after))));
+        let text = confirmation(result).map(|text| generalised(&template.text(text)));
+        Self {
+            change: page.is_none()
+                && text.is_none()
+                && trace.news.as_ref().is_some_and(|news| news.changed),
+            no_error: text.is_none()
+                && page.is_none()
+                && trace.news.is_some()
+                && !said(result).any(|text| COMPLAINS.is_match(text)),
+            page,
+            text,
+            download: !result.downloads.is_empty(),
+        }
+    }
+
+    /// `url` is the page's now. `shown` is its text now, for a confirmation that came late.
+    pub fn judge(
+        &self,
+        result: &ExecutionResult,
+        url: &str,
+        shown: &str,
+        variables: &Variables,
+        template: &Template,
+    ) -> Verdict {
+        let fill = |text: &String| substitute(text, |name| variables.get(name));
+        let complaint = said(result).find(|text| COMPLAINS.is_match(text));
+        let confirmed = confirmation(result);
+        let is_confirmed = |wanted: &str| {
+            let late = shown.lines().filter(|_| complaint.is_none());
+            let mut texts = said(result).map(String::as_str).chain(late);
+            // "Not saved" has "saved" in it.
+            texts.any(|text| {
+                has_pieces(text, wanted)
+                    && (COMPLAINS.is_match(wanted)
+                        || !COMPLAINS.is_match(text)
+                        || complaint.is_none_or(|_| wanted.split(' ').count() > 3))
+            })
+        };
+        let wrong_page = self.page.as_ref().map(fill).filter(|page| !is_at(url, page));
+        let missing_text = self.text.as_ref().map(fill).filter(|text| !is_confirmed(text));
+        let is_unchanged = result.trace.news.as_ref().is_some_and(|news| !news.changed)
+            && result.trace.url_before == url
+            && result.dialogs.is_empty();
+        let cause = match (wrong_page, missing_text) {
+            (None, None) if self.download && result.downloads.is_empty() => {
+                "nothing was downloaded".to_owned()
+            }
+            (None, None) if self.change && is_unchanged => "the page did not change".to_owned(),
+            (None, None) if self.no_error && complaint.is_some() => "an error appeared".to_owned(),
+            (None, None) => return Verdict::Met,
+            _ if self.text.is_some() && confirmed.is_some() && complaint.is_none() => {
+                return Verdict::Reworded(Self::of(result, template));
+            }
+            (Some(page), _) => format!("the page is {}, not {page}", path_of(url)),
+            (_, Some(text)) => format!("{text:?} did not appear"),
+        };
+        Verdict::Unmet(
+            complaint.iter().fold(cause, |cause, text| format!("{cause}, and it says {text:?}")),
+        )
+    }
+}
