@@ -246,12 +246,11 @@ impl Facts<'_> {
             return Some((false, LIKELY));
         }
         let known = Words(known);
-        (has_name && known.0.len() > 1 && unknown.len() <= 1).then(|| {
-            (
-                self.found_together(&known, if self.is_a_table(&known) { 1 } else { 3 }) >= 0.85,
-                LIKELY,
-            )
-        })
+        let is_a_table = self.is_a_table(&known);
+        let is_together = self.found_together(&known, if is_a_table { 1 } else { 3 }) >= 0.85;
+        // Outside a table, words that stand apart may still be of one thing.
+        let is_telling = has_name && known.0.len() > 1 && unknown.len() <= 1 && (is_together || is_a_table);
+        is_telling.then_some((is_together, LIKELY))
     }
 
     /// Whether the words' lines are long enough to be whole records.
