@@ -3,6 +3,7 @@
 PROFILE ?= dev
 BUILT = target/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 BIN = .venv/bin
+SCRIPTS = crates/browser/page crates/server/viewer
 # One download of the model serves every test, each of which has a home of its own.
 MODEL = target/home/models/sentence-transformers/all-MiniLM-L6-v2
 
@@ -12,7 +13,7 @@ MODEL = target/home/models/sentence-transformers/all-MiniLM-L6-v2
 demo: build
 	$(BIN)/python examples/demo.py
 
-test: lint build
+test: lint build examples/typescript/node_modules/.package-lock.json
 	@scripts/need dovecot
 	WEBTILLER_HOME=target/home $(BIN)/webtiller act examples/site/index.html "click Reserve" --dry-run
 	WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL)) cargo test --workspace
@@ -25,15 +26,15 @@ lint: .venv/tools node_modules/.package-lock.json
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
-	npx prettier --check crates/browser/page
-	npx oxlint --deny-warnings crates/browser/page
+	npx prettier --check $(SCRIPTS)
+	npx oxlint --deny-warnings $(SCRIPTS)
 	npx tsc
 
 format: .venv/tools node_modules/.package-lock.json
 	cargo fmt
 	$(BIN)/ruff check --fix-only --quiet
 	$(BIN)/ruff format
-	npx prettier --write --log-level warn crates/browser/page
+	npx prettier --write --log-level warn $(SCRIPTS)
 
 fit: build
 	$(BIN)/pip install --quiet --group fit
@@ -73,3 +74,8 @@ node_modules/.package-lock.json: package-lock.json
 	@scripts/need node
 	@echo "==> Installing the script linters and test widgets in node_modules"
 	npm ci --no-audit --no-fund
+
+# Apart from the others, because its generator of types needs an older TypeScript.
+examples/typescript/node_modules/.package-lock.json: examples/typescript/package-lock.json
+	@echo "==> Installing the server's JavaScript clients in examples/typescript"
+	cd examples/typescript && npm ci --no-audit --no-fund

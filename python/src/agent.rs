@@ -7,14 +7,13 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use webtiller::{
-    Agent, AgentSettings, AgentStep, Approval, Cell, Chat, ChatModel, ChatRequest, CodeAgent,
-    CodeSettings, Completion, Element, ErrorKind, Notifier, Observation, Persona, Resources,
-    Result, Supervisor, Text, Tool, ToolCall, Tools, Vault, async_trait,
+    Agent, AgentSettings, AgentStep, Approval, Cell, CodeAgent, CodeSettings, Element, ErrorKind,
+    Notifier, Observation, Persona, Resources, Result, SensitiveData, Supervisor, Text, Tool,
+    ToolCall, Tools, Vault, async_trait,
 };
 
 use crate::callbacks::{Caller, PythonNotifier};
 use crate::models::Model;
-use crate::options::SensitiveData;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -100,20 +99,6 @@ impl AgentSpec {
     pub fn build_code(self, caller: &Caller) -> Result<CodeAgent> {
         let agent = configure!(CodeAgent, self, caller; max_steps, response_format; fallback_model, judge_model, notifier);
         Ok(agent.settings(CodeSettings::from_json(&self.settings)?))
-    }
-}
-
-/// For `extract` in an exported notebook, which should need a key only if it calls that.
-pub struct ConfiguredOnUse;
-
-#[async_trait]
-impl ChatModel for ConfiguredOnUse {
-    async fn complete(&self, request: &ChatRequest) -> Result<Completion> {
-        Chat::configured()?.complete(request).await
-    }
-
-    fn name(&self) -> &str {
-        "the configured model"
     }
 }
 

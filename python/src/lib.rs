@@ -4,7 +4,6 @@ mod agent;
 mod callbacks;
 mod methods;
 mod models;
-mod options;
 mod stored;
 
 use std::os::fd::{IntoRawFd, RawFd};

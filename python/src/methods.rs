@@ -13,16 +13,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use webtiller::{
-    Act, Action, ChatRequest, CodeSettings, Control, Cookie, Decider, ElementQuery, Error,
-    ErrorKind, Extract, Flow, Functions, Notebook, Notifier, Observation, Replay, Result,
+    Act, Action, Batch, ChatRequest, CodeSettings, Control, Cookie, Decider, ElementQuery, Error,
+    ErrorKind, Extract, Flow, Functions, Job, Notebook, Notifier, Observation, Replay, Result,
     ScreenshotOptions, Session, SessionBuilder, Text,
 };
+use webtiller_server::Viewer;
 
 use crate::agent::{self, AgentSpec, NotifierSpec, ResourcesSpec};
 use crate::callbacks::Caller;
 use crate::models::{DeciderSpec, Model, Writer};
-use crate::options::Options;
 use crate::stored;
+
+static VIEWER: tokio::sync::OnceCell<Viewer> = tokio::sync::OnceCell::const_new();
 
 /// A session's settings, and the session once it has been started.
 #[derive(Default)]
@@ -126,7 +128,7 @@ impl Slot {
         let session = self.session.lock().clone();
         match (method.as_str(), session) {
             ("configure", _) => {
-                *self.builder.lock() = arguments.all::<Options>()?.builder()?;
+                *self.builder.lock() = arguments.all::<webtiller::SessionOptions>()?.builder()?;
                 wire(())
             }
             (method, _) if method.starts_with("vault.") => stored::call_vault(method, &arguments),
@@ -139,12 +141,20 @@ impl Slot {
                 wire(session.map(|session| session.usage(with_cost)).unwrap_or_default())
             }
             ("start", _) => wire(self.start().await?),
-            ("stop", session) => wire(self.stop(session).await?),
+            ("stop", session) => {
+                let id: String = arguments.get("id")?;
+                VIEWER.get().inspect(|viewer| viewer.forget(&id));
+                wire(self.stop(session).await?)
+            }
             ("trajectory", session) => {
                 wire(session.map(|session| session.trajectory()).unwrap_or_default())
             }
             ("reset", session) => wire(session.inspect(Session::reset).map(drop)),
             ("offset", session) => wire(session.map_or(0, |session| session.offset())),
+            ("show", Some(session)) => {
+                let viewer = VIEWER.get_or_try_init(Viewer::start).await?;
+                wire(viewer.show(&arguments.get::<String>("id")?, &session))
+            }
             ("steer", _) => wire(self.steer(&arguments)?),
             ("run_agent", Some(session)) => {
                 let agent = arguments.get::<AgentSpec>("agent")?.build(&caller)?;
@@ -275,10 +285,10 @@ async fn call_session(
             wire(session.locate(&query).await?)
         }
         "cell_function" => {
-            let mut resources = arguments.get::<ResourcesSpec>("resources")?.build(&caller)?;
-            let model =
-                resources.extraction_model.take().unwrap_or(Arc::new(agent::ConfiguredOnUse));
-            let functions = Functions::new(session, resources, model)?;
+            let functions = Functions::new(
+                session,
+                arguments.get::<ResourcesSpec>("resources")?.build(&caller)?,
+            )?;
             match arguments.get::<Option<(String, _, _)>>("call")? {
                 Some((name, positional, keywords)) => {
                     wire(functions.call(&name, positional, keywords).await?)
@@ -339,6 +349,30 @@ async fn call_alone(method: &str, arguments: &Arguments, caller: Caller) -> Resu
             wire(arguments.get::<Flow>("flow")?.save(arguments.get::<PathBuf>("path")?)?)
         }
         "flow.script" => wire(Flow::load(arguments.get::<PathBuf>("path")?)?.to_python()),
+        "batch.run" => {
+            let job = Job::from_argument(&arguments.get::<String>("job")?)?;
+            let mut batch = Batch::new(
+                job,
+                arguments.get::<PathBuf>("input")?,
+                arguments.get::<PathBuf>("output")?,
+            )
+            .session(arguments.get::<webtiller::SessionOptions>("session")?.builder()?)
+            .concurrency(arguments.get("concurrency")?);
+            batch = arguments
+                .variables()?
+                .fold(batch, |batch, (name, value)| batch.variable(name, value));
+            batch = arguments
+                .get::<Option<f64>>("rate")?
+                .into_iter()
+                .fold(batch, Batch::rows_per_minute);
+            batch = arguments.get::<Option<String>>("url")?.into_iter().fold(batch, Batch::url);
+            batch = arguments.get::<Vec<_>>("retry")?.into_iter().fold(batch, Batch::retry);
+            let model = arguments
+                .get::<Option<Model>>("model")?
+                .map(|model| model.build(&caller))
+                .transpose()?;
+            wire(model.into_iter().fold(batch, Batch::model).run().await?)
+        }
         "code.check" => wire(arguments.get::<AgentSpec>("agent")?.build_code(&caller)?.validate()?),
         "code.settings" => wire(CodeSettings::default()),
         "code.export" => {

@@ -71,6 +71,7 @@ from .session import Session, act_until_done
 if TYPE_CHECKING:
     from .agent import Agent
     from .agent_settings import AgentSettings, MessageCompactionSettings
+    from .batch import BatchSummary, arun_batch, run_batch
     from .browser import Browser, BrowserSession
     from .chat import (
         Chat,
@@ -130,6 +131,7 @@ else:
         "notifiers",
         "persona",
         "vault",
+        "batch",
         "flows",
         "code_agent",
         "export",
@@ -168,6 +170,7 @@ __all__ = [
     "Answers",
     "AssistantMessage",
     "BaseNotifier",
+    "BatchSummary",
     "Browser",
     "BrowserError",
     "BrowserExpiredError",
@@ -268,8 +271,10 @@ __all__ = [
     "WebtillerTimeoutError",
     "__version__",
     "act_until_done",
+    "arun_batch",
     "create_namespace",
     "export_to_ipynb",
     "flow_to_python_script",
+    "run_batch",
     "session_to_python_script",
 ]

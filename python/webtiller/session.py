@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from base64 import b64decode
 from collections.abc import Callable, Mapping, Sequence
@@ -83,6 +84,7 @@ class Session:
         vault: Vault | None = None,
         persona: Persona | None = None,
         solve_captchas: bool = False,
+        open_viewer: bool = False,
         **options: Unpack[SessionOptions],
     ) -> None:
         if solve_captchas:
@@ -91,6 +93,8 @@ class Session:
                 stacklevel=2,
             )
         self.session_id = unique()
+        self.viewer_url: str | None = None
+        self._opens_viewer = open_viewer
         self._started = False
         self.raise_on_failure = raise_on_failure
         self.decider = decider
@@ -132,14 +136,29 @@ class Session:
         """The tokens of every model call so far, and on request their cost."""
         return self._call("usage", lambda wire: Usage(**wire), with_cost=calculate_cost).run()
 
+    def viewer(self) -> str:
+        """Opens the live viewer in the desktop's browser, and returns its address."""
+        import webbrowser
+
+        self.viewer_url = self._call("show", str, id=self.session_id).run()
+        if not webbrowser.open(self.viewer_url):
+            print(f"webtiller: watch the session at {self.viewer_url}", file=sys.stderr)
+        return self.viewer_url
+
     def _start(self) -> Call[None]:
         """Opens the session, launching a browser unless this process already has one."""
-        return self._call("start", lambda _: setattr(self, "_started", True))
+
+        def started(_: object) -> None:
+            was_started, self._started = self._started, True
+            if self._opens_viewer and not was_started:
+                self.viewer()
+
+        return self._call("start", started)
 
     def _stop(self) -> Call[None]:
         """Writes `cookie_file` and closes the session. The last one closes the browser."""
         self._started = False
-        return self._call("stop", _nothing)
+        return self._call("stop", _nothing, id=self.session_id)
 
     def _reset(self) -> Call[None]:
         """Forgets the trajectory, and with it the history that deciders see."""

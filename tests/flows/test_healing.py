@@ -164,7 +164,11 @@ def test_a_step_that_does_not_bring_its_result_about_stops_the_flow_and_is_not_r
     replay, page, says
 ):
     result = replay(Design(on_save=says))
-    assert (result.failed_step, result.uncertain, page.heard) == (5, True, RIGHT[:1])
+    assert (result.failed_step, result.uncertain, page.heard) == (
+        5,
+        says != "Profile not saved",
+        RIGHT[:1],
+    )
 
 
 def test_repairs_are_reported_and_can_be_saved(replay, path, page):

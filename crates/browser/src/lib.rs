@@ -24,7 +24,7 @@ pub use launch::find_browser;
 pub use observation::{Element, ElementState, Observation, SelectOption, Tab, Traits, Viewport};
 pub use options::{Dialogs, Options, Proxy};
 pub use page::{
-    Button, Cookie, Direction, Drop, Field, Identity, ImageFormat, News, Page, PdfOptions,
+    Button, Cookie, Direction, Drop, Field, Identity, ImageFormat, Input, News, Page, PdfOptions,
     ScrapeOptions, ScreenshotOptions, StorageState, Target, Typing, WaitUntil, is_loopback,
     parse_url,
 };

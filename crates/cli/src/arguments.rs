@@ -39,6 +39,11 @@ pub enum Command {
         after_help = "Example:\n  webtiller replay signup.json --var name=Ada --secret PASSWORD --save-repairs"
     )]
     Replay(crate::replay::Arguments),
+    /// Run a flow or a task for every row of a table. The same command resumes it
+    #[command(
+        after_help = "Example:\n  webtiller batch order.json --input orders.xlsx --output results.csv --concurrency 8 --rate 120"
+    )]
+    Batch(crate::batch::Arguments),
     /// Print what is in view, with each control's id
     Observe {
         #[command(flatten)]
@@ -76,6 +81,13 @@ pub enum Command {
         #[arg(long, requires = "instructions")]
         model: Option<String>,
     },
+    /// Serve the HTTP API and the viewer. The key is WEBTILLER_API_KEY, or else is made and shown
+    #[command(
+        after_help = "Example:\n  WEBTILLER_API_KEY=$(openssl rand -hex 16) webtiller serve --port 8700"
+    )]
+    Serve(crate::serve::Arguments),
+    /// Give a coding agent a browser, by MCP over stdio
+    Mcp(crate::serve::Mcp),
     /// Keep logins and a card, encrypted
     Vault(crate::vault::Arguments),
     /// Keep an identity, and read its messages

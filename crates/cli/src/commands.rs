@@ -65,6 +65,9 @@ pub async fn run(command: Command, output: Output) -> Result<u8> {
         }
         Command::Run(arguments) => arguments.run(output).await,
         Command::Replay(arguments) => arguments.run(output).await,
+        Command::Serve(arguments) => arguments.run(output).await.map(|()| 0),
+        Command::Mcp(arguments) => arguments.run().await.map(|()| 0),
+        Command::Batch(arguments) => arguments.run(output).await,
         Command::Code(arguments) => arguments.run(output).await,
         Command::Sandbox => webtiller_sandbox::serve()
             .map(|()| 0)

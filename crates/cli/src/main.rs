@@ -1,12 +1,14 @@
 //! The `webtiller` command. Results go to stdout, and progress and errors to stderr.
 
 mod arguments;
+mod batch;
 mod code;
 mod commands;
 mod output;
 mod persona;
 mod replay;
 mod run;
+mod serve;
 mod terminal;
 mod vault;
 
@@ -23,7 +25,7 @@ const INTERRUPTED: u8 = 130;
 #[global_allocator]
 static ALLOCATOR: webtiller_sandbox::LimitedAllocator = webtiller_sandbox::LimitedAllocator;
 
-#[tokio::main(flavor = "current_thread")]
+#[tokio::main]
 async fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let output = Output { json };

@@ -165,3 +165,17 @@ impl dyn ChatModel {
         ))
     }
 }
+
+/// Needs a key only if it is asked something.
+pub(crate) struct ConfiguredOnUse;
+
+#[async_trait]
+impl ChatModel for ConfiguredOnUse {
+    async fn complete(&self, request: &ChatRequest) -> Result<Completion> {
+        Chat::configured()?.complete(request).await
+    }
+
+    fn name(&self) -> &str {
+        "the configured model"
+    }
+}

@@ -15,6 +15,7 @@
 mod act;
 mod action;
 mod agent;
+mod batch;
 mod chat;
 mod code;
 mod doctor;
@@ -45,6 +46,7 @@ pub use agent::{
     Judgement, Supervisor, Thoughts, Vision,
 };
 pub use async_trait::async_trait;
+pub use batch::{Batch, BatchSummary, Job, RowResult, RowStatus};
 pub use chat::{Chat, ChatModel};
 pub use code::{
     Cell, CellStatus, CellType, CodeAgent, CodeSettings, Functions, Interpreter, Notebook,
@@ -62,9 +64,15 @@ pub use remote::CascadeDecider;
 pub use remote::{JevDecider, LlmDecider, LlmWriter};
 pub use secrets::Secret;
 pub use session::{Data, ExecutionResult, Session, SessionBuilder};
+#[doc(hidden)]
+pub use session::{SensitiveData, SessionOptions};
+#[doc(hidden)]
+pub use settings::home;
 pub use tools::{Resources, Tool, ToolCall, ToolResult, Tools};
 pub use trajectory::{Reading, Step};
 pub use vault::{Card, Credentials, Listed, Vault};
+#[doc(hidden)]
+pub use webtiller_browser::Input;
 pub use webtiller_browser::{
     Cookie, Dialog, Dialogs, Element, ImageFormat, Observation, PdfOptions, Proxy, ScrapeOptions,
     ScreenshotOptions, SelectOption, Tab, Viewport, WaitUntil,

@@ -30,7 +30,7 @@ pub(crate) fn decision_model() -> String {
 }
 
 /// Where models, downloads and stored data live.
-pub(crate) fn home() -> PathBuf {
+pub fn home() -> PathBuf {
     let usual = || dirs::data_dir().unwrap_or_else(std::env::temp_dir).join("webtiller");
     plain_variable("WEBTILLER_HOME").map_or_else(usual, PathBuf::from)
 }

@@ -9,11 +9,11 @@ use crate::{Error, Result};
 
 pub(crate) type Row = Vec<String>;
 
-const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+pub(crate) const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// The separator and the header are told from this many rows.
 const SAMPLE_ROWS: usize = 50;
 
-fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+pub(crate) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     let mut reader = csv::ReaderBuilder::new();
     reader.has_headers(false).flexible(true).delimiter(separator);
     reader
@@ -25,6 +25,19 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
 
 pub(crate) fn split(text: &str, separator: u8) -> Vec<Row> {
     rows(text, separator).collect()
+}
+
+/// Refuses a quote that is never closed, which would swallow every row after it.
+pub(crate) fn split_strictly(text: &str, separator: u8) -> Result<Vec<Row>> {
+    const END: &str = "\u{1}";
+    let mut rows = split(&format!("{text}\n{END}"), separator);
+    match rows.pop() {
+        Some(last) if last == [END] => Ok(rows),
+        _ => Err(Error::invalid(format!(
+            "a quote in record {} is never closed; close it, or double it",
+            rows.len() + 1
+        ))),
+    }
 }
 
 fn filled(row: &Row) -> usize {
@@ -39,7 +52,7 @@ pub(crate) fn read(text: &str) -> Result<Vec<Row>> {
         .and_then(|rest| Some((rest.bytes().next()?, rest.split_once('\n')?.1)));
     let (separator, text) =
         named.map_or_else(|| separator_of(text).map(|found| (found, text)), Ok)?;
-    let mut rows = from_header(split(text, separator));
+    let mut rows = from_header(split_strictly(text, separator)?);
     for cell in
         rows.iter_mut().flatten().filter(|cell| cell.strip_prefix('\'').is_some_and(is_formula))
     {
@@ -84,18 +97,23 @@ pub(crate) fn from_header(mut rows: Vec<Row>) -> Vec<Row> {
     rows
 }
 
-/// An object for each row after the first. A blank or repeated header gets its column's number.
-pub(crate) fn as_records(rows: Vec<Row>) -> Vec<Value> {
-    let width = rows.iter().map(Vec::len).max().unwrap_or_default();
-    let mut rows = rows
-        .into_iter()
-        .map(|row| row.into_iter().chain(std::iter::repeat(String::new())).take(width));
+/// A blank or repeated header gets its column's number.
+pub(crate) fn unique_names(header: Row) -> Row {
     let mut taken = HashSet::new();
     let name = |(index, header): (usize, String)| match header.trim() {
         name if !name.is_empty() && taken.insert(name.to_owned()) => name.to_owned(),
         name => format!("{name}_{}", index + 1),
     };
-    let names: Row = rows.next().into_iter().flatten().enumerate().map(name).collect();
+    header.into_iter().enumerate().map(name).collect()
+}
+
+/// An object for each row after the first.
+pub(crate) fn as_records(rows: Vec<Row>) -> Vec<Value> {
+    let width = rows.iter().map(Vec::len).max().unwrap_or_default();
+    let mut rows = rows
+        .into_iter()
+        .map(|row| row.into_iter().chain(std::iter::repeat(String::new())).take(width));
+    let names = unique_names(rows.next().into_iter().flatten().collect());
     rows.map(|row| names.iter().cloned().zip(row).collect()).collect()
 }
 

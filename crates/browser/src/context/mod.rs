@@ -101,6 +101,10 @@ impl Context {
         &self.version
     }
 
+    pub fn url(&self) -> String {
+        self.tabs.state.borrow().current_tab().map(|tab| tab.url.clone()).unwrap_or_default()
+    }
+
     /// Waits for its turn, then gives an operation the current tab for at most `limit`.
     pub async fn page(&self, what: impl Into<String>, limit: Duration) -> Page<'_> {
         Page::new(self, self.turn.lock().await, what.into(), limit)

@@ -4,6 +4,7 @@ mod capture;
 mod choices;
 mod dates;
 mod files;
+mod forward;
 mod ids;
 mod keyboard;
 mod markup;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use capture::{ImageFormat, PdfOptions, ScreenshotOptions};
+pub use forward::Input;
 pub(crate) use ids::Ids;
 pub(crate) use navigate::load_failure;
 pub use navigate::{WaitUntil, is_loopback, parse_url};
@@ -97,7 +99,7 @@ impl<'a> Page<'a> {
 
     /// The current tab's URL.
     pub fn url(&self) -> String {
-        self.state().current_tab().map(|tab| tab.url.clone()).unwrap_or_default()
+        self.context.url()
     }
 
     pub fn tab_count(&self) -> usize {

@@ -42,6 +42,11 @@ impl Control {
         *self.0.borrow() == State::Paused
     }
 
+    /// Waits until it has been stopped.
+    pub async fn stopped(&self) {
+        let _ = self.0.subscribe().wait_for(|state| *state == State::Stopped).await;
+    }
+
     fn set(&self, wanted: State) {
         self.0.send_modify(|state| *state = if *state == State::Stopped { *state } else { wanted });
     }
@@ -59,11 +64,9 @@ impl Control {
         &self,
         work: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let mut changes = self.0.subscribe();
-        let stopped = async { changes.wait_for(|state| *state == State::Stopped).await.is_ok() };
         tokio::select! {
             biased;
-            _ = stopped => Err(Error::new(ErrorKind::Stopped, "the run was stopped before it had finished")),
+            () = self.stopped() => Err(Error::new(ErrorKind::Stopped, "the run was stopped before it had finished")),
             outcome = work => outcome,
         }
     }

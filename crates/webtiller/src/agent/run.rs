@@ -91,7 +91,10 @@ impl Run {
     }
 
     pub async fn run(mut self, method: &mut impl Method) -> AgentRun {
+        let session = self.toolbox.session.clone();
+        let outer = session.0.steering.lock().replace(self.agent.control.clone());
         let error = self.work(method).await.err();
+        *session.0.steering.lock() = outer;
         self.conclude(error).await
     }
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use crate::session::{ELEMENT_TIMEOUT, on_page};
 use crate::text::nearest;
 use crate::tools::{Call, Toolbox};
-use crate::{ChatModel, Error, Resources, Result, Session, Status, Supervisor, ToolResult};
+use crate::{Error, Resources, Result, Session, Status, Supervisor, ToolResult};
 
 const MAX_ACT_STEPS: usize = 20;
 const MAX_FOUND_ELEMENTS: usize = 50_000;
@@ -47,13 +47,41 @@ pub(super) enum Invocation {
 pub struct Functions(Toolbox);
 
 impl Functions {
-    pub fn new(session: &Session, resources: Resources, model: Arc<dyn ChatModel>) -> Result<Self> {
+    pub fn new(session: &Session, mut resources: Resources) -> Result<Self> {
+        let model =
+            resources.extraction_model.take().unwrap_or(Arc::new(crate::chat::ConfiguredOnUse));
         Toolbox::new(session, resources, model, ".".into()).map(Self)
     }
 
     /// Python that defines them, given `_host`.
     pub fn prelude(&self) -> String {
         self.0.prelude()
+    }
+
+    /// One tool's call in JSON, under the limits on models. A page action joins the trajectory.
+    pub async fn execute(&self, action: &Value) -> Result<String> {
+        let result = self.0.run(&self.0.tools.read(action)?).await;
+        let step = result.execution.clone().map(crate::Step::Execute);
+        self.0.session.0.trajectory.lock().extend(step);
+        let said = [result.message.as_str()].into_iter().chain(result.content.as_deref());
+        result
+            .error
+            .clone()
+            .map_or_else(|| Ok(self.0.mask().text(&said.collect::<Vec<_>>().join("\n"))), Err)
+    }
+
+    /// The viewport as a model may see it, with the ids drawn on it.
+    pub async fn picture(&self) -> Result<Vec<u8>> {
+        self.0.picture().await
+    }
+
+    pub fn hide(&self, text: &str) -> String {
+        self.0.mask().text(text)
+    }
+
+    /// The date, and the placeholders that have values.
+    pub fn given(&self) -> String {
+        crate::agent::prompt::given(&self.0)
     }
 
     pub async fn call(

@@ -26,6 +26,12 @@ static COMPLAINS: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)\b(errors?|fail\w*|invalid|incorrect|wrong|denied|declined|rejected|unable|cannot|not|already|required|sorry|try again|please correct)\b|n['’]t\b",
     )
 });
+/// A site that has broken down may have done the deed all the same.
+static FALTERS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)went wrong|try again|timed? ?out|server|internal|unexpected|gateway|unavailable|\b5\d\d\b",
+    )
+});
 /// A run of text with a digit in it, such as an order's number.
 static SERIAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w-]*\d[\w-]*"));
 
@@ -53,6 +59,8 @@ pub(super) enum Verdict {
     Met,
     /// The page confirmed it in other words, or at another address.
     Reworded(Expectation),
+    /// The page said that it would not, as of a value that is not valid.
+    Refused(String),
     Unmet(String),
 }
 
@@ -166,8 +174,12 @@ impl Expectation {
             (Some(page), _) => format!("the page is {}, not {page}", path_of(url)),
             (_, Some(text)) => format!("{text:?} did not appear"),
         };
-        Verdict::Unmet(
-            complaint.iter().fold(cause, |cause, text| format!("{cause}, and it says {text:?}")),
-        )
+        match complaint {
+            Some(text) if !FALTERS.is_match(text) => {
+                Verdict::Refused(format!("{cause}, and it says {text:?}"))
+            }
+            Some(text) => Verdict::Unmet(format!("{cause}, and it says {text:?}")),
+            None => Verdict::Unmet(cause),
+        }
     }
 }

@@ -19,7 +19,8 @@ pub use replay::{FlowResult, Repair, Replay};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::secrets::names_in;
+use crate::action::Variables;
+use crate::secrets::{names_in, substitute};
 use crate::store::replace_file;
 use crate::text::decoded;
 use crate::{Action, Error, ErrorKind, Reading, Result};
@@ -105,6 +106,14 @@ impl Flow {
             .map_err(|error| Error::file(path.as_ref(), "written", error))
     }
 
+    pub(crate) fn first_url(&self) -> Option<&str> {
+        self.steps.iter().find_map(|step| step.action.get("url")?.as_str())
+    }
+
+    pub(crate) fn reads(&self) -> bool {
+        self.steps.iter().any(|step| step.read.is_some())
+    }
+
     /// The names of its placeholders, which variables or secrets must fill.
     pub fn placeholders(&self) -> Vec<String> {
         let steps = serde_json::json!(self.steps).to_string();
@@ -153,4 +162,18 @@ impl FlowStep {
             .filter_map(|name| Some(format!(" {}", self.action.get(*name)?)));
         [kind].into_iter().chain(element).chain(given).collect()
     }
+}
+
+/// A value stays one part of the address, unless the address begins with it.
+pub(crate) fn filled_url(url: &str, variables: &Variables) -> String {
+    let encode = |value: &String| {
+        url::form_urlencoded::byte_serialize(value.as_bytes())
+            .collect::<String>()
+            .replace('+', "%20")
+    };
+    let encoded: Variables =
+        variables.iter().map(|(name, value)| (name.clone(), encode(value))).collect();
+    let (start, rest) =
+        url.split_at(url.find("}}").filter(|_| url.starts_with("{{")).map_or(0, |end| end + 2));
+    substitute(start, |name| variables.get(name)) + &substitute(rest, |name| encoded.get(name))
 }

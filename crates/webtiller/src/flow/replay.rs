@@ -14,7 +14,7 @@ use super::expect::{Verdict, confirmation};
 use super::heal::way_past;
 use super::locate::{ElementQuery, PATIENCE, POLL, not_found};
 use super::record::{Recorder, Template};
-use super::{Flow, FlowStep};
+use super::{Flow, FlowStep, filled_url};
 use crate::action::Variables;
 use crate::secrets::substitute;
 use crate::{
@@ -72,6 +72,8 @@ pub struct Replay<'a> {
     model: Option<Arc<dyn ChatModel>>,
     decider: Option<Arc<dyn Decider>>,
     progress: Progress<'a>,
+    /// Is called once, before anything that is particular to this replay reaches the site.
+    before_effects: Option<&'a (dyn Fn() -> Result<()> + Sync)>,
     number: usize,
     result: FlowResult,
 }
@@ -98,6 +100,7 @@ impl Session {
             variables: Variables::new(),
             model: None,
             decider: None,
+            before_effects: None,
             progress: Box::new(|_, _| {}),
             number: 0,
             result,
@@ -139,6 +142,10 @@ impl<'a> Replay<'a> {
         Self { progress: Box::new(progress), ..self }
     }
 
+    pub(crate) fn before_effects(self, announce: &'a (dyn Fn() -> Result<()> + Sync)) -> Self {
+        Self { before_effects: Some(announce), ..self }
+    }
+
     async fn run(mut self) -> Result<FlowResult> {
         let (session, boundary) = (self.session, &self.session.0.boundary);
         for name in self.flow.placeholders() {
@@ -149,6 +156,12 @@ impl<'a> Replay<'a> {
         for (index, step) in self.flow.steps.iter().enumerate() {
             self.number = index + 1;
             (self.progress)(self.number, &step.summary());
+            let only_opens = step
+                .action
+                .get("url")
+                .and_then(Value::as_str)
+                .is_some_and(|url| !url.contains("{{"));
+            self.before_effects.take_if(|_| !only_opens).map_or(Ok(()), |announce| announce())?;
             let kept = self.result.flow.steps.len();
             if let Err(error) = Box::pin(self.take(step.clone())).await {
                 let message = format!("step {} ({}) failed: {error}", self.number, step.summary());
@@ -205,7 +218,7 @@ impl<'a> Replay<'a> {
         let mut fields = step.action.clone();
         for (name, value) in &mut fields {
             match (name.as_str(), value.as_str()) {
-                ("url", Some(url)) => *value = self.filled_url(url).into(),
+                ("url", Some(url)) => *value = filled_url(url, &self.variables).into(),
                 ("file_path", Some(path)) => {
                     *value = substitute(path, |name| self.variables.get(name)).into()
                 }
@@ -250,25 +263,6 @@ impl<'a> Replay<'a> {
             action.commits() || matches!(action, Action::EvaluateJs { .. } | Action::Drag(_));
         self.result.uncertain = has_effects && !done.error.as_ref().is_some_and(was_refused);
         done.succeeded()
-    }
-
-    /// A value stays one part of the address, unless it is all of it.
-    fn filled_url(&self, url: &str) -> String {
-        let encode = |value: &String| {
-            url::form_urlencoded::byte_serialize(value.as_bytes())
-                .collect::<String>()
-                .replace('+', "%20")
-        };
-        let is_whole = url.starts_with("{{");
-        let encoded: Variables =
-            self.variables.iter().map(|(name, value)| (name.clone(), encode(value))).collect();
-        match url.split_once("}}").filter(|_| is_whole) {
-            Some((first, rest)) => {
-                substitute(&format!("{first}}}}}"), |name| self.variables.get(name))
-                    + &substitute(rest, |name| encoded.get(name))
-            }
-            None => substitute(url, |name| encoded.get(name)),
-        }
     }
 
     /// A repair is written into the query. A selector serves while it finds the recorded element.
@@ -361,10 +355,15 @@ impl<'a> Replay<'a> {
                     step.expect = expectation;
                     break;
                 }
-                Verdict::Unmet(_) if step.optional => break,
-                Verdict::Unmet(cause)
-                    if start.elapsed() >= PATIENCE || cause.contains(", and it says") =>
-                {
+                _ if step.optional => break,
+                Verdict::Refused(cause) => {
+                    self.result.uncertain = false;
+                    return Err(Error::new(
+                        ErrorKind::ActionFailed,
+                        format!("{cause}; check the values"),
+                    ));
+                }
+                Verdict::Unmet(cause) if start.elapsed() >= PATIENCE => {
                     return Err(Error::new(
                         ErrorKind::ActionFailed,
                         format!("{cause}; check the site before you run it again"),

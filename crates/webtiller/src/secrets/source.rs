@@ -18,7 +18,7 @@ const TOTP_SUFFIX: &str = "bu_2fa_code";
 /// Fills `{{name}}` in typed text. The value is masked in all that leaves the session.
 #[derive(Clone)]
 pub struct Secret {
-    pub(super) name: String,
+    pub(crate) name: String,
     pub(super) value: String,
     pub(super) site: Option<String>,
 }

@@ -21,6 +21,7 @@ pub struct SessionBuilder {
     downloads: Option<PathBuf>,
     storage_state: Option<PathBuf>,
     cookie_file: Option<PathBuf>,
+    confinement: Option<PathBuf>,
     timeout: Option<Duration>,
     secrets: Vec<Secret>,
     vault: Option<Vault>,
@@ -120,6 +121,14 @@ impl SessionBuilder {
         self
     }
 
+    /// For a caller who must not reach this machine's files: only web addresses open, and all
+    /// downloads and uploads stay within the folder.
+    pub fn confined_to(mut self, folder: impl Into<PathBuf>) -> Self {
+        let folder = folder.into();
+        (self.downloads, self.confinement) = (Some(folder.join("downloads")), Some(folder));
+        self
+    }
+
     pub fn dialogs(mut self, answer: Dialogs) -> Self {
         self.browser.dialogs = answer;
         self
@@ -161,6 +170,26 @@ impl SessionBuilder {
         self
     }
 
+    /// For a row of a batch, in the browser with this number. A cookie file is only read.
+    pub(crate) fn for_one_of_many(&self, browser: usize) -> Result<Self> {
+        if self.browser.profile.is_some() || self.browser.cdp_url.is_some() {
+            return Err(Error::invalid(
+                "rows cannot be kept apart in one profile; save the login to a file, and give that in place of user_data_dir or cdp_url",
+            ));
+        }
+        let mut builder = self.clone();
+        builder.storage_state = builder.storage_state.or(builder.cookie_file.take());
+        // Only sessions with the same arguments share a process. Chromium passes over this one.
+        builder.browser.arguments.push(format!("--webtiller-browser={browser}"));
+        Ok(builder)
+    }
+
+    pub(crate) fn has_secret(&self, name: &str) -> bool {
+        let is_in_vault =
+            name.starts_with("vault.") && (self.vault.is_some() || self.persona.is_some());
+        is_in_vault || self.secrets.iter().any(|secret| secret.name == name)
+    }
+
     /// Checks the settings, without starting anything.
     pub fn validate(&self) -> Result<()> {
         self.browser_options().and(Boundary::validate(&self.secrets))
@@ -200,6 +229,8 @@ impl SessionBuilder {
         let session = Session(Arc::new(Inner {
             context: Context::open(options).await?,
             timeout: self.timeout,
+            confinement: self.confinement,
+            steering: Mutex::default(),
             cookie_file: Mutex::new(self.cookie_file),
             boundary,
             _own_secrets: own_secrets,

@@ -11,6 +11,7 @@ use super::builder::MAX_TIMEOUT;
 use super::{ELEMENT_TIMEOUT, NAVIGATION_TIMEOUT, SCRIPT_TIMEOUT, Session};
 use crate::action::{Scroll, target_of};
 use crate::secrets::Mask;
+use crate::tools::require_web;
 use crate::{Action, Dialog, Error, Result, Step};
 
 const MAX_WAIT_MS: u64 = 30_000;
@@ -112,7 +113,8 @@ impl Session {
     pub(crate) async fn carry_out(&self, action: Action) -> ExecutionResult {
         let started_at = SystemTime::now();
         let mut trace = Box::<Trace>::default();
-        let (outcome, effects) = match check(&action) {
+        let (outcome, effects) = match self.require_confined(&action).and_then(|()| check(&action))
+        {
             Ok(target) => {
                 let page = self.page_for(&action, target.as_ref()).await;
                 let outcome =
@@ -127,6 +129,24 @@ impl Session {
         };
         trace.hide(&self.0.boundary.secrets());
         ExecutionResult { trace, ..self.report(action, outcome, effects, started_at) }
+    }
+
+    fn require_confined(&self, action: &Action) -> Result<()> {
+        let Some(folder) = &self.0.confinement else { return Ok(()) };
+        let is_inside = |path: &PathBuf| {
+            let real = path.canonicalize().ok().zip(folder.canonicalize().ok());
+            real.is_some_and(|(path, folder)| path.starts_with(folder))
+        };
+        match action {
+            Action::Goto { url, .. } | Action::GotoNewTab { url } => require_web(url),
+            Action::UploadFile { file_path, .. } if !file_path.as_slice().iter().all(is_inside) => {
+                Err(Error::new(
+                    crate::ErrorKind::File,
+                    "this session uploads only its own downloads; give the path of one",
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Waits until the page changes and settles, for at most three seconds.

@@ -4,6 +4,7 @@ mod builder;
 mod execute;
 mod inbox;
 mod login_state;
+mod options;
 mod typing;
 
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ use std::time::Duration;
 pub use builder::SessionBuilder;
 pub(crate) use execute::as_seconds;
 pub use execute::{Data, ExecutionResult};
+pub use options::{SensitiveData, SessionOptions};
 use parking_lot::Mutex;
 use serde_json::Value;
 use webtiller_browser::{Context, Page};
@@ -34,6 +36,9 @@ pub struct Session(pub(crate) Arc<Inner>);
 pub(crate) struct Inner {
     context: Context,
     timeout: Option<Duration>,
+    confinement: Option<PathBuf>,
+    /// Of the agent that is running on it.
+    pub steering: Mutex<Option<crate::Control>>,
     cookie_file: Mutex<Option<PathBuf>>,
     _own_secrets: Loan,
     pub boundary: Boundary,
@@ -142,6 +147,27 @@ impl Session {
     /// The tokens of every model call so far, and their cost if `with_cost` and it is known.
     pub fn usage(&self, with_cost: bool) -> crate::Usage {
         self.0.meter.since(0, with_cost)
+    }
+
+    /// The current tab's address, without waiting for an operation that is under way.
+    pub fn current_url(&self) -> String {
+        self.hide(&self.0.context.url())
+    }
+
+    /// The text with a placeholder for each secret in it.
+    pub fn hide(&self, text: &str) -> String {
+        self.0.boundary.secrets().text(text)
+    }
+
+    /// Steers the agent that is running on this session, if one is.
+    pub fn control(&self) -> Option<crate::Control> {
+        self.0.steering.lock().clone()
+    }
+
+    /// Passes on a person's mouse or keyboard. Nothing of it is recorded.
+    #[doc(hidden)]
+    pub async fn forward(&self, input: &webtiller_browser::Input) -> Result<()> {
+        on_page!(self, "input", ELEMENT_TIMEOUT, |page| page.forward(input))
     }
 
     /// Forgets the trajectory, and with it the history that deciders see.

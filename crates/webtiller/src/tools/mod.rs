@@ -22,6 +22,7 @@ pub(crate) use call::Call;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use indexmap::IndexMap;
+pub(crate) use policy::require_web;
 pub use result::ToolResult;
 pub(crate) use schema::{check_schema, object};
 use serde_json::Value;

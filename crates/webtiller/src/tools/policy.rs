@@ -17,12 +17,7 @@ impl Toolbox {
                         "a placeholder is filled in only when typed; reach that page by a link or a form",
                     ));
                 }
-                if !is_web(&parse_url(url)?) {
-                    return Err(Error::new(
-                        ErrorKind::DomainNotAllowed,
-                        "only http and https addresses may be opened; use one of those",
-                    ));
-                }
+                require_web(url)?;
             }
             Action::UploadFile { file_path, .. } => {
                 let paths = file_path.as_slice().iter();
@@ -111,6 +106,16 @@ impl Toolbox {
     fn is_near_secrets(&self, origins: &[String]) -> bool {
         !self.allow_scripts_near_secrets && self.session.0.boundary.exposure.has_secret(origins)
     }
+}
+
+pub(crate) fn require_web(url: &str) -> Result<()> {
+    if is_web(&parse_url(url)?) {
+        return Ok(());
+    }
+    Err(Error::new(
+        ErrorKind::DomainNotAllowed,
+        "only http and https addresses may be opened; use one of those",
+    ))
 }
 
 fn is_web(url: &str) -> bool {

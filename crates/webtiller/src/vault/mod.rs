@@ -130,13 +130,17 @@ impl Vault {
 
     /// Those for the URL's site, with the current TOTP code in place of its secret.
     pub fn credentials(&self, url: &str) -> Result<Option<Credentials>> {
-        let Some(Entry { credentials, .. }) = self.0.read()?.entries.remove(&site_for(url)?) else {
-            return Ok(None);
-        };
+        let Some(credentials) = self.stored_credentials(url)? else { return Ok(None) };
         Ok(Some(Credentials {
             mfa_secret: credentials.mfa_secret.as_deref().map(current_code).transpose()?,
             ..credentials
         }))
+    }
+
+    /// With the TOTP secret itself, from which Notte's clients derive the code.
+    #[doc(hidden)]
+    pub fn stored_credentials(&self, url: &str) -> Result<Option<Credentials>> {
+        Ok(self.0.read()?.entries.remove(&site_for(url)?).map(|entry| entry.credentials))
     }
 
     pub fn list_credentials(&self) -> Result<Vec<Listed>> {

@@ -249,7 +249,8 @@ impl Facts<'_> {
         let is_a_table = self.is_a_table(&known);
         let is_together = self.found_together(&known, if is_a_table { 1 } else { 3 }) >= 0.85;
         // Outside a table, words that stand apart may still be of one thing.
-        let is_telling = has_name && known.0.len() > 1 && unknown.len() <= 1 && (is_together || is_a_table);
+        let is_telling =
+            has_name && known.0.len() > 1 && unknown.len() <= 1 && (is_together || is_a_table);
         is_telling.then_some((is_together, LIKELY))
     }
 

@@ -1,18 +1,19 @@
-//! From `Session`'s keywords to the builder.
+//! A session's settings in JSON, as Python and the server are given them.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Once;
 use std::time::Duration;
 
-use serde::Deserialize;
-use webtiller::{
+use crate::{
     Dialogs, Error, ErrorKind, Persona, Proxy, Result, Secret, Session, SessionBuilder, Text, Vault,
 };
+use serde::Deserialize;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Options {
+#[doc(hidden)]
+pub struct SessionOptions {
     headless: Option<bool>,
     viewport_width: Option<u32>,
     viewport_height: Option<u32>,
@@ -36,6 +37,7 @@ pub struct Options {
 }
 
 #[derive(Default, Deserialize)]
+#[doc(hidden)]
 pub struct SensitiveData(BTreeMap<String, Sensitive>);
 
 impl SensitiveData {
@@ -96,7 +98,7 @@ impl Proxies {
     }
 }
 
-impl Options {
+impl SessionOptions {
     pub fn builder(self) -> Result<SessionBuilder> {
         let mut builder = Session::builder();
         macro_rules! pass_on {

@@ -1,0 +1,135 @@
+//! `webtiller batch`: a progress bar on stderr, and a summary at the end.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::{Args, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
+use webtiller::{Batch, BatchSummary, Chat, Control, Error, ErrorKind, Job, Result, RowStatus};
+
+use crate::arguments::{Browser, address, assignment};
+use crate::output::Output;
+use crate::{INTERRUPTED, TASK_FAILED};
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Retried {
+    Failed,
+    Uncertain,
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// A flow's file, or a task. Columns fill the {{variables}} of the same name
+    flow_or_task: String,
+    /// CSV, TSV, JSON Lines or xlsx
+    #[arg(long, value_name = "FILE")]
+    input: PathBuf,
+    /// JSON Lines, or CSV by its name. Its journal goes beside it
+    #[arg(long, value_name = "FILE")]
+    output: PathBuf,
+    /// How many rows run at once
+    #[arg(long, default_value_t = 4, value_name = "N")]
+    concurrency: usize,
+    /// The most rows that start on one site in a minute
+    #[arg(long, value_name = "N")]
+    rate: Option<f64>,
+    /// Run these rows of an earlier run again
+    #[arg(long, value_name = "STATUS", value_delimiter = ',')]
+    retry: Vec<Retried>,
+    /// The page that a task starts on [default: the task's, if it names one]
+    #[arg(long)]
+    url: Option<String>,
+    /// Solves a task, and heals a step that no decider can [default for a task: by the keys that are set]
+    #[arg(long)]
+    model: Option<String>,
+    /// Fill {{NAME}} with VALUE in every row
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
+    variables: Vec<(String, String)>,
+    #[command(flatten)]
+    browser: Browser,
+}
+
+fn counts(summary: &BatchSummary) -> String {
+    let BatchSummary { succeeded, failed, uncertain, usage, .. } = summary;
+    let cost = (usage.calls > 0).then(|| format!("; {usage}")).unwrap_or_default();
+    format!("{succeeded} succeeded, {failed} failed, {uncertain} uncertain{cost}")
+}
+
+impl Arguments {
+    /// Returns the exit status.
+    pub async fn run(&self, output: Output) -> Result<u8> {
+        if self.browser.screenshot.is_some() {
+            return Err(Error::new(
+                ErrorKind::InvalidArgument,
+                "a batch has no one page to picture; leave --screenshot out",
+            ));
+        }
+        let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left: {msg}");
+        let (bar, control) = (
+            ProgressBar::no_length().with_style(style.unwrap_or(ProgressStyle::default_bar())),
+            Control::default(),
+        );
+        let mut batch = self.batch()?.control(control.clone());
+        batch = batch.progress({
+            let bar = bar.clone();
+            move |summary| {
+                bar.set_position((summary.rows - summary.pending) as u64);
+                if bar.length().is_none() {
+                    bar.set_length(summary.rows as u64);
+                    // The rows of an earlier run took no time now.
+                    bar.reset_eta();
+                }
+                bar.set_message(counts(summary));
+            }
+        });
+        let interrupted = async {
+            let _ = tokio::signal::ctrl_c().await;
+            control.stop();
+            bar.suspend(|| {
+                output.progress(
+                    "Ending the rows that are running. Another Ctrl-C leaves them uncertain.",
+                )
+            });
+            tokio::signal::ctrl_c().await
+        };
+        let outcome = tokio::select! { outcome = batch.run() => outcome, _ = interrupted => return Ok(INTERRUPTED) };
+        bar.finish_and_clear();
+        let summary = outcome?;
+        let left = (summary.pending > 0)
+            .then(|| format!("\n{} not run; the same command resumes", summary.pending));
+        output.result(
+            &summary,
+            &format!("{} rows: {}{}", summary.rows, counts(&summary), left.unwrap_or_default()),
+        );
+        Ok(match summary {
+            BatchSummary { pending: 1.., .. } => INTERRUPTED,
+            BatchSummary { failed: 0, uncertain: 0, .. } => 0,
+            _ => TASK_FAILED,
+        })
+    }
+
+    fn batch(&self) -> Result<Batch> {
+        let mut batch =
+            Batch::new(Job::from_argument(&self.flow_or_task)?, &self.input, &self.output)
+                .session(self.browser.session()?)
+                .concurrency(self.concurrency);
+        batch = self.rate.into_iter().fold(batch, Batch::rows_per_minute);
+        batch = self.url.as_deref().map(address).into_iter().fold(batch, Batch::url);
+        batch =
+            self.variables.iter().fold(batch, |batch, (name, value)| batch.variable(name, value));
+        batch = self
+            .model
+            .as_ref()
+            .map(Chat::new)
+            .transpose()?
+            .into_iter()
+            .fold(batch, |batch, model| batch.model(Arc::new(model)));
+        Ok(self.retry.iter().fold(batch, |batch, retried| {
+            batch.retry(match retried {
+                Retried::Failed => RowStatus::Failed,
+                Retried::Uncertain => RowStatus::Uncertain,
+            })
+        }))
+    }
+}

@@ -1,0 +1,192 @@
+//! The HTTP API that Notte's clients speak, the viewer, and MCP. This crate is internal to webtiller.
+//!
+//! Every request passes `access`. `sessions` and `runs` hold what is live, `store` what lasts, and
+//! `routes` translate.
+
+mod access;
+mod egress;
+mod error;
+#[cfg(feature = "mcp")]
+pub mod mcp;
+mod routes;
+mod runs;
+mod sessions;
+mod store;
+mod viewer;
+
+use std::collections::HashMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use axum::extract::DefaultBodyLimit;
+use axum::middleware;
+use parking_lot::Mutex;
+pub use routes::openapi;
+use store::Store;
+use tokio::net::TcpListener;
+use tokio::sync::{Semaphore, watch};
+use webtiller::{Error, ErrorKind, Result, Session};
+
+const MAX_BODY_BYTES: usize = 2 << 20;
+const SWEEP_PAUSE: Duration = Duration::from_secs(1);
+/// How long requests and sockets get to end, once the runs have.
+const FAREWELL: Duration = Duration::from_secs(3);
+
+pub struct Config {
+    pub address: SocketAddr,
+    pub key: String,
+    /// Names other than this machine's addresses by which callers reach it.
+    pub allowed_hosts: Vec<String>,
+    /// Lets pages reach private addresses although the bind is not loopback.
+    pub allow_private_addresses: bool,
+    pub max_sessions: usize,
+    pub max_runs: usize,
+    pub max_queued_runs: usize,
+    /// How long runs may go on after the signal to stop.
+    pub drain: Duration,
+    /// Of the state and the sessions' files. Without one nothing is stored.
+    pub folder: Option<PathBuf>,
+}
+
+pub struct Server {
+    app: Arc<App>,
+    listener: TcpListener,
+}
+
+/// The viewer of sessions that this process has started by itself.
+#[derive(Clone)]
+pub struct Viewer(Arc<App>);
+
+struct App {
+    config: Config,
+    store: Store,
+    sessions: Mutex<HashMap<String, Arc<sessions::Live>>>,
+    runs: Mutex<HashMap<String, Arc<runs::Live>>>,
+    session_slots: Arc<Semaphore>,
+    run_slots: Semaphore,
+    /// The proxy that keeps pages from private addresses.
+    egress: Option<SocketAddr>,
+    is_draining: watch::Sender<bool>,
+}
+
+/// 128 random bits, in hexadecimal.
+pub fn random_token() -> Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| {
+        Error::new(
+            ErrorKind::File,
+            format!("the system gives no random numbers ({error}); check /dev/urandom"),
+        )
+    })?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+}
+
+fn timestamp(time: SystemTime) -> String {
+    time::OffsetDateTime::from(time)
+        .format(&time::format_description::well_known::Rfc3339)
+        .unwrap_or_default()
+}
+
+fn now() -> String {
+    timestamp(SystemTime::now())
+}
+
+impl Server {
+    pub async fn bind(mut config: Config) -> Result<Self> {
+        let address = config.address;
+        let unusable = |error| {
+            Error::new(
+                ErrorKind::InvalidArgument,
+                format!("{address} cannot be served ({error}); give another --port or --host"),
+            )
+        };
+        let listener = TcpListener::bind(address).await.map_err(unusable)?;
+        config.address = listener.local_addr().map_err(unusable)?;
+        let is_guarded = !address.ip().is_loopback() && !config.allow_private_addresses;
+        let app = App {
+            store: Store::open(config.folder.as_deref())?,
+            sessions: Mutex::default(),
+            runs: Mutex::default(),
+            session_slots: Arc::new(Semaphore::new(config.max_sessions)),
+            run_slots: Semaphore::new(config.max_runs),
+            egress: if is_guarded { Some(egress::start().await.map_err(unusable)?) } else { None },
+            is_draining: watch::Sender::default(),
+            config,
+        };
+        Ok(Self { app: Arc::new(app), listener })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.app.config.address
+    }
+
+    /// It shows every session and run, and does not hold the key.
+    pub fn viewer_url(&self) -> String {
+        self.app.viewer_url(&self.address().to_string(), None)
+    }
+
+    /// After `stop`, it takes no new work, lets the runs end, and closes the sessions.
+    pub async fn serve(self, stop: impl Future<Output = ()>) {
+        let app = self.app;
+        let router = routes::router()
+            .merge(viewer::router())
+            .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+            .layer(middleware::from_fn_with_state(app.clone(), access::admit))
+            .layer(middleware::map_response(error::as_json))
+            .with_state(app.clone());
+        let (close, closed) = tokio::sync::oneshot::channel::<()>();
+        let listener = axum::serve::ListenerExt::tap_io(self.listener, |socket| {
+            drop(socket.set_nodelay(true))
+        });
+        let serving =
+            axum::serve(listener, router).with_graceful_shutdown(async { drop(closed.await) });
+        let serving = tokio::spawn(serving.into_future());
+        let sweep = async {
+            loop {
+                tokio::time::sleep(SWEEP_PAUSE).await;
+                app.close_expired().await;
+            }
+        };
+        tokio::select! { () = stop => {}, () = sweep => {} }
+        app.is_draining.send_replace(true);
+        app.drain().await;
+        drop(close);
+        let _ = tokio::time::timeout(FAREWELL, serving).await;
+    }
+}
+
+impl Viewer {
+    /// Serves on a free port of loopback, for as long as the runtime lasts.
+    pub async fn start() -> Result<Self> {
+        let server = Server::bind(Config {
+            address: (Ipv4Addr::LOCALHOST, 0).into(),
+            key: random_token()?,
+            allowed_hosts: Vec::new(),
+            allow_private_addresses: false,
+            max_sessions: 0,
+            max_runs: 0,
+            max_queued_runs: 0,
+            drain: Duration::ZERO,
+            folder: None,
+        })
+        .await?;
+        let viewer = Self(server.app.clone());
+        tokio::spawn(server.serve(std::future::pending()));
+        Ok(viewer)
+    }
+
+    /// Returns the address of its page.
+    pub fn show(&self, id: &str, session: &Session) -> String {
+        self.0
+            .sessions
+            .lock()
+            .insert(id.to_owned(), Arc::new(sessions::Live::borrowed(id, session)));
+        self.0.viewer_url(&self.0.config.address.to_string(), Some(id))
+    }
+
+    pub fn forget(&self, id: &str) {
+        self.0.sessions.lock().remove(id);
+    }
+}

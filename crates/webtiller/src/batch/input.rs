@@ -1,0 +1,177 @@
+//! Reads the rows, and binds their columns to the job's placeholders.
+
+use std::path::Path;
+
+use indexmap::{IndexMap, IndexSet};
+use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
+
+use crate::action::Variables;
+use crate::table::{self, Row};
+use crate::text::nearest;
+use crate::{Error, ErrorKind, Result};
+
+const MAX_FILE_BYTES: u64 = 512 << 20;
+/// The header is sought among this many rows.
+const MAX_TITLE_ROWS: usize = 20;
+
+pub(super) struct Table {
+    pub header: Row,
+    rows: Vec<Row>,
+    /// The column of each placeholder that has one.
+    columns: Vec<(String, usize)>,
+}
+
+/// "First Name " and `first_name` are one.
+fn key(name: &str) -> String {
+    name.to_lowercase().replace(|each: char| !each.is_alphanumeric(), "")
+}
+
+/// The first row that names every wanted column.
+pub(super) fn header_in(rows: &[Row], wanted: &[&String]) -> Option<usize> {
+    let names_all =
+        |row: &Row| wanted.iter().all(|name| row.iter().any(|cell| key(cell) == key(name)));
+    rows.iter().take(MAX_TITLE_ROWS).position(names_all).filter(|_| !wanted.is_empty())
+}
+
+impl Table {
+    /// `is_given` tells a placeholder that needs no column.
+    pub fn read(
+        path: &Path,
+        placeholders: &[String],
+        is_given: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
+        if path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
+            return Err(Error::file(path, "read", "it is over 512 MiB"));
+        }
+        let bytes = std::fs::read(path).map_err(|error| Error::file(path, "read", error))?;
+        let wanted: Vec<_> = placeholders.iter().filter(|name| !is_given(name)).collect();
+        let table = rows_in(&bytes, &wanted).and_then(|rows| Self::of(rows, placeholders, &wanted));
+        table.map_err(|error| Error::new(ErrorKind::File, format!("{}: {error}", path.display())))
+    }
+
+    fn of(mut rows: Vec<Row>, placeholders: &[String], wanted: &[&String]) -> Result<Self> {
+        rows.retain(|row| row.iter().any(|cell| !cell.trim().is_empty()));
+        match header_in(&rows, wanted) {
+            Some(titles) => drop(rows.drain(..titles)),
+            None => rows = table::from_header(rows),
+        }
+        if rows.len() < 2 {
+            return Err(Error::invalid(
+                "it has no rows below a header; check that it is the right file",
+            ));
+        }
+        let header: Row = rows.remove(0).iter().map(|name| name.trim().to_owned()).collect();
+        let mut columns = Vec::new();
+        for name in placeholders {
+            let fitting: Vec<_> =
+                (0..header.len()).filter(|index| key(&header[*index]) == key(name)).collect();
+            match fitting[..] {
+                [index] => columns.push((name.clone(), index)),
+                [] if !wanted.contains(&name) => {}
+                [] => {
+                    let nearest =
+                        nearest(name, header.iter().map(String::as_str)).unwrap_or_default();
+                    return Err(Error::invalid(format!(
+                        "no column fills {{{{{name}}}}} (the nearest is {nearest:?}); rename that, or give it as a variable or a secret"
+                    )));
+                }
+                _ => {
+                    return Err(Error::invalid(format!(
+                        "several columns could fill {{{{{name}}}}}; rename all but one"
+                    )));
+                }
+            }
+        }
+        if columns.is_empty() {
+            return Err(Error::invalid(
+                "no column fills a {{placeholder}}, so every row would do the same; put one in the flow or the task",
+            ));
+        }
+        let spills = |row: &Row| row.iter().skip(header.len()).any(|cell| !cell.trim().is_empty());
+        if let Some(index) = rows.iter().position(spills) {
+            return Err(Error::invalid(format!(
+                "row {} has more cells than the header; quote a cell that holds the separator",
+                index + 1
+            )));
+        }
+        Ok(Self { header: table::unique_names(header), rows, columns })
+    }
+
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> String {
+        self.rows[row - 1].get(column).cloned().unwrap_or_default()
+    }
+
+    pub fn input(&self, row: usize) -> IndexMap<String, String> {
+        self.header
+            .iter()
+            .enumerate()
+            .map(|(column, name)| (name.clone(), self.cell(row, column)))
+            .collect()
+    }
+
+    pub fn variables(&self, row: usize) -> Variables {
+        self.columns.iter().map(|(name, column)| (name.clone(), self.cell(row, *column))).collect()
+    }
+
+    /// Of its cells, so that saving the file again does not change it.
+    pub fn digest(&self) -> String {
+        let mut hash = Sha256::new();
+        (1..=self.len())
+            .for_each(|row| hash.update(serde_json::json!(self.input(row)).to_string()));
+        format!("{:x}", hash.finalize())
+    }
+}
+
+fn rows_in(bytes: &[u8], wanted: &[&String]) -> Result<Vec<Row>> {
+    if bytes.starts_with(b"PK\x03\x04") {
+        #[cfg(feature = "xlsx")]
+        return super::workbook::rows_in(bytes, wanted);
+        #[cfg(not(feature = "xlsx"))]
+        return Err(Error::invalid("this build reads no workbooks; save it as CSV"));
+    }
+    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(bytes);
+    if is_garbled {
+        return Err(Error::invalid("it is not UTF-8; save it as \"CSV UTF-8\", or as xlsx"));
+    }
+    if text.trim_start().starts_with("{\"") || text.trim_start().starts_with("{ ") {
+        return json_lines(&text);
+    }
+    let headed = table::SEPARATORS.iter().filter_map(|separator| {
+        let start: Vec<_> = table::rows(&text, *separator).take(MAX_TITLE_ROWS).collect();
+        header_in(&start, wanted).map(|at| (start[at].len(), *separator))
+    });
+    // The header that names the wanted columns also tells the separator.
+    match headed.rev().max_by_key(|(width, _)| *width) {
+        Some((_, separator)) => table::split_strictly(&text, separator),
+        None => table::read(&text),
+    }
+}
+
+/// A number keeps its spelling.
+fn json_lines(text: &str) -> Result<Vec<Row>> {
+    let mut names = IndexSet::new();
+    let mut rows = vec![Row::new()];
+    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+        let fields: IndexMap<String, &RawValue> = serde_json::from_str(line).map_err(|error| {
+            Error::invalid(format!(
+                "line {} is not a JSON object ({error}); give one on each line",
+                index + 1
+            ))
+        })?;
+        let mut row = Row::new();
+        for (name, value) in fields {
+            let column = names.insert_full(name).0;
+            row.resize(row.len().max(column + 1), String::new());
+            row[column] = serde_json::from_str::<Option<String>>(value.get())
+                .map_or_else(|_| value.get().to_owned(), Option::unwrap_or_default);
+        }
+        rows.push(row);
+    }
+    rows[0] = names.into_iter().collect();
+    Ok(rows)
+}

@@ -1,0 +1,216 @@
+//! A flow or a task for every row of a table, with no row lost and none done twice.
+//!
+//! `input` reads the rows, `work` runs one, and `journal` has it on disk before it can take effect.
+//! The `output` is a view of the journal.
+
+mod input;
+mod journal;
+mod output;
+mod pace;
+mod work;
+#[cfg(feature = "xlsx")]
+mod workbook;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use futures_util::future::join_all;
+use indexmap::IndexMap;
+use input::Table;
+use journal::Journal;
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use work::Workshop;
+
+use crate::action::Variables;
+use crate::agent::settings::in_range;
+use crate::{ChatModel, Control, Error, Flow, Result, SessionBuilder, Usage};
+
+/// What is done for each row. Columns fill the `{{variables}}` of the same name.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Job {
+    Flow(Flow),
+    /// An agent solves the first row, and later rows replay its flow.
+    Task(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RowStatus {
+    Succeeded,
+    Failed,
+    /// It was cut off, or stopped, after it may have taken effect.
+    Uncertain,
+}
+
+/// One line of the output.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RowResult {
+    /// From 1, without the header and empty rows.
+    pub row: usize,
+    pub input: IndexMap<String, String>,
+    pub status: RowStatus,
+    pub answer: Option<Value>,
+    pub error: Option<String>,
+}
+
+/// The counts cover earlier runs of the batch too.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct BatchSummary {
+    pub rows: usize,
+    pub succeeded: usize,
+    pub failed: usize,
+    pub uncertain: usize,
+    /// Not run, because the batch was stopped.
+    pub pending: usize,
+    /// Of this run.
+    pub usage: Usage,
+}
+
+type Progress = Arc<dyn Fn(&BatchSummary) + Send + Sync>;
+
+/// `docs/batches.md` describes each setting.
+#[derive(Clone)]
+#[must_use]
+pub struct Batch {
+    job: Job,
+    input: PathBuf,
+    output: PathBuf,
+    session: SessionBuilder,
+    variables: Variables,
+    model: Option<Arc<dyn ChatModel>>,
+    url: Option<String>,
+    concurrency: usize,
+    rows_per_minute: Option<f64>,
+    retried: Vec<RowStatus>,
+    progress: Progress,
+    control: Control,
+}
+
+impl Job {
+    /// The flow in the file of that name, or else the text as a task.
+    pub fn from_argument(flow_or_task: &str) -> Result<Self> {
+        let is_a_path = std::path::Path::new(flow_or_task).is_file()
+            || flow_or_task.ends_with(".json") && !flow_or_task.contains("{{");
+        if is_a_path {
+            Flow::load(flow_or_task).map(Self::Flow)
+        } else {
+            Ok(Self::Task(flow_or_task.to_owned()))
+        }
+    }
+}
+
+impl Batch {
+    /// The same call resumes a batch that was cut off.
+    pub fn new(job: Job, input: impl Into<PathBuf>, output: impl Into<PathBuf>) -> Self {
+        Self {
+            job,
+            input: input.into(),
+            output: output.into(),
+            session: SessionBuilder::default(),
+            variables: Variables::new(),
+            model: None,
+            url: None,
+            concurrency: 4,
+            rows_per_minute: None,
+            retried: Vec::new(),
+            progress: Arc::new(|_| {}),
+            control: Control::default(),
+        }
+    }
+
+    /// The settings, secrets and saved login of each row's own session.
+    pub fn session(self, session: SessionBuilder) -> Self {
+        Self { session, ..self }
+    }
+
+    /// The same for every row. A column outranks it.
+    pub fn variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.variables.insert(name.into(), value.into());
+        self
+    }
+
+    /// Solves a task, and heals what no decider can. For a task it is by default the configured one.
+    pub fn model(self, model: Arc<dyn ChatModel>) -> Self {
+        Self { model: Some(model), ..self }
+    }
+
+    /// Where a task starts, if it does not name the page.
+    pub fn url(self, url: impl Into<String>) -> Self {
+        Self { url: Some(url.into()), ..self }
+    }
+
+    pub fn concurrency(self, concurrency: usize) -> Self {
+        Self { concurrency, ..self }
+    }
+
+    /// How many rows may start on one site in a minute.
+    pub fn rows_per_minute(self, rows: f64) -> Self {
+        Self { rows_per_minute: Some(rows), ..self }
+    }
+
+    /// Runs the rows again that an earlier run left with this status.
+    pub fn retry(mut self, status: RowStatus) -> Self {
+        self.retried.push(status);
+        self
+    }
+
+    /// Is called at the start, and after each row.
+    pub fn progress(self, progress: impl Fn(&BatchSummary) + Send + Sync + 'static) -> Self {
+        Self { progress: Arc::new(progress), ..self }
+    }
+
+    /// Stopping starts no more rows, and lets those that are running end.
+    pub fn control(self, control: Control) -> Self {
+        Self { control, ..self }
+    }
+
+    /// Fails before any browser starts if the job, the input and an earlier journal do not agree.
+    pub async fn run(self) -> Result<BatchSummary> {
+        in_range("concurrency", self.concurrency, 1, 256)?;
+        in_range("the rate", self.rows_per_minute.unwrap_or(1.0), 0.001, 1e9)?;
+        if self.retried.contains(&RowStatus::Succeeded) {
+            return Err(Error::invalid(
+                "a row that has succeeded is never run again; give another output for a new batch",
+            ));
+        }
+        let workshop = Workshop::new(&self)?;
+        let table = Table::read(&self.input, &workshop.placeholders(), |name| {
+            self.variables.contains_key(name) || self.session.has_secret(name)
+        })?;
+        let journal = Mutex::new(Journal::open(&self.output, &self.input, &table)?);
+        let pending = journal.lock().reopen(&self.retried)?;
+        workshop.resume(&journal.lock());
+        let report = || (self.progress)(&journal.lock().summary());
+        report();
+
+        let pending = Mutex::new(pending.into_iter());
+        let (batch, workshop, table, pending, report, shared) =
+            (&self, &workshop, &table, &pending, &report, &journal);
+        let worker = |number: usize, only_until_a_flow: bool| async move {
+            let mut held = None;
+            while !(only_until_a_flow && workshop.has_flow())
+                && batch.control.proceed().await.is_ok()
+            {
+                let Some(row) = pending.lock().next() else { break };
+                // Rows that are running end as they would, so that none becomes uncertain.
+                if let Err(error) = workshop.run(row, table, shared, number, &mut held).await {
+                    batch.control.stop();
+                    return Some(error);
+                }
+                report();
+            }
+            None
+        };
+        let mut errors = vec![worker(0, true).await];
+        errors.extend(join_all((0..self.concurrency).map(|number| worker(number, false))).await);
+        let mut journal = journal.lock();
+        journal.write_output()?;
+        errors.into_iter().flatten().next().map_or_else(|| Ok(journal.summary()), Err)
+    }
+}

@@ -1,0 +1,67 @@
+"""A flow or a task for every row of a table. `docs/batches.md` describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, Unpack
+
+from ._bridge import Call, Json, awaited, blocking
+from ._native import Handle
+from .chat import ChatModel, Reach
+from .results import Usage, Variables
+from .session import FilePath, SessionOptions
+
+if TYPE_CHECKING:
+    from .vault import Vault
+
+
+@dataclass(frozen=True, slots=True)
+class BatchSummary:
+    """The counts cover earlier runs of the batch too, and `usage` this one."""
+
+    rows: int
+    succeeded: int
+    failed: int
+    uncertain: int
+    pending: int
+    usage: Usage
+
+
+def _run_batch(
+    flow_or_task: FilePath,
+    input: FilePath,
+    output: FilePath,
+    *,
+    concurrency: int = 4,
+    rate: float | None = None,
+    retry: Sequence[Literal["failed", "uncertain"]] = (),
+    variables: Variables | None = None,
+    llm: ChatModel | str | None = None,
+    url: str | None = None,
+    vault: Vault | None = None,
+    **session: Unpack[SessionOptions],
+) -> Call[BatchSummary]:
+    """The same call resumes a batch that was cut off. Other keywords are those of `Session`."""
+
+    def parse(wire: Json) -> BatchSummary:
+        usage = Usage(**wire.pop("usage"))
+        return BatchSummary(**wire, usage=usage)
+
+    reach = None if llm is None else Reach(llm)
+    arguments = {
+        "job": flow_or_task,
+        "input": input,
+        "output": output,
+        "concurrency": concurrency,
+        "rate": rate,
+        "retry": retry,
+        "variables": variables or {},
+        "model": reach and reach.wire,
+        "url": url,
+        "session": {**session, "vault": vault and vault.vault_id},
+    }
+    return Call(Handle(), "batch.run", arguments, parse, reach.callbacks if reach else {})
+
+
+run_batch, arun_batch = blocking(_run_batch), awaited(_run_batch)

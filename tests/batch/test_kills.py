@@ -1,0 +1,81 @@
+"""No row is lost or done twice, whatever dies."""
+
+import random
+import signal
+import subprocess
+import time
+from collections import Counter
+
+import psutil
+import pytest
+
+from support.driver import wait_until
+
+CONCURRENCY = 3
+
+
+@pytest.fixture
+def start(shop, command):
+    def start_batch(rows):
+        arguments = [
+            "batch",
+            shop.flow,
+            "--input",
+            rows,
+            "--output",
+            shop.output,
+            "--concurrency",
+            str(CONCURRENCY),
+        ]
+        before, process = (
+            len(shop.orders),
+            subprocess.Popen([command, *arguments], stdout=subprocess.PIPE, text=True),
+        )
+        wait_until(lambda: len(shop.orders) > before or process.poll() is not None, seconds=60)
+        return process
+
+    return start_batch
+
+
+def statuses(shop, count):
+    """Checks the promise, and counts each status."""
+    received = Counter(code for code, _ in shop.orders)
+    assert [each["row"] for each in shop.results] == list(range(1, count + 1))
+    assert max(received.values()) == 1
+    assert all(
+        received[each["input"]["code"]] for each in shop.results if each["status"] == "succeeded"
+    )
+    return Counter(each["status"] for each in shop.results)
+
+
+@pytest.mark.timeout(600)
+def test_twenty_kills(shop, start):
+    rows, chance, uncertain = shop.rows(150), random.Random(1), 0
+    for _ in range(20):
+        process = start(rows)
+        before, uncertain = uncertain, sum(each["status"] == "uncertain" for each in shop.results)
+        assert uncertain - before <= CONCURRENCY
+        time.sleep(chance.uniform(0, 0.25))
+        process.kill()
+        process.communicate()
+    start(rows).communicate()
+    counts = statuses(shop, 150)
+    assert (counts["failed"], counts["uncertain"] > 0) == (0, True)
+
+
+def test_ctrl_c_lets_running_rows_end(shop, start):
+    rows = shop.rows(30)
+    process = start(rows)
+    process.send_signal(signal.SIGINT)
+    assert ("not run" in process.communicate()[0], process.returncode) == (True, 130)
+    assert start(rows).communicate()[0] == "30 rows: 30 succeeded, 0 failed, 0 uncertain\n"
+    assert statuses(shop, 30) == {"succeeded": 30}
+
+
+def test_a_crashed_browser_costs_only_its_rows(shop, start):
+    process = start(shop.rows(20))
+    for child in psutil.Process(process.pid).children():
+        child.kill()
+    process.communicate()
+    counts = statuses(shop, 20)
+    assert (counts["failed"], counts["uncertain"] <= CONCURRENCY) == (0, True)

@@ -1,0 +1,175 @@
+"""Sessions, runs and their ends."""
+
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.canaries import assert_absent
+from support.driver import wait_until
+from support.model import done, python
+
+ACCEPTED = {"verdict": True}
+SAVE = {
+    "action": [{"type": "fill", "id": "I1", "value": "{{name}}"}, {"type": "click", "id": "B1"}]
+}
+
+
+def waiting(milliseconds):
+    return {"action": [{"type": "wait", "time_ms": milliseconds}]}
+
+
+def test_steps_questions_and_flows(server, form, saved):
+    session = server.session()
+    server.execute(session, type="goto", url=form)
+    acted = server.call(
+        "POST",
+        f"{session}/page/act",
+        {
+            "instruction": "type {{name}} in Name and click Save",
+            "variables": {"name": "Ada"},
+            "max_steps": 5,
+        },
+    )
+    assert (acted["success"], [step["status"] for step in acted["steps"]]) == (
+        True,
+        ["executed", "executed", "done"],
+    )
+    assert (
+        server.call("POST", f"{session}/page/check", {"question": 'Does the page say "Saved"?'})[
+            "probability"
+        ]
+        > 0.5
+    )
+    assert (
+        server.call(
+            "POST",
+            f"{session}/page/choose",
+            {"question": "What is the name set to?", "options": ["Bob", "Ada"]},
+        )["choice"]
+        == "Ada"
+    )
+    flow = server.call("POST", f"{session}/flow", {})
+    replayed = server.call(
+        "POST", f"{server.session()}/flow/run", {"flow": flow, "variables": {"name": "Bob"}}
+    )
+    assert (replayed["success"], replayed["confirmation"], saved()) == (
+        True,
+        "Saved",
+        ["Ada", "Bob"],
+    )
+
+
+def test_a_code_agent(server, providers, form):
+    providers.script = [python("title = await evaluate('document.title')\nawait done(title)")]
+    outcome = server.outcome(server.start(server.session(), "code-agents", url=form))
+    assert (outcome["answer"], outcome["notebook"]["namespace"]) == (
+        "Contact",
+        {"title": "Contact"},
+    )
+
+
+def test_a_secret_is_in_no_reply_request_or_stored_file(server, providers, form, saved, home):
+    providers.script = [SAVE, {"action": [done("I typed {{name}}")]}, ACCEPTED]
+    session = server.session(sensitive_data={"name": "hunter2-Zq9"})
+    outcome = server.outcome(server.start(session, url=form, task="Save hunter2-Zq9"))
+    assert saved() == ["hunter2-Zq9"]
+    assert_absent(
+        saved(), outcome, server.call("POST", f"{session}/page/observe", {}), providers.calls, home
+    )
+
+
+def test_after_a_kill_finished_runs_are_whole_and_the_others_say_so(serve, providers, form):
+    server = serve()
+    providers.script = [SAVE, {"action": [done()]}, ACCEPTED, waiting(0), waiting(30_000)]
+    session = server.session()
+    finished = server.start(session, url=form, variables={"name": "Ada"})
+    before = server.outcome(finished)
+    cut_off = server.start(session)
+    wait_until(lambda: server.call("GET", cut_off)["steps"])
+    server.kill()
+
+    server = serve()
+    after = server.call("GET", cut_off)
+    assert (server.call("GET", finished), len(before["steps"])) == (before, 3)
+    assert (after["status"], after["success"], after["interrupted"], len(after["steps"])) == (
+        "closed",
+        False,
+        True,
+        1,
+    )
+    assert server.call("GET", session)["status"] == "error"
+    assert server.request("POST", f"{session}/page/observe", {}).status_code == 410
+
+
+def test_a_second_server_does_not_take_the_state(server, command):
+    second = subprocess.run([command, "serve", "--port=0"], capture_output=True, text=True)
+    assert (second.returncode, "another server" in second.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("drain", "success"), [("30", True), ("0", False)])
+def test_sigterm_lets_runs_end_within_a_limit(serve, providers, drain, success):
+    server = serve("--drain", drain)
+    providers.script = [waiting(0), waiting(1500), {"action": [done()]}, ACCEPTED]
+    run = server.start(server.session())
+    wait_until(lambda: server.call("GET", run)["steps"])
+    server.process.send_signal(signal.SIGTERM)
+    if success:
+        wait_until(lambda: server.request("POST", "/sessions/start", {}).status_code == 503)
+    assert server.process.wait(30) == 0
+    outcome = serve().call("GET", run)
+    assert (outcome["success"], outcome["interrupted"]) == (success, False)
+
+
+def test_idle_and_overlong_sessions_are_closed(server, providers):
+    providers.script = [waiting(30_000)]
+    busy = server.session(idle_timeout_minutes=0.02, max_duration_minutes=0.1)
+    run = server.start(busy)
+    idle = server.session(idle_timeout_minutes=0.02)
+    wait_until(lambda: server.call("GET", idle)["status"] == "timed_out")
+    assert server.call("GET", busy)["status"] == "active"
+    assert (server.outcome(run)["success"], server.call("GET", busy)["status"]) == (
+        False,
+        "timed_out",
+    )
+
+
+def test_limits_are_refused(serve, providers):
+    server = serve("--max-sessions=3", "--max-runs=1", "--max-queued-runs=1")
+    providers.script = [waiting(30_000), {"action": [done(success=False)]}]
+    sessions = [server.session() for _ in range(3)]
+    running = server.start(sessions[0])
+    wait_until(lambda: providers.calls)
+    queued = server.start(sessions[1])
+    again = [
+        server.request("POST", "/agents/start", {"session_id": each.split("/")[-1], "task": "More"})
+        for each in (sessions[0], sessions[2])
+    ]
+    assert [each.status_code for each in again] == [409, 429]
+    assert server.request("POST", "/sessions/start", {}).status_code == 429
+    assert server.request("POST", "/vaults/create", {"name": "x" * (2 << 20)}).status_code == 413
+    assert len(providers.calls) == 1
+    assert server.call("DELETE", f"{running}/stop")["status"] == "closed"
+    assert server.outcome(queued)["answer"] == "Finished"
+    server.call("DELETE", f"{sessions[2]}/stop")
+    server.session()
+
+
+def test_thirty_sessions_at_once_keep_their_cookies_apart(server, site):
+    url = site.page("Hello")
+
+    def visit(number):
+        session = server.session(timeout_ms=60_000)
+        server.execute(session, type="goto", url=url)
+        server.execute(session, type="evaluate_js", code=f"document.cookie = 'n{number}=1'")
+        return session
+
+    with ThreadPoolExecutor(30) as pool:
+        sessions = list(pool.map(visit, range(30)))
+        jars = pool.map(
+            lambda session: server.call("GET", f"{session}/cookies")["cookies"], sessions
+        )
+        assert [[cookie["name"] for cookie in jar] for jar in jars] == [
+            [f"n{number}"] for number in range(30)
+        ]
