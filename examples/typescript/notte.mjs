@@ -7,3 +7,5 @@ await client.Session({ open_viewer: true }).use(async (session) => {
   const result = await agent.run({ task: "Find contact email", url: process.argv[2] });
   console.log(JSON.stringify([result.success, result.answer]));
 });
+// The client leaves a timer of five minutes running.
+process.exit();

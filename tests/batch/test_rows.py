@@ -68,7 +68,8 @@ def test_a_workbook(shop, tmp_path):
         (b'code,full_name\n1,"Bo\n2,Cy\n', "never closed"),
         (b"code,full_name\n1,\xc5se", "not UTF-8"),
         (b"code,full_name\n", "no rows"),
-        (b'{"code": 1}\n[1]', "line 2"),
+        (b'{"code": 1, "full_name": null}\n[1]', "line 2 is not"),
+        (b'{"code": 1, "ful_name": "Bo"}', "line 1 has no"),
         (b"PK\x03\x04 broken", "not a readable workbook"),
     ],
 )

@@ -134,8 +134,11 @@ def test_beyond_loopback_pages_reach_no_private_address(serve, site, flags, reac
 
 
 @pytest.mark.timeout(400)
-def test_schemathesis_finds_no_server_error(server, command, tmp_path):
-    # With a real session behind the routes, and no site allowed to it.
+def test_schemathesis_finds_no_server_error(serve, command, tmp_path, monkeypatch):
+    # One real session, to which no site is allowed. No other can start, and no model can be asked.
+    for provider in ("OPENAI", "GEMINI", "ANTHROPIC"):
+        monkeypatch.delenv(f"{provider}_API_KEY")
+    server = serve("--max-sessions=1")
     session = server.session(allowed_domains=[], timeout_ms=500).split("/")[-1]
     (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.session_id" = "{session}"\n')
     options = [

@@ -39,7 +39,7 @@ def test_a_run_is_watched_paused_stopped_and_kept(server, providers, page, form)
     assert "stopped" in server.outcome(run)["answer"]
     server.call("DELETE", f"{session}/stop")
     shows(page, "Failed")
-    shows(page, "Opening")
+    wait_until(lambda: page.js("document.querySelector('#steps b')?.textContent") == "Opening")
     keep_picture(page, "past")
 
 

@@ -190,3 +190,6 @@ export function nodeOf(key) {
 /** @type {(key: number, element: Element) => boolean} */
 export const hasStayedPut = (key, element) =>
   isSameBox(entries.get(key)?.place, element.getBoundingClientRect());
+
+/** Its name when it was last seen. @param {Element} element */
+export const lastNameOf = (element) => entries.get(keys.get(element) ?? 0)?.name;

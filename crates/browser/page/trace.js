@@ -1,20 +1,22 @@
 // What an action's element is, and what the action made the page say. Flows are made of these.
 
 import { attribute, lineage, matches, nearest } from "./dom.js";
-import { elementOf } from "./identity.js";
+import { elementOf, lastNameOf } from "./identity.js";
 import { hintsOf, nameOf } from "./names.js";
+import { NOTICES, noticesIn } from "./notices.js";
 import { roleOf } from "./roles.js";
 import { Surroundings } from "./surroundings.js";
-import { clipped, linesOf, textOf, tidy } from "./text.js";
+import { clipped, linesOf, tidy } from "./text.js";
 
 const RECORDS = "tr, li, article, [role=row], [role=listitem], [role=article]";
 const CONTROLS = "a[href], button, input:not([type=hidden]), select, textarea, [role=button]";
-const NOTICES = `[role=alert], [role=status], [aria-live], [class*=success], [class*=error],
-  [class*=alert], [class*=flash], [class*=toast], h1`;
 const MAX_COMPARED = 2000;
 const MAX_BESIDE = 12;
 const MAX_CHANGED = 40;
 const MAX_TEXT = 160;
+
+/** @param {Element} element */
+const quickName = (element) => lastNameOf(element) ?? nameOf(element, roleOf(element));
 
 /** @type {(element: Element, name: string) => boolean} */
 function hasNamesake(element, name) {
@@ -29,9 +31,23 @@ function hasNamesake(element, name) {
     const other = others[index];
     if (other === element || other.textContent?.trim() !== text) continue;
     named++;
-    if (other.checkVisibility() && nameOf(other, roleOf(other)) === name) return true;
+    if (other.checkVisibility() && quickName(other) === name) return true;
   }
   return false;
+}
+
+/** Whether another record begins as the element's does. @param {Element} element */
+function sharesFirstCell(element) {
+  const record = nearest(element, (each) => matches(each, RECORDS));
+  const firstCell = (/** @type {Element} */ row) =>
+    [...row.children].map((cell) => cell.textContent?.trim()).find(Boolean);
+  if (!record?.parentElement) return true;
+  const own = firstCell(record);
+  let other = record.parentElement.firstElementChild;
+  for (let left = MAX_COMPARED; other && left--; other = other.nextElementSibling) {
+    if (other !== record && firstCell(other) === own) return true;
+  }
+  return !!other;
 }
 
 /** The names of the nearest other controls. @param {Element} element */
@@ -45,7 +61,7 @@ function namesBeside(element) {
   const start = Math.max(0, near.indexOf(element) - MAX_BESIDE / 2);
   const others = near.slice(start, start + MAX_BESIDE + 1).filter((each) => each !== element);
   const shown = others.filter((each) => each.checkVisibility());
-  return [...new Set(shown.map((each) => nameOf(each, roleOf(each))))].filter(Boolean);
+  return [...new Set(shown.map(quickName))].filter(Boolean);
 }
 
 /** @type {Set<Node>} */
@@ -93,7 +109,13 @@ export function identify(key, watches) {
     heading: surroundings.heading(element),
     landmark: surroundings.landmark(element),
     hints: hintsOf(element, role),
-    field_name: attribute(element, "name"),
+    // Boxes of one group share their name.
+    field_name:
+      attribute(element, "name") +
+      (matches(element, "[type=checkbox][value], [type=radio]")
+        ? `=${attribute(element, "value")}`
+        : ""),
+    shares_first_cell: !!row && sharesFirstCell(element),
     is_password: attribute(element, "type").toLowerCase() === "password",
     has_namesake: hasNamesake(element, name),
     xpath: surroundings.xpath(element),
@@ -101,29 +123,20 @@ export function identify(key, watches) {
   };
 }
 
-/** The short texts that have appeared since `watchForNews`, or the notices of a new document. */
+/** The short texts that have appeared since `watchForNews`. */
 export function takeNews() {
   noteChanges(watcher?.takeRecords() ?? []);
   watcher?.disconnect();
-  const nodes = watcher ? [...changed] : [];
-  const isNew = !watcher;
+  const nodes = [...changed];
   changed.clear();
-  const shown = (/** @type {Element | null} */ box) => !!box?.checkVisibility();
-  const notices = (/** @type {ParentNode} */ box) =>
-    [...box.querySelectorAll(NOTICES).values().take(10)].filter(shown);
   const texts = nodes.flatMap((node) => {
-    if (!(node instanceof Element))
-      return shown(node.parentElement) ? [tidy(node.textContent ?? "")] : [];
-    return shown(node)
-      ? [
-          ...notices(node).map((each) => textOf(each, MAX_TEXT)),
-          ...linesOf(node, MAX_TEXT).slice(0, 3),
-        ]
-      : [];
+    const box = node instanceof Element ? node : node.parentElement;
+    if (!box?.checkVisibility()) return [];
+    if (node !== box) return [tidy(node.textContent ?? "")];
+    return [...noticesIn(box), ...linesOf(box, MAX_TEXT).slice(0, 3)];
   });
-  if (isNew) texts.push(...notices(document).map((each) => textOf(each, MAX_TEXT)));
   return {
-    changed: isNew || nodes.length > 0,
+    changed: nodes.length > 0,
     texts: [...new Set(texts.filter(Boolean).map((text) => clipped(text, MAX_TEXT)))].slice(0, 20),
   };
 }

@@ -42,6 +42,7 @@ static ENGINE: LazyLock<String> = LazyLock::new(|| {
         "scrape",
         "marks",
         "markup",
+        "notices",
         "trace",
         "conceal",
         "engine"

@@ -52,7 +52,7 @@ pub struct Arguments {
 
 fn counts(summary: &BatchSummary) -> String {
     let BatchSummary { succeeded, failed, uncertain, usage, .. } = summary;
-    let cost = (usage.calls > 0).then(|| format!("; {usage}")).unwrap_or_default();
+    let cost = if usage.calls > 0 { format!("; {usage}") } else { String::new() };
     format!("{succeeded} succeeded, {failed} failed, {uncertain} uncertain{cost}")
 }
 

@@ -44,8 +44,8 @@ pub struct AgentStatus {
 }
 
 pub enum Job {
-    Actions(Agent),
-    Cells(CodeAgent),
+    Actions(Box<Agent>),
+    Cells(Box<CodeAgent>),
 }
 
 pub struct Live {

@@ -20,6 +20,8 @@ pub struct Identity {
     pub lines: Vec<String>,
     /// In a table's row, a list's item or an article.
     pub in_record: bool,
+    /// Another record has the same first cell, or may have.
+    pub shares_first_cell: bool,
     pub heading: String,
     pub landmark: String,
     pub hints: String,
@@ -74,9 +76,17 @@ impl Page<'_> {
     /// Nothing is known of a page that is loading or busy.
     pub async fn news(&self, Listening(world): Listening) -> Option<News> {
         let read = async {
-            let is_shown = self.with_tab(|tab| tab.shows(&world)).ok()?;
-            let world = if is_shown { world } else { self.main_world().await.ok()? };
-            world.call("takeNews", json!([])).await.ok()
+            if self.with_tab(|tab| tab.shows(&world)).ok()? {
+                return world.call("takeNews", json!([])).await.ok();
+            }
+            // To set the whole engine up in a new document would cost more than the click did.
+            let source = include_str!("../../page/notices.js").replace("export ", "");
+            let script = json!({"expression": format!("(() => {{\n{source}\nreturn noticesOfDocument()}})()"), "returnByValue": true, "silent": true});
+            let mut reply = self.channel().ok()?.call("Runtime.evaluate", script).await.ok()?;
+            Some(News {
+                changed: true,
+                texts: serde_json::from_value(reply["result"]["value"].take()).ok()?,
+            })
         };
         if self.is_navigating() { None } else { timeout(FRAME_PATIENCE, read).await.ok()? }
     }

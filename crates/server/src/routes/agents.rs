@@ -132,7 +132,8 @@ async fn start_agent(State(app): Shared, Json(request): Json<StartAgent>) -> Rep
     let session = request.admitted(&app).await?;
     let agent = configured!(Agent, AgentSettings::from_json(&request.settings())?, request)
         .opens_url_in_task(false);
-    let job = Job::Actions(request.session_offset.into_iter().fold(agent, Agent::session_offset));
+    let job =
+        Job::Actions(request.session_offset.into_iter().fold(agent, Agent::session_offset).into());
     app.start_run(session, job, &request.task, request.url.as_deref()).map(Json)
 }
 
@@ -152,7 +153,7 @@ async fn start_code_agent(
     }
     let mut settings = CodeSettings::from_json(&request.settings())?;
     settings.executable = std::env::current_exe().ok();
-    let job = Job::Cells(configured!(CodeAgent, settings, request));
+    let job = Job::Cells(Box::new(configured!(CodeAgent, settings, request)));
     app.start_run(session, job, &request.task, request.url.as_deref()).map(Json)
 }
 

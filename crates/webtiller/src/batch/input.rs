@@ -31,7 +31,14 @@ fn key(name: &str) -> String {
 pub(super) fn header_in(rows: &[Row], wanted: &[&String]) -> Option<usize> {
     let names_all =
         |row: &Row| wanted.iter().all(|name| row.iter().any(|cell| key(cell) == key(name)));
-    rows.iter().take(MAX_TITLE_ROWS).position(names_all).filter(|_| !wanted.is_empty())
+    let found = rows.iter().take(MAX_TITLE_ROWS).position(names_all).filter(|_| !wanted.is_empty());
+    // One word proves little: below a row as wide as its own, it may be data.
+    let width = |row: &Row| row.iter().filter(|cell| !cell.trim().is_empty()).count();
+    found.filter(|at| {
+        wanted.len() > 1
+            || width(&rows[*at]) == 1 && *at < 2
+            || rows[..*at].iter().all(|above| width(above) < width(&rows[*at]))
+    })
 }
 
 impl Table {
@@ -139,7 +146,7 @@ fn rows_in(bytes: &[u8], wanted: &[&String]) -> Result<Vec<Row>> {
         return Err(Error::invalid("it is not UTF-8; save it as \"CSV UTF-8\", or as xlsx"));
     }
     if text.trim_start().starts_with("{\"") || text.trim_start().starts_with("{ ") {
-        return json_lines(&text);
+        return json_lines(&text, wanted);
     }
     let headed = table::SEPARATORS.iter().filter_map(|separator| {
         let start: Vec<_> = table::rows(&text, *separator).take(MAX_TITLE_ROWS).collect();
@@ -153,7 +160,7 @@ fn rows_in(bytes: &[u8], wanted: &[&String]) -> Result<Vec<Row>> {
 }
 
 /// A number keeps its spelling.
-fn json_lines(text: &str) -> Result<Vec<Row>> {
+fn json_lines(text: &str, wanted: &[&String]) -> Result<Vec<Row>> {
     let mut names = IndexSet::new();
     let mut rows = vec![Row::new()];
     for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
@@ -163,6 +170,14 @@ fn json_lines(text: &str) -> Result<Vec<Row>> {
                 index + 1
             ))
         })?;
+        if let Some(name) =
+            wanted.iter().find(|name| !fields.keys().any(|field| key(field) == key(name)))
+        {
+            return Err(Error::invalid(format!(
+                "line {} has no {name:?}; give it, or null to leave it empty",
+                index + 1
+            )));
+        }
         let mut row = Row::new();
         for (name, value) in fields {
             let column = names.insert_full(name).0;

@@ -193,14 +193,22 @@ impl<'a> Workshop<'a> {
         start: &(dyn Fn() -> Result<()> + Sync),
     ) -> Result<Outcome> {
         let replay = session.run_flow(flow).variables(variables.clone()).before_effects(start);
-        let FlowResult { error, uncertain, healed, mut data, confirmation, flow, .. } =
-            self.model.clone().into_iter().fold(replay, crate::Replay::model).await?;
+        let FlowResult {
+            error,
+            uncertain,
+            has_committed,
+            healed,
+            mut data,
+            confirmation,
+            flow,
+            ..
+        } = self.model.clone().into_iter().fold(replay, crate::Replay::model).await?;
         if error.is_none() && !healed.is_empty() {
             *self.flow.lock() = Some(Arc::new(flow));
         }
         let status = match &error {
             None => RowStatus::Succeeded,
-            Some(_) if uncertain || confirmation.is_some() => RowStatus::Uncertain,
+            Some(_) if uncertain || has_committed => RowStatus::Uncertain,
             Some(_) => RowStatus::Failed,
         };
         let answer = match data.len() {

@@ -18,14 +18,16 @@ fn pattern(source: &str) -> Regex {
 
 static CONFIRMS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(success\w*|saved|stored|thanks?|added|created|sent|submitted|confirmed|completed?|updated|changed|deleted|removed|placed|received|welcome|booked|reserved|registered|subscribed|done)\b",
+        r"(?i)\b(success\w*|saved|stored|thanks?|added|created|sent|submitted|confirmed|completed?|updated|changed|deleted|removed|placed|received|welcome|booked|reserved|registered|subscribed|done|(order|booking|confirmation|reference) (number|no|id))\b",
     )
 });
 static COMPLAINS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(errors?|fail\w*|invalid|incorrect|wrong|denied|declined|rejected|unable|cannot|not|already|required|sorry|try again|please correct)\b|n['’]t\b",
+        r"(?i)\b(errors?|fail\w*|invalid|incorrect|wrong|denied|declined|rejected|unable|cannot|not|already|required|sorry|try again|please correct|out of stock|sold out|unavailable|expired)\b|n['’]t\b",
     )
 });
+/// A login page says these too.
+static GREETS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(thanks?|welcome)\b"));
 /// A site that has broken down may have done the deed all the same.
 static FALTERS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -57,7 +59,7 @@ pub(super) struct Expectation {
 
 pub(super) enum Verdict {
     Met,
-    /// The page confirmed it in other words, or at another address.
+    /// The page confirmed it in other words.
     Reworded(Expectation),
     /// The page said that it would not, as of a value that is not valid.
     Refused(String),
@@ -80,8 +82,16 @@ fn said(result: &ExecutionResult) -> impl Iterator<Item = &String> {
     result.trace.news.iter().flat_map(|news| &news.texts).chain(alerts)
 }
 
-pub(super) fn confirmation(result: &ExecutionResult) -> Option<&String> {
-    said(result).find(|text| CONFIRMS.is_match(text) && !COMPLAINS.is_match(text))
+/// A variable's value may have any word in it.
+fn complains(text: &str, template: &Template) -> bool {
+    COMPLAINS.is_match(&template.text(text))
+}
+
+pub(super) fn confirmation<'a>(
+    result: &'a ExecutionResult,
+    template: &Template,
+) -> Option<&'a String> {
+    said(result).find(|text| CONFIRMS.is_match(&template.text(text)) && !complains(text, template))
 }
 
 /// With `*` for the numbers, and for the variables, which a site may respell.
@@ -118,15 +128,12 @@ impl Expectation {
         let is_by_the_page = result.action.commits() || result.action.locator().is_some();
         let has_moved = is_by_the_page && path_of(&trace.url_before) != path_of(&trace.url_after);
         let page = has_moved.then(|| generalised(&template.text(&path_of(&trace.url_after))));
-        let text = confirmation(result).map(|text| generalised(&template.text(text)));
+        let text = confirmation(result, template).map(|text| generalised(&template.text(text)));
         Self {
             change: page.is_none()
                 && text.is_none()
                 && trace.news.as_ref().is_some_and(|news| news.changed),
-            no_error: text.is_none()
-                && page.is_none()
-                && trace.news.is_some()
-                && !said(result).any(|text| COMPLAINS.is_match(text)),
+            no_error: trace.news.is_some() && !said(result).any(|text| complains(text, template)),
             page,
             text,
             download: !result.downloads.is_empty(),
@@ -143,19 +150,18 @@ impl Expectation {
         template: &Template,
     ) -> Verdict {
         let fill = |text: &String| substitute(text, |name| variables.get(name));
-        let complaint = said(result).find(|text| COMPLAINS.is_match(text));
-        let confirmed = confirmation(result);
+        let complaint = said(result).find(|text| complains(text, template));
         let is_confirmed = |wanted: &str| {
-            let late = shown.lines().filter(|_| complaint.is_none());
-            let mut texts = said(result).map(String::as_str).chain(late);
+            let mut texts = said(result).map(String::as_str).chain(shown.lines());
             // "Not saved" has "saved" in it.
             texts.any(|text| {
                 has_pieces(text, wanted)
-                    && (COMPLAINS.is_match(wanted)
-                        || !COMPLAINS.is_match(text)
-                        || complaint.is_none_or(|_| wanted.split(' ').count() > 3))
+                    && (COMPLAINS.is_match(wanted) || !complains(text, template))
             })
         };
+        let has_strayed = self.page.is_none() && path_of(&result.trace.url_before) != path_of(url);
+        let is_reworded = confirmation(result, template)
+            .is_some_and(|text| CONFIRMS.is_match(&GREETS.replace_all(text, "")));
         let wrong_page = self.page.as_ref().map(fill).filter(|page| !is_at(url, page));
         let missing_text = self.text.as_ref().map(fill).filter(|text| !is_confirmed(text));
         let is_unchanged = result.trace.news.as_ref().is_some_and(|news| !news.changed)
@@ -168,14 +174,18 @@ impl Expectation {
             (None, None) if self.change && is_unchanged => "the page did not change".to_owned(),
             (None, None) if self.no_error && complaint.is_some() => "an error appeared".to_owned(),
             (None, None) => return Verdict::Met,
-            _ if self.text.is_some() && confirmed.is_some() && complaint.is_none() => {
+            (None, _) if is_reworded && !has_strayed && complaint.is_none() => {
                 return Verdict::Reworded(Self::of(result, template));
             }
             (Some(page), _) => format!("the page is {}, not {page}", path_of(url)),
             (_, Some(text)) => format!("{text:?} did not appear"),
         };
         match complaint {
-            Some(text) if !FALTERS.is_match(text) => {
+            // Beside a confirmation, a complaint may be about something else.
+            Some(text)
+                if !said(result).any(|text| FALTERS.is_match(text))
+                    && confirmation(result, template).is_none() =>
+            {
                 Verdict::Refused(format!("{cause}, and it says {text:?}"))
             }
             Some(text) => Verdict::Unmet(format!("{cause}, and it says {text:?}")),

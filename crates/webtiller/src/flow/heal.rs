@@ -1,7 +1,8 @@
 //! Finds what an element has become, and what is in its way.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::Regex;
 use webtiller_browser::Identity;
 
 use super::locate::{ElementQuery, folded, kind_of};
@@ -20,7 +21,11 @@ const ACCEPTING: &str = "accept all,accept,accept cookies,accept all cookies,all
 const CLOSING: &str = "close,dismiss,×,✕,x,no thanks,not now,maybe later,skip";
 
 fn speaks_of_consent(text: &str) -> bool {
-    ["cookie", "consent", "tracking"].iter().any(|word| text.to_lowercase().contains(word))
+    static CONSENT: LazyLock<Regex> = LazyLock::new(|| {
+        let source = r"(?i)\b(uses?|using|use of|accept|allow|manage|about) (\w+ )?cookies|^cookies?\b|cookie (policy|settings|preferences|notice|banner)|\bconsent\b";
+        Regex::new(source).expect("a valid pattern")
+    });
+    CONSENT.is_match(text)
 }
 
 pub(super) fn is_about_consent(identity: &Identity) -> bool {
@@ -28,6 +33,7 @@ pub(super) fn is_about_consent(identity: &Identity) -> bool {
         .iter()
         .any(|names| names.split(',').any(|name| name == folded(&identity.name)));
     is_an_answer
+        && !identity.in_record
         && identity
             .lines
             .iter()
@@ -37,10 +43,14 @@ pub(super) fn is_about_consent(identity: &Identity) -> bool {
 
 /// The button that puts away a banner or an advertisement. Nothing else is agreed to.
 pub(super) fn way_past(page: &Observation) -> Option<&Element> {
+    let is_of_a_record = |each: &Element| {
+        !each.traits.in_dialog
+            && ["/tr[", "/li[", "/article["].iter().any(|tag| each.xpath.contains(tag))
+    };
     let usable = || {
-        page.elements
-            .iter()
-            .filter(|each| !each.disabled && !each.covered && each.checked.is_none())
+        page.elements.iter().filter(|each| {
+            !each.disabled && !each.covered && each.checked.is_none() && !is_of_a_record(each)
+        })
     };
     let asks_consent = |each: &Element| {
         [&each.context, &each.traits.heading, &each.traits.landmark]
@@ -52,7 +62,12 @@ pub(super) fn way_past(page: &Observation) -> Option<&Element> {
             .split(',')
             .find_map(|name| usable().find(|each| folded(&each.name) == name && holds(each)))
     };
-    let in_a_layer = |each: &Element| page.modal || each.traits.in_dialog || asks_consent(each);
+    let in_a_layer = |each: &Element| {
+        page.modal
+            || each.traits.in_dialog
+            || asks_consent(each)
+            || !each.traits.in_row && each.traits.zone == 0
+    };
     named(DECLINING, &asks_consent)
         .or_else(|| named(CLOSING, &in_a_layer))
         .or_else(|| named(ACCEPTING, &asks_consent))

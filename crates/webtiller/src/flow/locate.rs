@@ -19,10 +19,16 @@ pub(super) const POLL: Duration = Duration::from_millis(100);
 const MAX_PAGE_CHARS: usize = 200_000;
 const MAX_NAMESAKES: usize = 30;
 
-/// What changes by itself: prices, times, dates and ages.
-static PASSING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[$€£¥]\s?\d[\d.,]*|\d[\d.,]*\s?[€%]|\b\d{1,2}:\d\d(:\d\d)?\b|\b\d+\s?\p{L}+ ago\b|just now").expect("a valid pattern")
-});
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+/// What changes by itself: an age, and a count in brackets. A time or a price may be what names a row.
+static PASSING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b\d+\s?\p{L}+ ago\b|just now|\(\d{1,3}\)$"));
+/// A cell that is an address or a serial number.
+static IDENTIFIES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\w@\w|^[^$€£¥%]*(\d{4}|#\d)[^$€£¥%]*$"));
 
 /// What an element is. Texts may hold `{{variables}}`, and all but `role` and `name` may be left out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,8 +67,10 @@ impl fmt::Display for ElementQuery {
 
 /// Lower case, with single spaces for punctuation. Symbols stay if that is all there is.
 pub(super) fn folded(text: &str) -> String {
-    let words: Vec<_> =
-        text.split(|each: char| !each.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<_> = text
+        .split(|each: char| !each.is_alphanumeric() && !"#+".contains(each))
+        .filter(|word| !word.is_empty())
+        .collect();
     if words.is_empty() { text.trim().to_owned() } else { words.join(" ").to_lowercase() }
 }
 
@@ -110,22 +118,41 @@ impl ElementQuery {
             && identity.lines.first().is_some_and(|first| steady(first) == steady(&identity.name));
         let needs_row = identity.in_record && !is_field && !names_its_row;
         let name = if is_field { identity.name.clone() } else { template.text(&identity.name) };
-        let mut row: Vec<_> = cells_of(identity).iter().map(|cell| template.text(cell)).collect();
+        // A short value may be in a later cell by chance, as a count.
+        let templated = |(index, cell): (usize, &String)| {
+            if index == 0 { template.text(cell) } else { template.long_text(cell) }
+        };
+        let mut row: Vec<_> = cells_of(identity).iter().enumerate().map(templated).collect();
+        let mut heading = template.long_text(&identity.heading);
+        let is_variable = |text: &String| !is_field && text.contains("{{");
         // With another value of a variable, the rest of the row will be other too.
-        if name.contains("{{") || row.iter().any(|cell| cell.contains("{{")) {
-            row.retain(|cell| cell.contains("{{"));
+        if is_variable(&name) || row.iter().any(is_variable) {
+            row.retain(|cell| is_variable(cell) && (identity.in_record || !is_variable(&heading)));
+        } else if needs_row
+            || identity.has_namesake
+                && (identity.in_record || identity.lines.len() > 1 && !is_field)
+        {
+            // A stock count or a status may change, so such cells are kept only where they are needed.
+            let first = row.first().cloned().filter(|first| first.contains(char::is_alphabetic));
+            row.retain(|cell| {
+                identity.shares_first_cell
+                    || first.as_ref().is_none_or(|first| first == cell)
+                    || IDENTIFIES.is_match(cell)
+            });
+        } else {
+            row.clear();
         }
-        let is_one_of_several = identity.has_namesake && !name.contains("{{");
-        let is_told_by_row = needs_row
-            || is_one_of_several && (identity.in_record || identity.lines.len() > 1 && !is_field);
-        row.retain(|_| is_told_by_row);
-        let heading =
-            Some(template.text(&identity.heading)).filter(|_| is_one_of_several && row.is_empty());
+        if !row.is_empty()
+            || is_variable(&name)
+            || !(identity.has_namesake || is_variable(&heading))
+        {
+            heading.clear();
+        }
         Self {
             role: identity.role.clone(),
             name,
             row,
-            heading: heading.unwrap_or_default(),
+            heading,
             landmark: identity.landmark.clone(),
             hints: Some(template.text(&identity.hints))
                 .filter(|hints| !hints.contains("{{"))

@@ -33,13 +33,19 @@ const MIN_TEMPLATED_CHARS: usize = 3;
 pub(super) struct Template {
     all: Mask,
     long: Mask,
+    /// The placeholders that the run typed into fields.
+    typed: Vec<String>,
 }
 
 impl Template {
     pub fn of(session: &Session) -> Self {
         let boundary = &session.0.boundary;
         let all = boundary.for_models();
-        Self { long: boundary.secrets().with(&all.at_least(MIN_TEMPLATED_CHARS)), all }
+        Self {
+            long: boundary.secrets().with(&all.at_least(MIN_TEMPLATED_CHARS)),
+            all,
+            typed: Vec::new(),
+        }
     }
 
     pub fn text(&self, text: &str) -> String {
@@ -47,23 +53,38 @@ impl Template {
         if names_in(&whole).next().is_some_and(|name| whole == format!("{{{{{name}}}}}")) {
             return whole;
         }
+        self.long_text(text)
+    }
+
+    /// Leaves the short values as they are.
+    pub fn long_text(&self, text: &str) -> String {
         // A piece of a value cannot be filled in again.
         Some(self.long.text(text))
             .filter(|masked| !masked.contains("…}}"))
             .unwrap_or_else(|| text.to_owned())
     }
 
-    /// The host stays as it is, unless the whole address is a variable.
+    /// Only the whole address, a whole segment or a query's value is a variable.
     pub fn url(&self, url: &str) -> String {
-        let whole = self.text(url);
+        let whole = |part: &str| {
+            Some(self.text(part)).filter(|text| text.starts_with("{{") && text.ends_with("}}"))
+        };
         let host = url.find("://").map_or(0, |scheme| scheme + 3);
         let (origin, rest) =
             url.split_at(url[host..].find('/').map_or(url.len(), |path| host + path));
-        if whole.starts_with("{{") && whole.ends_with("}}") {
-            whole
-        } else {
-            origin.to_owned() + &self.text(rest)
-        }
+        let mut in_query = false;
+        let parts = rest.split_inclusive(['/', '?', '&', '=', '#']).map(|piece| {
+            let part = piece.trim_end_matches(['/', '?', '&', '=', '#']);
+            // A value that is typed, such as "admin", is in a path only by chance.
+            let suits =
+                |text: &String| !piece.ends_with('=') && (in_query || !self.typed.contains(text));
+            let written = whole(part)
+                .filter(suits)
+                .map_or_else(|| piece.to_owned(), |text| text + &piece[part.len()..]);
+            in_query |= piece.ends_with('?');
+            written
+        });
+        whole(url).unwrap_or_else(|| origin.to_owned() + &parts.collect::<String>())
     }
 }
 
@@ -79,6 +100,18 @@ impl Session {
         let trajectory = self.trajectory();
         crate::agent::settings::in_range("the offset", offset, 0, trajectory.len())?;
         let mut recorder = Recorder::new(self);
+        trajectory[offset..].iter().try_for_each(|step| recorder.add(step))?;
+        // Again, now that it is known which values were typed.
+        let typed = recorder
+            .steps
+            .iter()
+            .filter_map(|step| Some(step.action.get("value")?.as_str()?.to_owned()));
+        recorder.template.typed = typed
+            .filter(|value| {
+                names_in(value).any(|name| !is_a_serial(recorder.template.all.newest_value(name)))
+            })
+            .collect();
+        recorder.steps.clear();
         trajectory[offset..].iter().try_for_each(|step| recorder.add(step))?;
         let mut steps = recorder.steps;
         let opens = |step: &FlowStep| step.action.get("type").is_some_and(|kind| kind == "goto");
@@ -99,7 +132,19 @@ impl Session {
                 "no action has taken effect, so there is no flow; run the steps first",
             ));
         }
-        Ok(Flow { version: VERSION, task: None, steps })
+        let flow = Flow { version: VERSION, task: None, steps };
+        let mut scripts = flow.steps.iter().filter_map(|step| step.action.get("code")?.as_str());
+        if scripts.any(|code| recorder.template.long_text(code) != code) {
+            return Err(Error::invalid(
+                "a script has a variable's value in it, which a replay cannot change; type the value with an action",
+            ));
+        }
+        match variables.keys().find(|name| !flow.placeholders().contains(name)) {
+            Some(name) => Err(Error::invalid(format!(
+                "no step has the value of {name}, so a replay could not change it; give it as it was typed"
+            ))),
+            None => Ok(flow),
+        }
     }
 }
 
@@ -208,6 +253,12 @@ impl Recorder {
                 _ => {}
             }
         }
+        // The element's own description serves for any value.
+        fields.retain(|name, value| {
+            name != "selector"
+                || trace.element.is_none()
+                || value.as_str().is_some_and(|text| template.long_text(text) == text)
+        });
         if let Some(Value::Object(form)) = fields.get_mut("value") {
             let bare = form.iter_mut().filter(|(name, value)| {
                 name.ends_with("password") && !value.to_string().contains("{{")
@@ -225,6 +276,10 @@ impl Recorder {
             read: None,
         });
     }
+}
+
+fn is_a_serial(value: Option<&String>) -> bool {
+    value.is_some_and(|value| value.contains(char::is_numeric))
 }
 
 /// Without its ids and what is as by default.

@@ -1,5 +1,6 @@
 //! Runs a flow. A step is sent to the page at most once.
 
+use std::collections::HashSet;
 use std::future::IntoFuture;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -38,6 +39,9 @@ pub struct FlowResult {
     pub failed_step: Option<usize>,
     /// The failed step reached the page, so it may have taken effect.
     pub uncertain: bool,
+    /// A form has been sent, or the page has confirmed a step.
+    #[serde(skip)]
+    pub(crate) has_committed: bool,
     pub healed: Vec<Repair>,
     /// What each reading and script gave, in order.
     pub data: Vec<Value>,
@@ -75,6 +79,10 @@ pub struct Replay<'a> {
     /// Is called once, before anything that is particular to this replay reaches the site.
     before_effects: Option<&'a (dyn Fn() -> Result<()> + Sync)>,
     number: usize,
+    /// The ids of the buttons that were pressed to clear the way.
+    put_away: HashSet<String>,
+    /// Whether the fields filled since the last button are those of a login.
+    is_logging_in: Option<bool>,
     result: FlowResult,
 }
 
@@ -86,6 +94,7 @@ impl Session {
             error: None,
             failed_step: None,
             uncertain: false,
+            has_committed: false,
             healed: Vec::new(),
             data: Vec::new(),
             confirmation: None,
@@ -103,6 +112,8 @@ impl Session {
             before_effects: None,
             progress: Box::new(|_, _| {}),
             number: 0,
+            put_away: HashSet::new(),
+            is_logging_in: None,
             result,
         }
     }
@@ -318,7 +329,10 @@ impl<'a> Replay<'a> {
 
     /// The click that puts a banner away becomes an optional step.
     async fn clear_the_way(&mut self, page: &crate::Observation) -> bool {
-        let Some(button) = way_past(page) else { return false };
+        let Some(button) = way_past(page).filter(|button| self.put_away.insert(button.id.clone()))
+        else {
+            return false;
+        };
         let done = self.session.try_execute(Action::click(&button.id)).await;
         let Some(identity) = done.trace.element.as_ref().filter(|_| done.error.is_none()) else {
             return false;
@@ -384,7 +398,22 @@ impl<'a> Replay<'a> {
                 .join("\n");
             url = page.url;
         }
-        self.result.confirmation = confirmation(&done).cloned().or(self.result.confirmation.take());
+        let confirmed = confirmation(&done, &template).cloned();
+        let trace = &done.trace;
+        if matches!(
+            done.action,
+            Action::Fill(_) | Action::SelectDropdownOption { .. } | Action::Check { .. }
+        ) {
+            *self.is_logging_in.get_or_insert(false) |=
+                trace.element.as_ref().is_some_and(|field| field.is_password);
+        }
+        let is_logging_in = self.is_logging_in.take_if(|_| done.action.commits());
+        // A search has its values in the address.
+        let has_sent_a_form =
+            is_logging_in == Some(false) && trace.url_before != url && !url.contains('?');
+        self.result.has_committed |=
+            has_sent_a_form || confirmed.is_some() && is_logging_in != Some(true);
+        self.result.confirmation = confirmed.or(self.result.confirmation.take());
         Ok(())
     }
 
