@@ -25,8 +25,9 @@ ORDERS = [("00123", "Åse, Jr"), ("7", "Bo")]
         ),
         "Orders\tMay\tdraft\nfull name\tcode\nÅse, Jr\t00123\n\nBo\t7\n".encode("utf-16"),
         '{"code": "00123", "Full name": "Åse, Jr"}\n\n{"Full name": "Bo", "code": 7}\n'.encode(),
+        "```csv\ncode; full_name\n00123; Åse, Jr\n7; Bo\n```\n".encode(),
     ],
-    ids=["clean", "semicolons", "tabs", "json-lines"],
+    ids=["clean", "semicolons", "tabs", "json-lines", "pasted"],
 )
 def test_a_table_gives_the_same_orders_however_it_was_saved(shop, tmp_path, saved):
     (tmp_path / "rows").write_bytes(saved)

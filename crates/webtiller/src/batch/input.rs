@@ -27,6 +27,11 @@ fn key(name: &str) -> String {
     name.to_lowercase().replace(|each: char| !each.is_alphanumeric(), "")
 }
 
+/// What surrounds a table that was pasted from Markdown.
+fn is_fence(row: &Row) -> bool {
+    matches!(&row[..], [only] if only.starts_with("```"))
+}
+
 /// The first row that names every wanted column.
 pub(super) fn header_in(rows: &[Row], wanted: &[&String]) -> Option<usize> {
     let names_all =
@@ -58,7 +63,7 @@ impl Table {
     }
 
     fn of(mut rows: Vec<Row>, placeholders: &[String], wanted: &[&String]) -> Result<Self> {
-        rows.retain(|row| row.iter().any(|cell| !cell.trim().is_empty()));
+        rows.retain(|row| row.iter().any(|cell| !cell.trim().is_empty()) && !is_fence(row));
         match header_in(&rows, wanted) {
             Some(titles) => drop(rows.drain(..titles)),
             None => rows = table::from_header(rows),
@@ -67,6 +72,11 @@ impl Table {
             return Err(Error::invalid(
                 "it has no rows below a header; check that it is the right file",
             ));
+        }
+        // A header of "a, b" shows that the space belongs to the separator.
+        if rows[0].len() > 1 && rows[0][1..].iter().all(|name| name.starts_with(' ')) {
+            let cells = rows.iter_mut().flat_map(|row| row.iter_mut().skip(1));
+            cells.for_each(|cell| *cell = cell.trim_start().to_owned());
         }
         let header: Row = rows.remove(0).iter().map(|name| name.trim().to_owned()).collect();
         let mut columns = Vec::new();
