@@ -40,7 +40,7 @@ pub(crate) fn split_strictly(text: &str, separator: u8) -> Result<Vec<Row>> {
     }
 }
 
-fn filled(row: &Row) -> usize {
+pub(crate) fn filled(row: &Row) -> usize {
     row.iter().filter(|cell| !cell.trim().is_empty()).count()
 }
 

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use crate::action::Variables;
-use crate::table::{self, Row};
+use crate::table::{self, Row, filled};
 use crate::text::nearest;
 use crate::{Error, ErrorKind, Result};
 
@@ -38,11 +38,10 @@ pub(super) fn header_in(rows: &[Row], wanted: &[&String]) -> Option<usize> {
         |row: &Row| wanted.iter().all(|name| row.iter().any(|cell| key(cell) == key(name)));
     let found = rows.iter().take(MAX_TITLE_ROWS).position(names_all).filter(|_| !wanted.is_empty());
     // One word proves little: below a row as wide as its own, it may be data.
-    let width = |row: &Row| row.iter().filter(|cell| !cell.trim().is_empty()).count();
     found.filter(|at| {
         wanted.len() > 1
-            || width(&rows[*at]) == 1 && *at < 2
-            || rows[..*at].iter().all(|above| width(above) < width(&rows[*at]))
+            || filled(&rows[*at]) == 1 && *at < 2
+            || rows[..*at].iter().all(|above| filled(above) < filled(&rows[*at]))
     })
 }
 
@@ -63,7 +62,7 @@ impl Table {
     }
 
     fn of(mut rows: Vec<Row>, placeholders: &[String], wanted: &[&String]) -> Result<Self> {
-        rows.retain(|row| row.iter().any(|cell| !cell.trim().is_empty()) && !is_fence(row));
+        rows.retain(|row| filled(row) > 0 && !is_fence(row));
         match header_in(&rows, wanted) {
             Some(titles) => drop(rows.drain(..titles)),
             None => rows = table::from_header(rows),
