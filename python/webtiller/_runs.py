@@ -238,3 +238,23 @@ class Runner:
 
     async def _ask_person(self, question: str) -> str:
         return str(await call_either(self.options["ask_person"], question))
+
+
+class Steerable:
+    """What a caller can do to either kind of agent from outside its run."""
+
+    _runner: Runner
+
+    def pause(self) -> None:
+        """Holds the run before its next step or action."""
+        self._runner.steer("pause")
+
+    def resume(self) -> None:
+        self._runner.steer("resume")
+
+    def stop(self) -> None:
+        """Ends the present run at once, or the next one if none is under way."""
+        self._runner.steer("stop")
+
+    async def close(self) -> None:
+        await self._runner.session.astop()

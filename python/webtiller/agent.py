@@ -8,7 +8,7 @@ from typing import Any
 from . import messages
 from ._bridge import Call, Json
 from ._native import Handle
-from ._runs import Runner, either, refuse_unknown
+from ._runs import Runner, Steerable, either, refuse_unknown
 from .agent_settings import AgentSettings
 from .browser import Browser
 from .chat import Chat, ChatModel, Reach
@@ -25,7 +25,7 @@ async def _tell(callback: Callable[..., object] | None, *arguments: object) -> N
         await pending
 
 
-class Agent:
+class Agent(Steerable):
     """A task, and a language model that carries it out.
 
     Other keywords are those of `AgentSettings`, which outrank `settings`, and the tools, secrets,
@@ -97,25 +97,11 @@ class Agent:
     ) -> AgentHistoryList:
         return self._runner.block_on(self.run(max_steps, on_step_start, on_step_end))
 
-    def pause(self) -> None:
-        """Holds the run before its next step or action."""
-        self._runner.steer("pause")
-
-    def resume(self) -> None:
-        self._runner.steer("resume")
-
-    def stop(self) -> None:
-        """Ends the present run at once, or the next one if none is under way."""
-        self._runner.steer("stop")
-
     def add_new_task(self, task: str) -> None:
         """Sets a follow-up for the next `run`. With `keep_alive`, the page is still open."""
         earlier = f"{self.task}\nYour answer to that: {self.history.answer or '(none)'}"
         self.task = f"{task}\n\nFor context alone, the task before this one was: {earlier}"
         self._opening = {"opens_url_in_task": False}
-
-    async def close(self) -> None:
-        await self._runner.session.astop()
 
     async def _run(self, **run_options: Any) -> AgentHistoryList:
         self.history = AgentHistoryList(self.output_model_schema)

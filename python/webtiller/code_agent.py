@@ -11,7 +11,7 @@ from typing import Any, Literal
 from . import messages
 from ._bridge import Call, Json, unique
 from ._native import Handle
-from ._runs import Runner, either, refuse_unknown
+from ._runs import Runner, Steerable, either, refuse_unknown
 from .browser import Browser
 from .chat import Chat, ChatModel, Reach
 from .errors import WebtillerError
@@ -72,7 +72,7 @@ class NotebookSession:
         return max((cell.execution_count or 0 for cell in self.cells), default=0)
 
 
-class CodeAgent:
+class CodeAgent(Steerable):
     """A task, and a language model that carries it out by writing Python.
 
     Other keywords are the settings of `docs/code-agent.md`, and the tools, secrets, files and hooks
@@ -136,20 +136,6 @@ class CodeAgent:
 
     def run_sync(self, max_steps: int | None = None) -> NotebookSession:
         return self._runner.block_on(self.run(max_steps))
-
-    def pause(self) -> None:
-        """Holds the run before its next step or call."""
-        self._runner.steer("pause")
-
-    def resume(self) -> None:
-        self._runner.steer("resume")
-
-    def stop(self) -> None:
-        """Ends the present run at once, or the next one if none is under way."""
-        self._runner.steer("stop")
-
-    async def close(self) -> None:
-        await self._runner.session.astop()
 
     def _check(self, max_steps: int) -> Json:
         named = ("max_failures", "max_validations", "use_vision", "calculate_cost", "interpreter")
