@@ -3,6 +3,7 @@
 PROFILE ?= dev
 BUILT = target/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 BIN = .venv/bin
+export PATH := $(abspath target/tools/bin):$(PATH)
 SCRIPTS = crates/browser/page crates/server/viewer
 # One download of the model serves every test, each of which has a home of its own.
 MODEL = target/home/models/sentence-transformers/all-MiniLM-L6-v2
@@ -13,16 +14,17 @@ MODEL = target/home/models/sentence-transformers/all-MiniLM-L6-v2
 demo: build
 	$(BIN)/python examples/demo.py
 
+test: FEATURES = --workspace --all-features
 test: lint build examples/typescript/node_modules/.package-lock.json
-	@scripts/need dovecot
+	@scripts/need dovecot temporal
 	WEBTILLER_HOME=target/home $(BIN)/webtiller act examples/site/index.html "click Reserve" --dry-run
-	WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL)) cargo test --workspace
+	WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL)) cargo test $(FEATURES)
 	WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL)) $(BIN)/pytest
 
 lint: .venv/tools node_modules/.package-lock.json
 	@scripts/need rust
 	cargo fmt --check
-	cargo clippy --workspace --all-targets -- --deny warnings
+	cargo clippy --workspace --all-features --all-targets -- --deny warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
@@ -52,7 +54,7 @@ bench:
 # Links the build into the virtual environment, so that the package and the command share one.
 build: .venv/pyvenv.cfg
 	@scripts/need rust browser
-	cargo build --workspace --profile $(PROFILE)
+	cargo build $(FEATURES) --profile $(PROFILE)
 	@ln -sf ../../$$(ls $(BUILT)/lib_native.so $(BUILT)/lib_native.dylib 2>/dev/null) python/webtiller/_native.abi3.so
 	@ln -sf ../../$(BUILT)/webtiller $(BIN)/webtiller
 	@pwd | sed 's|$$|/python|' > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/webtiller.pth"

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use webtiller::internal::SensitiveData;
 use webtiller::{
     Agent, AgentSettings, AgentStep, Approval, Cell, CodeAgent, CodeSettings, Element, ErrorKind,
-    Notifier, Observation, Persona, Resources, Result, SensitiveData, Supervisor, Text, Tool,
-    ToolCall, Tools, Vault, async_trait,
+    Notifier, Observation, Persona, Resources, Result, Supervisor, Text, Tool, ToolCall, Tools,
+    Vault, async_trait,
 };
 
 use crate::callbacks::{Caller, PythonNotifier};

@@ -128,7 +128,8 @@ impl Slot {
         let session = self.session.lock().clone();
         match (method.as_str(), session) {
             ("configure", _) => {
-                *self.builder.lock() = arguments.all::<webtiller::SessionOptions>()?.builder()?;
+                *self.builder.lock() =
+                    arguments.all::<webtiller::internal::SessionOptions>()?.builder()?;
                 wire(())
             }
             (method, _) if method.starts_with("vault.") => stored::call_vault(method, &arguments),
@@ -356,7 +357,7 @@ async fn call_alone(method: &str, arguments: &Arguments, caller: Caller) -> Resu
                 arguments.get::<PathBuf>("input")?,
                 arguments.get::<PathBuf>("output")?,
             )
-            .session(arguments.get::<webtiller::SessionOptions>("session")?.builder()?)
+            .session(arguments.get::<webtiller::internal::SessionOptions>("session")?.builder()?)
             .concurrency(arguments.get("concurrency")?);
             batch = arguments
                 .variables()?

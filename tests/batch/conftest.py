@@ -1,9 +1,10 @@
 import json
+from collections import Counter
 from urllib.parse import parse_qs
 
 import pytest
 
-from support.site import Reply
+from support.site import HEAD, Reply
 
 FORM = "<form method=post action=/order><label>Code <input name=code></label> <label>Full name <input name=name></label> <button>Order</button></form>"
 
@@ -13,7 +14,8 @@ class Shop:
 
     def __init__(self, site, folder):
         self.site, self.flow, self.output = site, folder / "order.json", folder / "out.jsonl"
-        self.url = site.page(FORM, "/form")
+        self.form = Reply(HEAD + FORM)
+        self.url = site.route("/form", self.form)
         self.on_order = lambda code: None
         site.route("/order", self._answer)
         fills = [
@@ -61,6 +63,15 @@ class Shop:
     @property
     def results(self):
         return [json.loads(line) for line in self.output.read_text().splitlines()]
+
+    def statuses(self, count):
+        """Checks that no row was lost or done twice, and counts each status."""
+        received = Counter(code for code, _ in self.orders)
+        assert [each["row"] for each in self.results] == list(range(1, count + 1))
+        assert max(received.values()) == 1
+        succeeded = [each for each in self.results if each["status"] == "succeeded"]
+        assert all(received[each["input"]["code"]] for each in succeeded)
+        return Counter(each["status"] for each in self.results)
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import random
 import signal
 import subprocess
 import time
-from collections import Counter
 
 import psutil
 import pytest
@@ -37,17 +36,6 @@ def start(shop, command):
     return start_batch
 
 
-def statuses(shop, count):
-    """Checks the promise, and counts each status."""
-    received = Counter(code for code, _ in shop.orders)
-    assert [each["row"] for each in shop.results] == list(range(1, count + 1))
-    assert max(received.values()) == 1
-    assert all(
-        received[each["input"]["code"]] for each in shop.results if each["status"] == "succeeded"
-    )
-    return Counter(each["status"] for each in shop.results)
-
-
 @pytest.mark.timeout(600)
 def test_twenty_kills(shop, start):
     rows, chance, uncertain = shop.rows(150), random.Random(1), 0
@@ -59,7 +47,7 @@ def test_twenty_kills(shop, start):
         process.kill()
         process.communicate()
     start(rows).communicate()
-    counts = statuses(shop, 150)
+    counts = shop.statuses(150)
     assert (counts["failed"], counts["uncertain"] > 0) == (0, True)
 
 
@@ -69,7 +57,7 @@ def test_ctrl_c_lets_running_rows_end(shop, start):
     process.send_signal(signal.SIGINT)
     assert ("not run" in process.communicate()[0], process.returncode) == (True, 130)
     assert start(rows).communicate()[0] == "30 rows: 30 succeeded, 0 failed, 0 uncertain\n"
-    assert statuses(shop, 30) == {"succeeded": 30}
+    assert shop.statuses(30) == {"succeeded": 30}
 
 
 def test_a_crashed_browser_costs_only_its_rows(shop, start):
@@ -77,5 +65,5 @@ def test_a_crashed_browser_costs_only_its_rows(shop, start):
     for child in psutil.Process(process.pid).children():
         child.kill()
     process.communicate()
-    counts = statuses(shop, 20)
+    counts = shop.statuses(20)
     assert (counts["failed"], counts["uncertain"] <= CONCURRENCY) == (0, True)

@@ -7,6 +7,7 @@
 //! inside a document is in `page/*.js`, and runs in an isolated world of each frame.
 
 mod browser;
+mod bundle;
 mod context;
 mod domains;
 mod error;

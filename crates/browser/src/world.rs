@@ -2,73 +2,16 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, OnceLock, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::bundle::ENGINE;
 use crate::protocol::{Channel, Reply, Text};
 use crate::{Error, ErrorKind, Result};
-
-macro_rules! modules {
-    ($($name:literal),*) => { [$(include_str!(concat!("../page/", $name, ".js"))),*] };
-}
-
-/// The modules as one script: each in a block of its own, with its exports as shared variables.
-static ENGINE: LazyLock<String> = LazyLock::new(|| {
-    let modules = modules![
-        "dom",
-        "geometry",
-        "changes",
-        "shadows",
-        "text",
-        "roles",
-        "names",
-        "surroundings",
-        "identity",
-        "cover",
-        "scroll",
-        "walk",
-        "aim",
-        "fields",
-        "files",
-        "observe",
-        "choices",
-        "forms",
-        "selectors",
-        "settle",
-        "scrape",
-        "marks",
-        "markup",
-        "notices",
-        "trace",
-        "conceal",
-        "engine"
-    ];
-    let blocks: String = modules.iter().map(|module| as_block(module)).collect();
-    format!("globalThis.webtiller ??= (() => {{\n'use strict';\n{blocks}return engine;\n}})()")
-});
-
-fn as_block(module: &str) -> String {
-    let mut block = String::from("{\n");
-    let mut in_import = false;
-    for line in module.lines() {
-        if in_import || line.starts_with("import ") {
-            in_import = !line.ends_with(';');
-        } else if let Some(constant) = line.strip_prefix("export const ") {
-            block += &format!("var {constant}\n");
-        } else if let Some(declaration) = line.strip_prefix("export ") {
-            let mut words = declaration.split([' ', '(', '*']);
-            let name = words.find(|word| !matches!(*word, "" | "async" | "function" | "class"));
-            block += &format!("var {} = {declaration}\n", name.unwrap_or_default());
-        } else {
-            block.extend([line, "\n"]);
-        }
-    }
-    block + "}\n"
-}
 
 const OBJECT_GROUP: &str = "webtiller";
 

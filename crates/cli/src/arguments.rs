@@ -1,8 +1,8 @@
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use webtiller::{Error, ErrorKind, Persona, Proxy, Result, Session, SessionBuilder, Vault};
+
+use crate::browser::OneBrowser;
 
 /// Carries out plain-language steps in a real browser, with no API key.
 ///
@@ -44,12 +44,19 @@ pub enum Command {
         after_help = "Example:\n  webtiller batch order.json --input orders.xlsx --output results.csv --concurrency 8 --rate 120"
     )]
     Batch(crate::batch::Arguments),
+    /// Run the rows of batches that were given --temporal
+    #[command(
+        after_help = "Example:\n  webtiller worker --temporal temporal.example.com:7233 --concurrency 8 --secret PASSWORD"
+    )]
+    Worker(crate::temporal::Worker),
     /// Print what is in view, with each control's id
+    #[command(after_help = "Example:\n  webtiller observe example.com --screenshot page.png")]
     Observe {
         #[command(flatten)]
         page: Page,
     },
     /// Print the probability that the answer to a question is yes
+    #[command(after_help = "Example:\n  webtiller check example.com \"Is there a Log in button?\"")]
     Check {
         #[command(flatten)]
         page: Page,
@@ -57,6 +64,9 @@ pub enum Command {
         question: String,
     },
     /// Print the option that answers a question
+    #[command(
+        after_help = "Example:\n  webtiller choose example.com/plans \"Which plan is selected?\" Free Team"
+    )]
     Choose {
         #[command(flatten)]
         page: Page,
@@ -65,6 +75,7 @@ pub enum Command {
         options: Vec<String>,
     },
     /// Print the page as Markdown, or data that a language model takes from it
+    #[command(after_help = "Example:\n  webtiller scrape example.com/news --only-main-content")]
     Scrape {
         #[command(flatten)]
         page: Page,
@@ -87,13 +98,22 @@ pub enum Command {
     )]
     Serve(crate::serve::Arguments),
     /// Give a coding agent a browser, by MCP over stdio
+    #[command(
+        after_help = "Example:\n  webtiller mcp --allow-domain \"*.example.com\" --secret PASSWORD"
+    )]
     Mcp(crate::serve::Mcp),
     /// Keep logins and a card, encrypted
     Vault(crate::vault::Arguments),
     /// Keep an identity, and read its messages
     Persona(crate::persona::Arguments),
     /// Check the browser, the decider and the data folder
+    #[command(after_help = "Example:\n  webtiller doctor --json")]
     Doctor,
+    /// Print a script that completes these commands in a shell
+    #[command(
+        after_help = "Example:\n  webtiller completions bash > ~/.local/share/bash-completion/completions/webtiller"
+    )]
+    Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
     Sandbox,
 }
@@ -128,95 +148,7 @@ pub struct Page {
     /// An address, or the path of a local file
     pub url: String,
     #[command(flatten)]
-    pub browser: Browser,
-}
-
-#[derive(Args)]
-pub struct Browser {
-    /// Fill {{NAME}} from the environment variable NAME, and mask its value everywhere
-    #[arg(long = "secret", value_name = "NAME")]
-    secrets: Vec<String>,
-    /// Fill {{vault.username}}, {{vault.password}}, {{vault.totp}} and their like from this vault
-    #[arg(long, value_name = "ID")]
-    vault: Option<String>,
-    /// Use this persona's vault
-    #[arg(long, value_name = "ID")]
-    persona: Option<String>,
-    /// Save a picture of the page at the end, as PNG or JPEG by the file's name
-    #[arg(long, value_name = "FILE", help_heading = "Browser")]
-    pub screenshot: Option<PathBuf>,
-    /// Show the browser's window
-    #[arg(long, help_heading = "Browser")]
-    headed: bool,
-    /// Attach to a running browser
-    #[arg(long, value_name = "URL", help_heading = "Browser")]
-    cdp_url: Option<String>,
-    /// Keep the profile, and so logins, in this folder
-    #[arg(long, value_name = "FOLDER", help_heading = "Browser")]
-    user_data_dir: Option<PathBuf>,
-    /// Read cookies from this file, and write them back at the end
-    #[arg(long, value_name = "FILE", help_heading = "Browser")]
-    cookie_file: Option<PathBuf>,
-    /// Such as http://proxy.example.com:3128
-    #[arg(long, value_name = "URL", help_heading = "Browser")]
-    proxy: Option<String>,
-    /// Go only to sites that match, such as *.example.com
-    #[arg(long = "allow-domain", value_name = "PATTERN", help_heading = "Browser")]
-    allowed_domains: Vec<String>,
-    /// One time limit for every operation
-    #[arg(long, value_name = "MS", help_heading = "Browser")]
-    timeout_ms: Option<u64>,
-}
-
-impl Browser {
-    pub fn session(&self) -> Result<SessionBuilder> {
-        let mut builder = Session::builder().headless(!self.headed);
-        for name in &self.secrets {
-            // A name with `=` has the value in it, which must not be echoed.
-            let missing = || match name.split_once('=') {
-                Some((name, _)) => {
-                    format!("--secret takes a name alone; export {name}, and pass --secret {name}")
-                }
-                None => {
-                    format!("--secret {name} has no value; set the environment variable {name}")
-                }
-            };
-            let value = std::env::var(name).ok().filter(|value| !value.is_empty());
-            builder = builder.secret(
-                name,
-                value.ok_or_else(|| Error::new(ErrorKind::InvalidArgument, missing()))?,
-            );
-        }
-        builder = self
-            .vault
-            .as_deref()
-            .map(Vault::open)
-            .transpose()?
-            .into_iter()
-            .fold(builder, SessionBuilder::vault);
-        builder = self
-            .persona
-            .as_deref()
-            .map(Persona::open)
-            .transpose()?
-            .into_iter()
-            .fold(builder, SessionBuilder::persona);
-        builder = self.cdp_url.iter().fold(builder, SessionBuilder::cdp_url);
-        builder = self.user_data_dir.iter().fold(builder, SessionBuilder::user_data_dir);
-        builder = self.cookie_file.iter().fold(builder, SessionBuilder::cookie_file);
-        builder =
-            self.proxy.as_deref().map(Proxy::new).into_iter().fold(builder, SessionBuilder::proxy);
-        builder = self
-            .timeout_ms
-            .map(Duration::from_millis)
-            .into_iter()
-            .fold(builder, SessionBuilder::timeout);
-        Ok(if self.allowed_domains.is_empty() {
-            builder
-        } else {
-            builder.allowed_domains(&self.allowed_domains)
-        })
-    }
+    pub browser: OneBrowser,
 }
 
 /// The path of an existing file stands for its `file:` address.

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
-use webtiller::{Batch, BatchSummary, Chat, Control, Error, ErrorKind, Job, Result, RowStatus};
+use webtiller::{Batch, BatchSummary, Chat, Control, Job, Result, RowStatus};
 
-use crate::arguments::{Browser, address, assignment};
+use crate::arguments::{address, assignment};
+use crate::browser::Browser;
 use crate::output::Output;
+use crate::temporal::{DEFAULT_QUEUE, send_to_workers};
 use crate::{INTERRUPTED, TASK_FAILED};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -28,7 +30,7 @@ pub struct Arguments {
     /// JSON Lines, or CSV by its name. Its journal goes beside it
     #[arg(long, value_name = "FILE")]
     output: PathBuf,
-    /// How many rows run at once
+    /// How many rows run at once, on all machines together
     #[arg(long, default_value_t = 4, value_name = "N")]
     concurrency: usize,
     /// The most rows that start on one site in a minute
@@ -46,6 +48,14 @@ pub struct Arguments {
     /// Fill {{NAME}} with VALUE in every row
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
     variables: Vec<(String, String)>,
+    /// Run the rows on workers, through Temporal at this host and port. Browser options go to them
+    #[arg(long, value_name = "ADDR", conflicts_with_all = [
+        "headed", "cdp_url", "user_data_dir", "cookie_file", "proxy", "allowed_domains", "timeout_ms",
+    ])]
+    temporal: Option<String>,
+    /// The task queue of those workers
+    #[arg(long, default_value = DEFAULT_QUEUE, value_name = "NAME", requires = "temporal")]
+    queue: String,
     #[command(flatten)]
     browser: Browser,
 }
@@ -59,18 +69,12 @@ fn counts(summary: &BatchSummary) -> String {
 impl Arguments {
     /// Returns the exit status.
     pub async fn run(&self, output: Output) -> Result<u8> {
-        if self.browser.screenshot.is_some() {
-            return Err(Error::new(
-                ErrorKind::InvalidArgument,
-                "a batch has no one page to picture; leave --screenshot out",
-            ));
-        }
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left: {msg}");
         let (bar, control) = (
             ProgressBar::no_length().with_style(style.unwrap_or(ProgressStyle::default_bar())),
             Control::default(),
         );
-        let mut batch = self.batch()?.control(control.clone());
+        let mut batch = self.batch(output).await?.control(control.clone());
         batch = batch.progress({
             let bar = bar.clone();
             move |summary| {
@@ -86,11 +90,10 @@ impl Arguments {
         let interrupted = async {
             let _ = tokio::signal::ctrl_c().await;
             control.stop();
-            bar.suspend(|| {
-                output.progress(
-                    "Ending the rows that are running. Another Ctrl-C leaves them uncertain.",
-                )
-            });
+            let fate = if self.temporal.is_some() { "to the workers" } else { "uncertain" };
+            let notice =
+                format!("Ending the rows that are running. Another Ctrl-C leaves them {fate}.");
+            bar.suspend(|| output.progress(&notice));
             tokio::signal::ctrl_c().await
         };
         let outcome = tokio::select! { outcome = batch.run() => outcome, _ = interrupted => return Ok(INTERRUPTED) };
@@ -109,7 +112,7 @@ impl Arguments {
         })
     }
 
-    fn batch(&self) -> Result<Batch> {
+    async fn batch(&self, output: Output) -> Result<Batch> {
         let mut batch =
             Batch::new(Job::from_argument(&self.flow_or_task)?, &self.input, &self.output)
                 .session(self.browser.session()?)
@@ -118,13 +121,13 @@ impl Arguments {
         batch = self.url.as_deref().map(address).into_iter().fold(batch, Batch::url);
         batch =
             self.variables.iter().fold(batch, |batch, (name, value)| batch.variable(name, value));
-        batch = self
-            .model
-            .as_ref()
-            .map(Chat::new)
-            .transpose()?
-            .into_iter()
-            .fold(batch, |batch, model| batch.model(Arc::new(model)));
+        batch = match (&self.temporal, &self.model) {
+            (Some(address), model) => {
+                send_to_workers(batch, address, &self.queue, model.clone(), output).await?
+            }
+            (None, Some(model)) => batch.model(Arc::new(Chat::new(model)?)),
+            (None, None) => batch,
+        };
         Ok(self.retry.iter().fold(batch, |batch, retried| {
             batch.retry(match retried {
                 Retried::Failed => RowStatus::Failed,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use webtiller::{CodeAgent, CodeSettings, Control, Interpreter, Result};
 
-use crate::arguments::Browser;
+use crate::browser::OneBrowser;
 use crate::output::Output;
 use crate::run::{Task, conclude, stoppable};
 
@@ -21,7 +21,7 @@ pub struct Arguments {
     #[arg(long)]
     cpython: bool,
     #[command(flatten)]
-    browser: Browser,
+    browser: OneBrowser,
 }
 
 impl Arguments {

@@ -1,13 +1,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use clap::CommandFactory;
 use serde_json::json;
 use webtiller::{
     Action, Chat, Error, ErrorKind, ImageFormat, Result, ScrapeOptions, ScreenshotOptions, Session,
     Status,
 };
 
-use crate::arguments::{Act, Browser, Command, Page, address};
+use crate::arguments::{Act, Arguments, Command, Page, address};
+use crate::browser::OneBrowser;
 use crate::output::Output;
 use crate::{BAD_USAGE, INTERRUPTED};
 
@@ -68,6 +70,14 @@ pub async fn run(command: Command, output: Output) -> Result<u8> {
         Command::Serve(arguments) => arguments.run(output).await.map(|()| 0),
         Command::Mcp(arguments) => arguments.run().await.map(|()| 0),
         Command::Batch(arguments) => arguments.run(output).await,
+        Command::Worker(arguments) => arguments.run(output).await.map(|()| 0),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Arguments::command(), "webtiller", &mut script);
+            let script = String::from_utf8_lossy(&script);
+            output.result(&json!({"script": script}), &script);
+            Ok(0)
+        }
         Command::Code(arguments) => arguments.run(output).await,
         Command::Sandbox => webtiller_sandbox::serve()
             .map(|()| 0)
@@ -103,13 +113,13 @@ async fn on_page(page: &Page, work: impl AsyncFnOnce(&Session) -> Result<()>) ->
 
 /// Returns the work's exit status, or that of Ctrl-C.
 pub async fn in_browser(
-    browser: &Browser,
+    OneBrowser { browser, screenshot }: &OneBrowser,
     work: impl AsyncFnOnce(&Session) -> Result<u8>,
 ) -> Result<u8> {
     let session = browser.session()?.start().await?;
     let worked = async {
         let outcome = work(&session).await;
-        match &browser.screenshot {
+        match screenshot {
             Some(path) => {
                 let saved = save_screenshot(&session, path).await;
                 outcome.and_then(|code| saved.map(|()| code))

@@ -7,7 +7,8 @@ use clap::Args;
 use webtiller::{Chat, Flow, Result};
 
 use crate::TASK_FAILED;
-use crate::arguments::{Browser, assignment};
+use crate::arguments::assignment;
+use crate::browser::OneBrowser;
 use crate::commands::in_browser;
 use crate::output::Output;
 
@@ -29,7 +30,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["variables", "model", "save_repairs"])]
     python: bool,
     #[command(flatten)]
-    browser: Browser,
+    browser: OneBrowser,
 }
 
 impl Arguments {

@@ -11,7 +11,8 @@ use webtiller::{
     Vision,
 };
 
-use crate::arguments::{Browser, address, assignment};
+use crate::arguments::{address, assignment};
+use crate::browser::OneBrowser;
 use crate::commands::save_screenshot;
 use crate::output::Output;
 use crate::terminal::Terminal;
@@ -35,7 +36,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     gif: Option<PathBuf>,
     #[command(flatten)]
-    browser: Browser,
+    browser: OneBrowser,
 }
 
 /// What every command with a model takes.
@@ -154,7 +155,7 @@ fn read_schema(path: &Path) -> Result<Value> {
 
 /// Ctrl-C stops the run in good order, so that its files are still written.
 pub async fn stoppable<T>(
-    browser: &Browser,
+    OneBrowser { browser, screenshot }: &OneBrowser,
     control: &Control,
     run: impl AsyncFnOnce(&Session) -> Result<T>,
 ) -> Result<T> {
@@ -166,7 +167,7 @@ pub async fn stoppable<T>(
         std::future::pending().await
     };
     let outcome = tokio::select! { outcome = run(&session) => outcome, never = stop => never };
-    let pictured = match &browser.screenshot {
+    let pictured = match screenshot {
         Some(path) => save_screenshot(&session, path).await,
         None => Ok(()),
     };

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 use serde_json::json;
-use tokio::signal::unix::{SignalKind, signal};
-use webtiller::{Error, ErrorKind, Resources, Result};
+use webtiller::{Resources, Result};
 use webtiller_server::{Config, Server};
 
-use crate::arguments::{Browser, assignment};
+use crate::arguments::assignment;
+use crate::browser::Browser;
 use crate::output::Output;
 
 #[derive(Args)]
@@ -53,8 +53,7 @@ impl Arguments {
         }
         let given = std::env::var("WEBTILLER_API_KEY").ok().filter(|key| !key.is_empty());
         let key = given.clone().map_or_else(webtiller_server::random_token, Ok)?;
-        let mut terminated = signal(SignalKind::terminate())
-            .map_err(|error| Error::new(ErrorKind::InvalidArgument, error.to_string()))?;
+        let stop = crate::termination()?;
         let server = Server::bind(Config {
             address: (self.host, self.port).into(),
             key: key.clone(),
@@ -64,7 +63,7 @@ impl Arguments {
             max_runs: self.max_runs.into(),
             max_queued_runs: self.max_queued_runs.into(),
             drain: Duration::from_secs(self.drain.into()),
-            folder: Some(webtiller::home().join("server")),
+            folder: Some(webtiller::internal::home().join("server")),
         })
         .await?;
         let (url, viewer) = (format!("http://{}", server.address()), server.viewer_url());
@@ -73,9 +72,6 @@ impl Arguments {
             made.iter().map(|key| format!("\nKey: {key} (set WEBTILLER_API_KEY to keep one)"));
         let text = format!("Serving on {url}\nViewer: {viewer}{}", shown.collect::<String>());
         output.result(&json!({"url": url, "viewer_url": viewer, "key": made}), &text);
-        let stop = async {
-            tokio::select! { _ = terminated.recv() => {}, _ = tokio::signal::ctrl_c() => {} }
-        };
         server.serve(stop).await;
         Ok(())
     }
@@ -98,17 +94,11 @@ pub struct Mcp {
 
 impl Mcp {
     pub async fn run(&self) -> Result<()> {
-        if self.browser.screenshot.is_some() {
-            return Err(Error::new(
-                ErrorKind::InvalidArgument,
-                "the agent takes its own pictures; leave --screenshot out",
-            ));
-        }
         let mut resources = Resources::default();
         (resources.variables, resources.available_file_paths) =
             (self.variables.iter().cloned().collect(), self.available.clone());
-        resources.files = Some(webtiller::home().join("files"));
-        let flows = self.flows.clone().unwrap_or_else(|| webtiller::home().join("flows"));
+        resources.files = Some(webtiller::internal::home().join("files"));
+        let flows = self.flows.clone().unwrap_or_else(|| webtiller::internal::home().join("flows"));
         webtiller_server::mcp::serve(self.browser.session()?, resources, flows).await
     }
 }

@@ -47,7 +47,7 @@ impl Price {
 }
 
 /// The sum of some model calls.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Usage {
     pub calls: usize,

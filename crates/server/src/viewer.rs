@@ -12,7 +12,8 @@ use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use webtiller::{AgentStep, Input, ScreenshotOptions, Session, Step};
+use webtiller::internal::Input;
+use webtiller::{AgentStep, ScreenshotOptions, Session, Step};
 
 use crate::App;
 use crate::access::Scope;

@@ -87,6 +87,8 @@ pub enum ErrorKind {
     Interpreter,
     /// A CodeAgent's cell raised, or passed a limit.
     Cell,
+    /// Temporal cannot be reached, or refused a batch's row.
+    Temporal,
     /// These four end a run.
     Stopped,
     OutOfSteps,
@@ -129,6 +131,7 @@ impl Error {
                 | NotStored
                 | NoInbox
                 | Interpreter
+                | Temporal
         )
     }
 

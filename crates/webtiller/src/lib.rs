@@ -64,15 +64,9 @@ pub use remote::CascadeDecider;
 pub use remote::{JevDecider, LlmDecider, LlmWriter};
 pub use secrets::Secret;
 pub use session::{Data, ExecutionResult, Session, SessionBuilder};
-#[doc(hidden)]
-pub use session::{SensitiveData, SessionOptions};
-#[doc(hidden)]
-pub use settings::home;
 pub use tools::{Resources, Tool, ToolCall, ToolResult, Tools};
 pub use trajectory::{Reading, Step};
 pub use vault::{Card, Credentials, Listed, Vault};
-#[doc(hidden)]
-pub use webtiller_browser::Input;
 pub use webtiller_browser::{
     Cookie, Dialog, Dialogs, Element, ImageFormat, Observation, PdfOptions, Proxy, ScrapeOptions,
     ScreenshotOptions, SelectOption, Tab, Viewport, WaitUntil,
@@ -82,3 +76,13 @@ pub use webtiller_models::chat::{
 };
 pub use webtiller_models::jev::{JevRoute, JevSettings};
 pub use webtiller_models::{Answer, Answers, Price, Question, Questions, Tokens, Usage};
+
+/// For webtiller's own front ends. Any release may change it.
+#[doc(hidden)]
+pub mod internal {
+    pub use webtiller_browser::Input;
+
+    pub use crate::batch::{Assignment, Collected, MAX_SENT_BYTES, Report, Station, Workers};
+    pub use crate::session::{SensitiveData, SessionOptions};
+    pub use crate::settings::home;
+}

@@ -27,17 +27,35 @@ pub(crate) fn split(text: &str, separator: u8) -> Vec<Row> {
     rows(text, separator).collect()
 }
 
-/// Refuses a quote that is never closed, which would swallow every row after it.
-pub(crate) fn split_strictly(text: &str, separator: u8) -> Result<Vec<Row>> {
+/// The rows that are not empty, as their writer meant them. A quote that is never closed is
+/// refused, because it would swallow every row after it.
+pub(crate) fn cells(text: &str, separator: u8) -> Result<Vec<Row>> {
     const END: &str = "\u{1}";
     let mut rows = split(&format!("{text}\n{END}"), separator);
-    match rows.pop() {
-        Some(last) if last == [END] => Ok(rows),
-        _ => Err(Error::invalid(format!(
+    if rows.pop().is_none_or(|last| last != [END]) {
+        return Err(Error::invalid(format!(
             "a quote in record {} is never closed; close it, or double it",
             rows.len() + 1
-        ))),
+        )));
     }
+    rows.retain(|row| filled(row) > 0 && !is_fence(row));
+    // A header of "a, b" shows that the space belongs to the separator.
+    let is_spaced = rows
+        .iter()
+        .find(|row| filled(row) > 1)
+        .is_some_and(|header| header[1..].iter().all(|name| name.starts_with(' ')));
+    for cell in rows.iter_mut().flatten() {
+        let escapes_a_formula = cell.strip_prefix('\'').is_some_and(is_formula);
+        if escapes_a_formula || is_spaced && cell.starts_with(' ') {
+            cell.remove(0);
+        }
+    }
+    Ok(rows)
+}
+
+/// What surrounds a table that was pasted from Markdown.
+fn is_fence(row: &Row) -> bool {
+    matches!(&row[..], [only] if only.starts_with("```"))
 }
 
 pub(crate) fn filled(row: &Row) -> usize {
@@ -52,13 +70,7 @@ pub(crate) fn read(text: &str) -> Result<Vec<Row>> {
         .and_then(|rest| Some((rest.bytes().next()?, rest.split_once('\n')?.1)));
     let (separator, text) =
         named.map_or_else(|| separator_of(text).map(|found| (found, text)), Ok)?;
-    let mut rows = from_header(split_strictly(text, separator)?);
-    for cell in
-        rows.iter_mut().flatten().filter(|cell| cell.strip_prefix('\'').is_some_and(is_formula))
-    {
-        cell.remove(0);
-    }
-    Ok(rows)
+    cells(text, separator).map(from_header)
 }
 
 /// The one that gives the most rows the same width of two cells or more.
@@ -174,6 +186,7 @@ mod tests {
             "name;price\r\nTea;1,50\r\n;\r\nRice;002",
             "Prices, in May\n\nname\tprice\nTea\t1,50\nRice\t002\n",
             "Prices;\nname;price\nTea;1,50\nRice;002\n\n",
+            "```csv\nname; price\nTea; 1,50\nRice; 002\n```",
             "sep=|\nname|price\nTea|1,50\nRice|002",
         ] {
             assert_eq!(read(saved), clean, "{saved:?}");

@@ -57,6 +57,8 @@ const ARGUMENTS: &[&str] = &[
     concat!(
         "--disable-features=Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,",
         "Prerender2,AutofillServerCommunication,",
+        // A new context discards the spare process, and a new frame for each document is costly.
+        "SpareRendererForSitePerProcess,RenderDocument,",
         // Each window would otherwise start a renderer for parts of its toolbar.
         "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,",
         "InitialWebUI,WebUIReloadButton",

@@ -79,7 +79,7 @@ impl Page<'_> {
             if self.with_tab(|tab| tab.shows(&world)).ok()? {
                 return world.call("takeNews", json!([])).await.ok();
             }
-            // To set the whole engine up in a new document would cost more than the click did.
+            // The new document may not have the engine yet.
             let source = include_str!("../../page/notices.js").replace("export ", "");
             let script = json!({"expression": format!("(() => {{\n{source}\nreturn noticesOfDocument()}})()"), "returnByValue": true, "silent": true});
             let mut reply = self.channel().ok()?.call("Runtime.evaluate", script).await.ok()?;

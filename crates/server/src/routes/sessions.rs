@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
-use webtiller::{Cookie, SessionOptions};
+use webtiller::Cookie;
+use webtiller::internal::SessionOptions;
 
 use super::{Routes, Shared, parse, succeeded};
 use crate::access::host_of;

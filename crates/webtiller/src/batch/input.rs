@@ -27,11 +27,6 @@ fn key(name: &str) -> String {
     name.to_lowercase().replace(|each: char| !each.is_alphanumeric(), "")
 }
 
-/// What surrounds a table that was pasted from Markdown.
-fn is_fence(row: &Row) -> bool {
-    matches!(&row[..], [only] if only.starts_with("```"))
-}
-
 /// The first row that names every wanted column.
 pub(super) fn header_in(rows: &[Row], wanted: &[&String]) -> Option<usize> {
     let names_all =
@@ -62,7 +57,7 @@ impl Table {
     }
 
     fn of(mut rows: Vec<Row>, placeholders: &[String], wanted: &[&String]) -> Result<Self> {
-        rows.retain(|row| filled(row) > 0 && !is_fence(row));
+        rows.retain(|row| filled(row) > 0);
         match header_in(&rows, wanted) {
             Some(titles) => drop(rows.drain(..titles)),
             None => rows = table::from_header(rows),
@@ -71,11 +66,6 @@ impl Table {
             return Err(Error::invalid(
                 "it has no rows below a header; check that it is the right file",
             ));
-        }
-        // A header of "a, b" shows that the space belongs to the separator.
-        if rows[0].len() > 1 && rows[0][1..].iter().all(|name| name.starts_with(' ')) {
-            let cells = rows.iter_mut().flat_map(|row| row.iter_mut().skip(1));
-            cells.for_each(|cell| *cell = cell.trim_start().to_owned());
         }
         let header: Row = rows.remove(0).iter().map(|name| name.trim().to_owned()).collect();
         let mut columns = Vec::new();
@@ -163,7 +153,7 @@ fn rows_in(bytes: &[u8], wanted: &[&String]) -> Result<Vec<Row>> {
     });
     // The header that names the wanted columns also tells the separator.
     match headed.rev().max_by_key(|(width, _)| *width) {
-        Some((_, separator)) => table::split_strictly(&text, separator),
+        Some((_, separator)) => table::cells(&text, separator),
         None => table::read(&text),
     }
 }

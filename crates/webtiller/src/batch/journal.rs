@@ -1,5 +1,6 @@
 //! The record from which a batch resumes: JSON lines beside the output, only ever appended to.
 
+use std::collections::HashMap;
 use std::fs::{File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -7,13 +8,14 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::assignment::Report;
 use super::input::Table;
 use super::output::Output;
 use super::{BatchSummary, RowResult, RowStatus};
+use crate::secrets::Mask;
 use crate::{Error, ErrorKind, Flow, Result, Usage};
 
 const VERSION: u64 = 1;
-const CUT_OFF: &str = "it was cut off after it may have taken effect; check the site, and retry it only if it did not";
 
 #[derive(Serialize, Deserialize)]
 struct Head {
@@ -27,8 +29,10 @@ struct Head {
 enum Entry {
     /// The row may take effect from here on.
     Started(usize),
+    /// The workers have it under this ticket, or are about to.
+    Sent(usize, String),
     Ended(RowResult),
-    /// Its result no longer counts, because it is to be retried.
+    /// It is to be run again, whatever stands before.
     Reopened(usize),
     /// A task, and the flow that was learned for it.
     Learned(String, Flow),
@@ -47,14 +51,17 @@ pub(super) struct Journal<'a> {
     file: File,
     length: u64,
     table: &'a Table,
+    mask: &'a Mask,
     states: Vec<State>,
+    /// Of the rows that are with the workers.
+    tickets: HashMap<usize, String>,
     output: Output,
     summary: BatchSummary,
     pub learned: Option<(String, Flow)>,
 }
 
 impl<'a> Journal<'a> {
-    pub fn open(output: &Path, input: &Path, table: &'a Table) -> Result<Self> {
+    pub fn open(output: &Path, input: &Path, table: &'a Table, mask: &'a Mask) -> Result<Self> {
         let path = output.with_added_extension("journal");
         let refused = |message: String| Error::new(ErrorKind::File, message);
         if output
@@ -85,8 +92,18 @@ impl<'a> Journal<'a> {
         };
         let (states, output) =
             (vec![State::Pending; table.len()], Output::new(output, &table.header));
-        let mut journal =
-            Self { path, file, length: 0, table, states, output, summary, learned: None };
+        let mut journal = Self {
+            path,
+            file,
+            length: 0,
+            table,
+            mask,
+            states,
+            tickets: HashMap::new(),
+            output,
+            summary,
+            learned: None,
+        };
         journal.read().map(|()| journal)
     }
 
@@ -117,7 +134,8 @@ impl<'a> Journal<'a> {
             } else {
                 let entry = serde_json::from_slice(&line)
                     .map_err(|error| damaged(&format!("at byte {}: {error}", self.length)))?;
-                self.apply(entry).ok_or_else(|| damaged(&"it names a row that the input lacks"))?;
+                self.apply(entry, self.length)
+                    .ok_or_else(|| damaged(&"it names a row that the input lacks"))?;
             }
             self.length += std::mem::take(&mut line).len() as u64;
         }
@@ -131,18 +149,23 @@ impl<'a> Journal<'a> {
         Ok(())
     }
 
-    /// The entry begins at `self.length`.
-    fn apply(&mut self, entry: Entry) -> Option<()> {
+    fn apply(&mut self, entry: Entry, place: u64) -> Option<()> {
         let (row, state) = match entry {
             Entry::Started(row) => (row, State::Started),
             Entry::Reopened(row) => (row, State::Pending),
-            Entry::Ended(result) => (result.row, State::Ended(result.status, self.length)),
+            Entry::Ended(result) => (result.row, State::Ended(result.status, place)),
+            Entry::Sent(row, ticket) => {
+                self.states.get(row.checked_sub(1)?)?;
+                self.tickets.insert(row, ticket);
+                return Some(());
+            }
             Entry::Learned(task, flow) => {
                 self.learned = Some((task, flow));
                 return Some(());
             }
         };
         let before = std::mem::replace(self.states.get_mut(row.checked_sub(1)?)?, state);
+        self.tickets.remove(&row);
         *self.count_of(before) -= 1;
         *self.count_of(state) += 1;
         Some(())
@@ -169,43 +192,70 @@ impl<'a> Journal<'a> {
     }
 
     fn append(&mut self, entry: Entry) -> Result<()> {
-        let start = self.length;
+        let place = self.length;
         self.write(&entry)?;
-        let end = std::mem::replace(&mut self.length, start);
-        self.apply(entry);
-        self.length = end;
+        self.apply(entry, place);
         Ok(())
     }
 
-    /// Settles what an earlier run left, and returns the rows that are to be run.
-    pub fn reopen(&mut self, retried: &[RowStatus]) -> Result<Vec<usize>> {
-        for row in 1..=self.states.len() {
-            if self.states[row - 1] == State::Started {
-                let (input, error) = (self.table.input(row), Some(CUT_OFF.to_owned()));
-                self.append(Entry::Ended(RowResult {
-                    row,
-                    input,
-                    status: RowStatus::Uncertain,
-                    answer: None,
-                    error,
-                }))?;
-            }
-            if matches!(self.states[row - 1], State::Ended(status, _) if retried.contains(&status))
-            {
-                self.append(Entry::Reopened(row))?;
-            }
-        }
-        self.write_output()?;
-        Ok((1..=self.states.len()).filter(|row| self.states[row - 1] == State::Pending).collect())
-    }
-
-    /// It is on the disk when this returns. An end that a power cut loses only makes a row uncertain.
-    pub fn start(&mut self, row: usize) -> Result<()> {
-        self.append(Entry::Started(row))?;
+    /// An end that a power cut loses only makes a row uncertain, but a start must not be lost.
+    fn append_for_good(&mut self, entry: Entry) -> Result<()> {
+        self.append(entry)?;
         self.file.sync_data().map_err(|error| Error::file(&self.path, "written", error))
     }
 
-    pub fn end(&mut self, result: RowResult, usage: Usage) -> Result<()> {
+    /// Settles what an earlier run left, and returns the rows that are to be run or collected.
+    pub fn reopen(&mut self, retried: &[RowStatus], is_here: bool) -> Result<Vec<usize>> {
+        if is_here && !self.tickets.is_empty() && !retried.contains(&RowStatus::Uncertain) {
+            return Err(Error::invalid(format!(
+                "{} rows are with workers; resume with --temporal, or risk doing them twice with --retry uncertain",
+                self.tickets.len()
+            )));
+        }
+        let rows = 1..=self.states.len();
+        for row in rows.clone() {
+            if self.states[row - 1] == State::Started || is_here && self.tickets.contains_key(&row)
+            {
+                self.end(row, Report::uncertain("it was cut off"))?;
+            }
+            if matches!(self.states[row - 1], State::Ended(status, _) if retried.contains(&status))
+            {
+                self.take_back(row)?;
+            }
+        }
+        self.write_output()?;
+        let mut open: Vec<_> = rows.filter(|row| self.states[row - 1] == State::Pending).collect();
+        open.sort_by_key(|row| !self.tickets.contains_key(row));
+        Ok(open)
+    }
+
+    pub fn start(&mut self, row: usize) -> Result<()> {
+        self.append_for_good(Entry::Started(row))
+    }
+
+    /// Returns a ticket that no other row, run or batch has.
+    pub fn send(&mut self, row: usize) -> Result<String> {
+        let ticket = format!(
+            "webtiller-row-{row}-{:032x}",
+            u128::from_le_bytes(crate::store::random_bytes()?)
+        );
+        self.append_for_good(Entry::Sent(row, ticket.clone())).map(|()| ticket)
+    }
+
+    pub fn ticket(&self, row: usize) -> Option<String> {
+        self.tickets.get(&row).cloned()
+    }
+
+    pub fn take_back(&mut self, row: usize) -> Result<()> {
+        self.append(Entry::Reopened(row))
+    }
+
+    pub fn end(&mut self, row: usize, report: Report) -> Result<()> {
+        let Report { status, answer, error, usage, .. } = report;
+        let mut input = self.table.input(row);
+        input.values_mut().for_each(|cell| self.mask.apply(cell));
+        let result =
+            RowResult { row, input, status, answer, error: error.map(|error| error.to_string()) };
         self.summary.usage += usage;
         self.append(Entry::Ended(result.clone()))?;
         self.output.append(&result)

@@ -1,27 +1,33 @@
 //! A flow or a task for every row of a table, with no row lost and none done twice.
 //!
-//! `input` reads the rows, `work` runs one, and `journal` has it on disk before it can take effect.
-//! The `output` is a view of the journal.
+//! `input` reads the rows, `dispatch` hands each out as an `assignment`, and a `station` runs it,
+//! here or on a worker. The `journal` has it on disk before it can take effect, and the `output` is
+//! a view of the journal.
 
+mod assignment;
+mod dispatch;
 mod input;
 mod journal;
 mod output;
 mod pace;
-mod work;
+mod station;
 #[cfg(feature = "xlsx")]
 mod workbook;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use futures_util::future::join_all;
+pub use assignment::{Assignment, Collected, Report, Workers};
+use dispatch::Dispatch;
+pub use dispatch::MAX_SENT_BYTES;
 use indexmap::IndexMap;
 use input::Table;
 use journal::Journal;
+use pace::Pace;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use work::Workshop;
+pub use station::Station;
 
 use crate::action::Variables;
 use crate::agent::settings::in_range;
@@ -90,6 +96,7 @@ pub struct Batch {
     retried: Vec<RowStatus>,
     progress: Progress,
     control: Control,
+    workers: Option<Arc<dyn Workers>>,
 }
 
 impl Job {
@@ -121,6 +128,7 @@ impl Batch {
             retried: Vec::new(),
             progress: Arc::new(|_| {}),
             control: Control::default(),
+            workers: None,
         }
     }
 
@@ -170,47 +178,58 @@ impl Batch {
         Self { control, ..self }
     }
 
+    /// Runs the rows there, and only keeps the journal here.
+    #[doc(hidden)]
+    pub fn workers(self, workers: Arc<dyn Workers>) -> Self {
+        Self { workers: Some(workers), ..self }
+    }
+
     /// Fails before any browser starts if the job, the input and an earlier journal do not agree.
     pub async fn run(self) -> Result<BatchSummary> {
-        in_range("concurrency", self.concurrency, 1, 256)?;
+        let is_here = self.workers.is_none();
+        in_range("concurrency", self.concurrency, 1, if is_here { 256 } else { 10_000 })?;
         in_range("the rate", self.rows_per_minute.unwrap_or(1.0), 0.001, 1e9)?;
         if self.retried.contains(&RowStatus::Succeeded) {
             return Err(Error::invalid(
                 "a row that has succeeded is never run again; give another output for a new batch",
             ));
         }
-        let workshop = Workshop::new(&self)?;
-        let table = Table::read(&self.input, &workshop.placeholders(), |name| {
+        let mut common = self.common_assignment()?;
+        let model = if is_here { common.model(self.model.clone())? } else { None };
+        Station::new(&self.session, 0)?;
+        let table = Table::read(&self.input, &common.placeholders(), |name| {
             self.variables.contains_key(name) || self.session.has_secret(name)
         })?;
-        let journal = Mutex::new(Journal::open(&self.output, &self.input, &table)?);
-        let pending = journal.lock().reopen(&self.retried)?;
-        workshop.resume(&journal.lock());
-        let report = || (self.progress)(&journal.lock().summary());
-        report();
-
-        let pending = Mutex::new(pending.into_iter());
-        let (batch, workshop, table, pending, report, shared) =
-            (&self, &workshop, &table, &pending, &report, &journal);
-        let worker = |number: usize, only_until_a_flow: bool| async move {
-            let mut held = None;
-            while !(only_until_a_flow && workshop.has_flow())
-                && batch.control.proceed().await.is_ok()
-            {
-                let Some(row) = pending.lock().next() else { break };
-                // Rows that are running end as they would, so that none becomes uncertain.
-                if let Err(error) = workshop.run(row, table, shared, number, &mut held).await {
-                    batch.control.stop();
-                    return Some(error);
-                }
-                report();
-            }
-            None
+        let mask = self.session.mask()?;
+        let mut journal = Journal::open(&self.output, &self.input, &table, &mask)?;
+        let rows = journal.reopen(&self.retried, is_here)?;
+        if let Some((task, flow)) = journal.learned.take()
+            && common.task == Some(task)
+        {
+            common.flow = Some(flow);
+        }
+        let dispatch = Dispatch {
+            batch: &self,
+            table: &table,
+            journal: Mutex::new(journal),
+            common: Mutex::new(common),
+            model,
+            mask: &mask,
+            pace: Pace::new(self.rows_per_minute),
         };
-        let mut errors = vec![worker(0, true).await];
-        errors.extend(join_all((0..self.concurrency).map(|number| worker(number, false))).await);
-        let mut journal = journal.lock();
-        journal.write_output()?;
-        errors.into_iter().flatten().next().map_or_else(|| Ok(journal.summary()), Err)
+        dispatch.run(rows).await
+    }
+
+    fn common_assignment(&self) -> Result<Assignment> {
+        let (flow, task) = match &self.job {
+            Job::Flow(_) if self.url.is_some() => {
+                return Err(Error::invalid("a flow has its own address; leave url out"));
+            }
+            Job::Flow(flow) => (Some(flow.clone()), None),
+            Job::Task(task) => {
+                crate::agent::check_task(task).map(|_| (None, Some(task.clone())))?
+            }
+        };
+        Ok(Assignment { flow, task, url: self.url.clone(), variables: self.variables.clone() })
     }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 use std::future::IntoFuture;
-use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
@@ -76,8 +77,8 @@ pub struct Replay<'a> {
     model: Option<Arc<dyn ChatModel>>,
     decider: Option<Arc<dyn Decider>>,
     progress: Progress<'a>,
-    /// Is called once, before anything that is particular to this replay reaches the site.
-    before_effects: Option<&'a (dyn Fn() -> Result<()> + Sync)>,
+    /// Is awaited once, before anything that is particular to this replay reaches the site.
+    before_effects: Mutex<Option<BoxFuture<'a, Result<()>>>>,
     number: usize,
     /// The ids of the buttons that were pressed to clear the way.
     put_away: HashSet<String>,
@@ -109,7 +110,7 @@ impl Session {
             variables: Variables::new(),
             model: None,
             decider: None,
-            before_effects: None,
+            before_effects: Mutex::default(),
             progress: Box::new(|_, _| {}),
             number: 0,
             put_away: HashSet::new(),
@@ -121,7 +122,7 @@ impl Session {
 
 impl<'a> IntoFuture for Replay<'a> {
     type Output = Result<FlowResult>;
-    type IntoFuture = Pin<Box<dyn Future<Output = Self::Output> + Send + 'a>>;
+    type IntoFuture = BoxFuture<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
         Box::pin(self.run())
@@ -153,8 +154,8 @@ impl<'a> Replay<'a> {
         Self { progress: Box::new(progress), ..self }
     }
 
-    pub(crate) fn before_effects(self, announce: &'a (dyn Fn() -> Result<()> + Sync)) -> Self {
-        Self { before_effects: Some(announce), ..self }
+    pub(crate) fn before_effects(self, begin: BoxFuture<'a, Result<()>>) -> Self {
+        Self { before_effects: Mutex::new(Some(begin)), ..self }
     }
 
     async fn run(mut self) -> Result<FlowResult> {
@@ -172,7 +173,9 @@ impl<'a> Replay<'a> {
                 .get("url")
                 .and_then(Value::as_str)
                 .is_some_and(|url| !url.contains("{{"));
-            self.before_effects.take_if(|_| !only_opens).map_or(Ok(()), |announce| announce())?;
+            if let Some(begin) = self.before_effects.get_mut().take_if(|_| !only_opens) {
+                begin.await?;
+            }
             let kept = self.result.flow.steps.len();
             if let Err(error) = Box::pin(self.take(step.clone())).await {
                 let message = format!("step {} ({}) failed: {error}", self.number, step.summary());

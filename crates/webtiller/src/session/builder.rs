@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use webtiller_browser::{Context, DomainPolicy, Options};
 
 use super::{Inner, Session, login_state};
-use crate::secrets::{Boundary, Secret};
+use crate::secrets::{Boundary, Mask, Secret};
 use crate::{Decider, Dialogs, Error, Persona, Proxy, Result, Vault, settings};
 
 pub(super) const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
@@ -182,6 +182,13 @@ impl SessionBuilder {
         // Only sessions with the same arguments share a process. Chromium passes over this one.
         builder.browser.arguments.push(format!("--webtiller-browser={browser}"));
         Ok(builder)
+    }
+
+    /// Hides what a session with these settings would.
+    pub(crate) fn mask(&self) -> Result<Arc<Mask>> {
+        let boundary = Boundary::default();
+        let _loan = boundary.lend(&self.secrets, self.vault.clone(), self.persona.clone())?;
+        Ok(boundary.secrets())
     }
 
     pub(crate) fn has_secret(&self, name: &str) -> bool {

@@ -1,0 +1,102 @@
+//! The options of a session, which every command that opens one shares.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use webtiller::{Error, ErrorKind, Persona, Proxy, Result, Session, SessionBuilder, Vault};
+
+/// For a command that works in one session.
+#[derive(Args)]
+pub struct OneBrowser {
+    #[command(flatten)]
+    pub browser: Browser,
+    /// Save a picture of the page at the end, as PNG or JPEG by the file's name
+    #[arg(long, value_name = "FILE", help_heading = "Browser")]
+    pub screenshot: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Browser {
+    /// Fill {{NAME}} from the environment variable NAME, and mask its value everywhere
+    #[arg(long = "secret", value_name = "NAME")]
+    secrets: Vec<String>,
+    /// Fill {{vault.username}}, {{vault.password}}, {{vault.totp}} and their like from this vault
+    #[arg(long, value_name = "ID")]
+    vault: Option<String>,
+    /// Use this persona's vault
+    #[arg(long, value_name = "ID")]
+    persona: Option<String>,
+    /// Show the browser's window
+    #[arg(long, help_heading = "Browser")]
+    headed: bool,
+    /// Attach to a running browser
+    #[arg(long, value_name = "URL", help_heading = "Browser")]
+    cdp_url: Option<String>,
+    /// Keep the profile, and so logins, in this folder
+    #[arg(long, value_name = "FOLDER", help_heading = "Browser")]
+    user_data_dir: Option<PathBuf>,
+    /// Read cookies from this file, and write them back at the end
+    #[arg(long, value_name = "FILE", help_heading = "Browser")]
+    cookie_file: Option<PathBuf>,
+    /// Such as http://proxy.example.com:3128
+    #[arg(long, value_name = "URL", help_heading = "Browser")]
+    proxy: Option<String>,
+    /// Go only to sites that match, such as *.example.com
+    #[arg(long = "allow-domain", value_name = "PATTERN", help_heading = "Browser")]
+    allowed_domains: Vec<String>,
+    /// One time limit for every operation
+    #[arg(long, value_name = "MS", help_heading = "Browser")]
+    timeout_ms: Option<u64>,
+}
+
+impl Browser {
+    pub fn session(&self) -> Result<SessionBuilder> {
+        let mut builder = Session::builder().headless(!self.headed);
+        for name in &self.secrets {
+            // A name with `=` has the value in it, which must not be echoed.
+            let missing = || match name.split_once('=') {
+                Some((name, _)) => {
+                    format!("--secret takes a name alone; export {name}, and pass --secret {name}")
+                }
+                None => {
+                    format!("--secret {name} has no value; set the environment variable {name}")
+                }
+            };
+            let value = std::env::var(name).ok().filter(|value| !value.is_empty());
+            builder = builder.secret(
+                name,
+                value.ok_or_else(|| Error::new(ErrorKind::InvalidArgument, missing()))?,
+            );
+        }
+        builder = self
+            .vault
+            .as_deref()
+            .map(Vault::open)
+            .transpose()?
+            .into_iter()
+            .fold(builder, SessionBuilder::vault);
+        builder = self
+            .persona
+            .as_deref()
+            .map(Persona::open)
+            .transpose()?
+            .into_iter()
+            .fold(builder, SessionBuilder::persona);
+        builder = self.cdp_url.iter().fold(builder, SessionBuilder::cdp_url);
+        builder = self.user_data_dir.iter().fold(builder, SessionBuilder::user_data_dir);
+        builder = self.cookie_file.iter().fold(builder, SessionBuilder::cookie_file);
+        builder =
+            self.proxy.as_deref().map(Proxy::new).into_iter().fold(builder, SessionBuilder::proxy);
+        builder = self
+            .timeout_ms
+            .map(Duration::from_millis)
+            .into_iter()
+            .fold(builder, SessionBuilder::timeout);
+        Ok(if self.allowed_domains.is_empty() {
+            builder
+        } else {
+            builder.allowed_domains(&self.allowed_domains)
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! The working side: runs rows in this machine's browsers, with this machine's secrets.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde_json::json;
+use temporalio_macros::activities;
+use temporalio_sdk::activities::{ActivityContext, ActivityError};
+use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
+use temporalio_sdk::{ApplicationFailure, Runtime, Worker, WorkerOptions};
+use webtiller::internal::{Assignment, MAX_SENT_BYTES, Report, Station};
+use webtiller::{Chat, Error, ErrorKind, Result, SessionBuilder};
+
+use crate::workflow::{HEARTBEAT, Order, Row, VERSION};
+use crate::{connect, failure};
+
+/// Workflow tasks are brief, and rows wait on them for their claims.
+const WORKFLOW_SLOTS: usize = 100;
+
+pub struct WorkerConfig {
+    pub address: String,
+    pub queue: String,
+    pub concurrency: usize,
+    pub session: SessionBuilder,
+}
+
+/// Works until `stop`, and then lets the rows that are running end.
+pub async fn work(
+    config: WorkerConfig,
+    on_ready: impl FnOnce(),
+    stop: impl Future<Output = ()>,
+) -> Result<()> {
+    let client = connect(&config.address).await?;
+    let stations =
+        (0..config.concurrency).rev().map(|number| Station::new(&config.session, number));
+    let mut stations = stations.collect::<Result<Vec<_>>>()?;
+    if let Some(first) = stations.last_mut() {
+        // A worker without a browser must fail now, and not take rows from those that have one.
+        first.open().await?;
+    }
+    let slots = TunerHolder::builder()
+        .activity_task_slot_supplier(FixedSizeSlotSupplier::new(config.concurrency))
+        .workflow_task_slot_supplier(FixedSizeSlotSupplier::new(WORKFLOW_SLOTS))
+        .local_activity_task_slot_supplier(FixedSizeSlotSupplier::new(1))
+        .nexus_task_slot_supplier(FixedSizeSlotSupplier::new(1))
+        .build();
+    let refused = |cause: &dyn std::fmt::Display| failure("refused the worker", cause);
+    let options = WorkerOptions::new(config.queue)
+        .tuner(slots)
+        .max_heartbeat_throttle_interval(HEARTBEAT)
+        .register_activities(Stations { idle: Mutex::new(stations) })
+        .register_workflow::<Row>()
+        .map_err(|error| refused(&error))?
+        .build();
+    let runtime =
+        Runtime::from_current_tokio(Default::default()).map_err(|error| refused(&error))?;
+    let mut worker = Worker::new(&runtime, client, options).map_err(|error| refused(&error))?;
+    let shut_down = worker.shutdown_handle();
+    on_ready();
+    let stopping = async {
+        stop.await;
+        shut_down();
+        std::future::pending().await
+    };
+    tokio::select! {
+        ended = worker.run() => ended.map_err(|error| refused(&error)),
+        never = stopping => never,
+    }
+}
+
+pub struct Stations {
+    idle: Mutex<Vec<Station>>,
+}
+
+#[activities]
+impl Stations {
+    /// Returns the attempt's number, by which the workflow tells if it was the one with the claim.
+    #[activity(name = "webtiller-run-row")]
+    pub async fn run_row(
+        self: Arc<Self>,
+        context: ActivityContext,
+        order: Order,
+    ) -> Result<(u32, Report), ActivityError> {
+        let station = self.idle.lock().pop();
+        let mut station = station.ok_or_else(|| unfit("it has no free browser"))?;
+        let outcome = tokio::select! {
+            report = attempt(&mut station, &context, order) => report.map_err(as_failure),
+            () = heartbeats(&context) => Err(ActivityError::cancelled()),
+        };
+        self.idle.lock().push(station);
+        outcome.map(|report| (context.info().attempt, within_limits(report)))
+    }
+}
+
+fn unfit(cause: &str) -> Error {
+    Error::new(ErrorKind::Temporal, cause)
+}
+
+/// Another worker may do better, unless the claim is gone.
+fn as_failure(error: Error) -> ActivityError {
+    match error.kind() {
+        ErrorKind::Stopped => ApplicationFailure::non_retryable(error).into(),
+        _ => error.into(),
+    }
+}
+
+async fn attempt(station: &mut Station, context: &ActivityContext, order: Order) -> Result<Report> {
+    let row: Option<Assignment> =
+        serde_json::from_value(order.assignment).ok().filter(|_| order.version == VERSION);
+    let row = row.ok_or_else(|| unfit("it is from a newer webtiller; upgrade the workers"))?;
+    let model = order.model.map(Chat::new).transpose()?.map(|chat| Arc::new(chat) as _);
+    station.run(&row, model, Box::pin(claim(context))).await
+}
+
+async fn claim(context: &ActivityContext) -> Result<()> {
+    let workflow = context.workflow_handle::<Row>().ok_or_else(|| unfit("it has no workflow"))?;
+    match workflow.execute_update(Row::claim, context.info().attempt, Default::default()).await {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(Error::new(ErrorKind::Stopped, "it was begun elsewhere, or withdrawn")),
+        Err(error) => Err(failure("did not answer a claim", error)),
+    }
+}
+
+/// Ends when the row is withdrawn, or Temporal has given up on this attempt.
+async fn heartbeats(context: &ActivityContext) {
+    while tokio::time::timeout(HEARTBEAT, context.cancelled()).await.is_err() {
+        // Nothing but the encoding of `()` can fail here.
+        let _ = context.record_heartbeat(()).await;
+    }
+}
+
+/// A result that Temporal refused would lose the row's status too.
+fn within_limits(mut report: Report) -> Report {
+    if json!(report).to_string().len() > MAX_SENT_BYTES {
+        let message = "the answer is over 1 MiB, and was left out; read a smaller part of the page";
+        (report.answer, report.flow) = (None, None);
+        report.error.get_or_insert_with(|| Error::new(ErrorKind::Temporal, message));
+    }
+    report
+}

@@ -1,0 +1,109 @@
+//! What passes between a batch and whoever runs its rows.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::RowStatus;
+use crate::action::Variables;
+use crate::agent::prompt::lone_url;
+use crate::secrets::names_in;
+use crate::{Chat, ChatModel, Control, Error, ErrorKind, Flow, Result, Usage};
+
+/// One row's work. The flow is replayed if there is one, and the task is solved otherwise.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Assignment {
+    pub(super) flow: Option<Flow>,
+    pub(super) task: Option<String>,
+    pub(super) url: Option<String>,
+    pub(super) variables: Variables,
+}
+
+/// What came of an [`Assignment`]. Secrets are masked in it.
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    pub status: RowStatus,
+    pub answer: Option<Value>,
+    pub error: Option<Error>,
+    /// Learned or repaired, for the rows that follow.
+    pub flow: Option<Flow>,
+    pub usage: Usage,
+}
+
+/// Other machines, which run each ticket's row at most once.
+#[async_trait]
+pub trait Workers: Send + Sync {
+    async fn send(&self, ticket: &str, row: &Assignment) -> Result<()>;
+
+    /// Takes the row back if `control` is stopped before it has begun. After an error, the same
+    /// ticket can be collected again.
+    async fn collect(&self, ticket: &str, control: &Control) -> Result<Collected>;
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Collected {
+    Ran(Box<Report>),
+    /// Nothing of it reached the site, or will.
+    Withdrawn,
+    /// The same, because no worker was fit to run it.
+    Refused(Error),
+}
+
+impl Assignment {
+    pub(super) fn placeholders(&self) -> Vec<String> {
+        if let Some(flow) = &self.flow {
+            return flow.placeholders();
+        }
+        let texts = self.url.iter().chain(&self.task);
+        let names: IndexSet<_> = texts.flat_map(|text| names_in(text)).collect();
+        names.into_iter().map(str::to_owned).collect()
+    }
+
+    /// A task that is given no model takes the configured one.
+    pub(super) fn model(
+        &self,
+        given: Option<Arc<dyn ChatModel>>,
+    ) -> Result<Option<Arc<dyn ChatModel>>> {
+        match given {
+            None if self.task.is_some() => Ok(Some(Arc::new(Chat::configured()?))),
+            given => Ok(given),
+        }
+    }
+
+    pub(super) fn first_url(&self) -> Option<&str> {
+        if let Some(flow) = &self.flow {
+            return flow.first_url();
+        }
+        let task = self.task.as_deref()?;
+        self.url.as_deref().or_else(|| lone_url(task)).or_else(|| {
+            task.split_whitespace().find(|word| word.starts_with("http") && word.contains("{{"))
+        })
+    }
+}
+
+impl Report {
+    pub fn of(status: RowStatus, error: Error) -> Self {
+        Self { status, answer: None, error: Some(error), flow: None, usage: Usage::nothing(true) }
+    }
+
+    /// `cause` completes "it may have taken effect, but".
+    pub fn uncertain(cause: &str) -> Self {
+        let message = format!(
+            "it may have taken effect, but {cause}; check the site, and retry it only if it did not"
+        );
+        Self::of(RowStatus::Uncertain, Error::new(ErrorKind::Stopped, message))
+    }
+
+    /// The error, if every other row would meet it too.
+    pub(super) fn fatal_error(&self) -> Option<Error> {
+        use ErrorKind::{InvalidApiKey, MissingApiKey, ModelNeeded, NoCredit};
+        let is_fatal = |error: &Error| {
+            matches!(error.kind(), InvalidApiKey | MissingApiKey | NoCredit | ModelNeeded)
+        };
+        self.error.clone().filter(is_fatal)
+    }
+}

@@ -1,0 +1,141 @@
+//! Hands out the rows, here or to workers, and records what comes of them.
+
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::assignment::{Assignment, Collected, Report, Workers};
+use super::input::Table;
+use super::journal::Journal;
+use super::pace::Pace;
+use super::station::Station;
+use super::{Batch, BatchSummary, RowStatus};
+use crate::flow::filled_url;
+use crate::secrets::Mask;
+use crate::{ChatModel, Error, ErrorKind, Result};
+
+/// Half of what Temporal takes in one message.
+pub const MAX_SENT_BYTES: usize = 1 << 20;
+
+pub(super) struct Dispatch<'a> {
+    pub batch: &'a Batch,
+    pub table: &'a Table,
+    pub journal: Mutex<Journal<'a>>,
+    /// What all rows share, with the flow as earlier rows have learned or repaired it.
+    pub common: Mutex<Assignment>,
+    pub model: Option<Arc<dyn ChatModel>>,
+    pub mask: &'a Mask,
+    pub pace: Pace,
+}
+
+impl Dispatch<'_> {
+    pub async fn run(self, rows: Vec<usize>) -> Result<BatchSummary> {
+        let stations =
+            (0..self.batch.concurrency).map(|number| Station::new(&self.batch.session, number));
+        let mut stations = stations.collect::<Result<Vec<_>>>()?;
+        let rows = Mutex::new(rows.into_iter());
+        let next = || rows.lock().next();
+        self.show_progress();
+        // One row at a time is solved, until there is a flow for the others to replay.
+        let unsolved = || self.common.lock().flow.is_none().then(next).flatten();
+        let first = self.serve(&mut stations[0], unsolved).await;
+        let others = join_all(stations.iter_mut().map(|station| self.serve(station, next))).await;
+        let mut journal = self.journal.lock();
+        journal.write_output()?;
+        first.and(others.into_iter().collect()).map(|()| journal.summary())
+    }
+
+    fn show_progress(&self) {
+        let summary = self.journal.lock().summary();
+        (self.batch.progress)(&summary);
+    }
+
+    async fn serve(&self, station: &mut Station, next: impl Fn() -> Option<usize>) -> Result<()> {
+        let control = &self.batch.control;
+        while control.proceed().await.is_ok()
+            && let Some(row) = next()
+        {
+            let report = match &self.batch.workers {
+                Some(workers) => self.on_workers(row, workers.as_ref()).await,
+                None => self.here(row, station).await,
+            };
+            // Rows that are running end as they would, so that none becomes uncertain.
+            report
+                .and_then(|report| report.map_or(Ok(()), |report| self.record(row, report)))
+                .inspect_err(|_| control.stop())?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the row's turn on its site. `None` if the batch is stopped first.
+    async fn assign(&self, row: usize) -> Option<Assignment> {
+        let mut assignment = self.common.lock().clone();
+        assignment.variables.extend(self.table.variables(row));
+        let url = filled_url(assignment.first_url().unwrap_or_default(), &assignment.variables);
+        let turn = self.pace.wait_for_turn(&url).map(Ok);
+        self.batch.control.unless_stopped(turn).await.ok().map(|()| assignment)
+    }
+
+    async fn here(&self, row: usize, station: &mut Station) -> Result<Option<Report>> {
+        let Some(assignment) = self.assign(row).await else { return Ok(None) };
+        let begin = async { self.journal.lock().start(row) };
+        station.run(&assignment, self.model.clone(), begin.boxed()).await.map(Some)
+    }
+
+    async fn on_workers(&self, row: usize, workers: &dyn Workers) -> Result<Option<Report>> {
+        loop {
+            let earlier = self.journal.lock().ticket(row);
+            let ticket = if let Some(ticket) = earlier {
+                ticket
+            } else {
+                let Some(assignment) = self.assign(row).await else { return Ok(None) };
+                if let Err(error) = self.may_leave(&assignment) {
+                    return Ok(Some(Report::of(RowStatus::Failed, error)));
+                }
+                let ticket = self.journal.lock().send(row)?;
+                workers.send(&ticket, &assignment).await?;
+                ticket
+            };
+            match workers.collect(&ticket, &self.batch.control).await? {
+                Collected::Ran(report) => return Ok(Some(*report)),
+                Collected::Withdrawn => self.journal.lock().take_back(row)?,
+                Collected::Refused(error) => {
+                    return self.journal.lock().take_back(row).and(Err(error));
+                }
+            }
+        }
+    }
+
+    /// What is sent to workers stays in the queue's history.
+    fn may_leave(&self, assignment: &Assignment) -> Result<()> {
+        let (plain, mut masked) = (json!(assignment), json!(assignment));
+        self.mask.json(&mut masked);
+        if masked != plain {
+            return Err(Error::new(
+                ErrorKind::SecretRefused,
+                "the row or the job holds a secret's value, so it was not sent; write the secret's {{name}} in the job instead",
+            ));
+        }
+        if plain.to_string().len() > MAX_SENT_BYTES {
+            return Err(Error::invalid(
+                "the row and its flow are over 1 MiB, so it was not sent; shorten it",
+            ));
+        }
+        Ok(())
+    }
+
+    fn record(&self, row: usize, mut report: Report) -> Result<()> {
+        let fatal_error = report.fatal_error();
+        if let Some(flow) = report.flow.take() {
+            let mut common = self.common.lock();
+            common.task.iter().try_for_each(|task| self.journal.lock().learn(task, &flow))?;
+            common.flow = Some(flow);
+        }
+        self.journal.lock().end(row, report)?;
+        self.show_progress();
+        fatal_error.map_or(Ok(()), Err)
+    }
+}

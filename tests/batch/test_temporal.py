@@ -1,0 +1,229 @@
+"""Rows on workers that share nothing but a real Temporal server."""
+
+import base64
+import json
+import os
+import random
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import threading
+import time
+
+import pytest
+
+from support.canaries import assert_absent
+from support.driver import wait_until
+from support.model import done
+
+CONCURRENCY = 4
+
+
+@pytest.fixture(scope="module")
+def temporal(pytestconfig, tmp_path_factory):
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    program = shutil.which("temporal") or pytestconfig.rootpath / "target/tools/bin/temporal"
+    address = f"127.0.0.1:{port}"
+
+    def run(*arguments):
+        command = [program, *arguments, "--address", address, "--output", "json"]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    run.address = address
+    with subprocess.Popen(
+        [program, "server", "start-dev", "--headless", "--ip=127.0.0.1", f"--port={port}"],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ) as server:
+        try:
+            wait_until(lambda: run("workflow", "count").returncode == 0, seconds=60)
+            yield run
+        finally:
+            server.kill()
+
+
+class Cluster:
+    def __init__(self, command, temporal, shop, folder):
+        self.command, self.shop, self.folder, self.processes = command, shop, folder, []
+        self.flags = ["--temporal", temporal.address, "--queue", folder.name]
+
+    def start(self, *arguments, **environment):
+        home = self.folder / f"home{len(self.processes)}"
+        process = subprocess.Popen(
+            [self.command, *arguments, *self.flags],
+            env=os.environ | {"WEBTILLER_HOME": str(home)} | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        self.processes.append(process)
+        return process
+
+    def worker(self, *flags, **environment):
+        process = self.start("worker", "--concurrency=2", *flags, **environment)
+        assert "Taking rows" in process.stdout.readline(), process.stderr.read()
+        return process
+
+    def batch(self, rows, *flags, job=None, **environment):
+        files = ["--input", rows, "--output", self.shop.output]
+        concurrency = f"--concurrency={CONCURRENCY}"
+        return self.start(
+            "batch", job or self.shop.flow, *files, concurrency, *flags, **environment
+        )
+
+    def await_an_order(self):
+        before = len(self.shop.orders)
+        wait_until(lambda: len(self.shop.orders) > before, seconds=60)
+
+
+@pytest.fixture
+def cluster(command, temporal, shop, tmp_path):
+    cluster = Cluster(command, temporal, shop, tmp_path)
+    yield cluster
+    for process in cluster.processes:
+        process.kill()
+        process.communicate()
+
+
+def histories(temporal, shop):
+    """Of each row's workflow, with the payloads decoded."""
+    journal = shop.output.with_name("out.jsonl.journal").read_text()
+    for ticket in re.findall(r"webtiller-row-[\w-]+", journal):
+        text = temporal("workflow", "show", "--workflow-id", ticket).stdout
+        payloads = re.findall(r'"data": "([^"]*)"', text)
+        yield (
+            json.loads(text)["events"],
+            text + "".join(base64.b64decode(each).decode() for each in payloads),
+        )
+
+
+@pytest.mark.timeout(300)
+def test_killed_workers_and_a_restarted_submitter(cluster, shop):
+    chance, rows, kills = random.Random(2), shop.rows(60), 4
+    workers, submitter = [cluster.worker(), cluster.worker()], cluster.batch(rows)
+    for kill in range(kills):
+        cluster.await_an_order()
+        time.sleep(chance.uniform(0, 0.25))
+        if kill % 2:
+            submitter.kill()
+            submitter.wait()
+            submitter = cluster.batch(rows)
+        else:
+            workers.pop(0).kill()
+            workers.append(cluster.worker())
+    submitter.communicate()
+    counts = shop.statuses(60)
+    assert (counts["failed"], counts["uncertain"] <= kills * 2) == (0, True)
+
+
+def test_a_row_whose_worker_dies_after_ordering_is_not_repeated(cluster, shop):
+    first, released = cluster.worker(), threading.Event()
+    shop.on_order = lambda _: released.wait() and None
+    submitter = cluster.batch(shop.rows(1))
+    cluster.await_an_order()
+    cluster.worker()
+    first.kill()
+    released.set()
+    assert submitter.communicate()[0] == "1 rows: 0 succeeded, 0 failed, 1 uncertain\n"
+    assert (len(shop.orders), len(shop.site.requests_to("/form"))) == (1, 2)
+
+    cluster.batch(shop.rows(1), "--retry=uncertain").communicate()
+    assert ([each["status"] for each in shop.results], len(shop.orders)) == (["succeeded"], 2)
+
+
+def test_a_frozen_worker_that_wakes_does_not_repeat_its_row(cluster, shop):
+    first, form, frozen = cluster.worker(), shop.form, threading.Event()
+
+    def freeze(_):
+        if not frozen.is_set():
+            first.send_signal(signal.SIGSTOP)
+            frozen.set()
+        return form
+
+    shop.site.route("/form", freeze)
+    submitter = cluster.batch(shop.rows(1))
+    wait_until(frozen.is_set, seconds=60)
+    cluster.worker()
+    assert submitter.communicate()[0] == "1 rows: 1 succeeded, 0 failed, 0 uncertain\n"
+    first.send_signal(signal.SIGCONT)
+    first.terminate()
+    assert (first.wait(), len(shop.orders)) == (0, 1)
+
+
+def test_ctrl_c_withdraws_the_rows_that_have_not_begun(cluster, shop):
+    cluster.worker()
+    submitter = cluster.batch(shop.rows(16))
+    cluster.await_an_order()
+    submitter.send_signal(signal.SIGINT)
+    assert ("not run" in submitter.communicate()[0], submitter.returncode) == (True, 130)
+    assert len(shop.orders) == len(shop.results)
+    cluster.batch(shop.rows(16)).communicate()
+    assert shop.statuses(16) == {"succeeded": 16}
+
+
+def test_rows_wait_for_a_worker_and_are_not_run_here_meanwhile(cluster, shop, command):
+    rows, journal = shop.rows(2), shop.output.with_name("out.jsonl.journal")
+    submitter = cluster.batch(rows)
+    assert "has no worker yet" in submitter.stderr.readline()
+    wait_until(lambda: journal.exists() and journal.read_text().count('"sent"') == 2)
+    submitter.kill()
+    submitter.wait()
+    here = [command, "batch", shop.flow, "--input", rows, "--output", shop.output]
+    refused = subprocess.run(here, capture_output=True, text=True)
+    assert (refused.returncode, "2 rows are with workers" in refused.stderr) == (2, True)
+
+
+def test_history_is_small_and_holds_no_secret(cluster, shop, temporal, tmp_path):
+    secret, rows = {"full_name": "hunter2-Zq9"}, tmp_path / "codes.csv"
+    rows.write_text("code\n1\n2\nhunter2-Zq9\n")
+    shop.on_order = lambda code: f"Order {code} placed for hunter2-Zq9"
+    cluster.worker("--secret=full_name", **secret)
+    cluster.batch(rows, "--secret=full_name", **secret).communicate()
+    assert sorted(shop.orders) == [("1", "hunter2-Zq9"), ("2", "hunter2-Zq9")]
+    assert [each["status"] for each in shop.results] == ["succeeded", "succeeded", "failed"]
+    found = list(histories(temporal, shop))
+    assert [("placed for" in text, "hunter2" in text) for _, text in found] == [(True, False)] * 2
+    assert max(len(events) for events, _ in found) < 25
+    rows.unlink()
+    assert_absent(["hunter2-Zq9"], tmp_path)
+
+
+def test_a_worker_without_the_secret_stops_the_batch_and_costs_no_row(cluster, shop, tmp_path):
+    (rows := tmp_path / "codes.csv").write_text("code\n1\n")
+    cluster.worker()
+    submitter = cluster.batch(rows, "--secret=full_name", full_name="hunter2-Zq9")
+    assert "{{full_name}} has no value" in submitter.communicate()[1]
+    assert (submitter.returncode, shop.results, shop.orders) == (2, [], [])
+
+
+def test_a_workers_agent_solves_the_first_row_for_the_others(cluster, shop, providers):
+    fills = [
+        {"type": "fill", "selector": f"[name={field}]", "value": value}
+        for field, value in [("code", "{{code}}"), ("name", "{{full_name}}")]
+    ]
+    order = [*fills, {"type": "click", "selector": "button"}]
+    providers.enable("openai")
+    providers.script = [{"action": order}, {"action": [done("Ordered")]}, {"verdict": True}]
+    cluster.worker()
+    task = "Order {{code}} for {{full_name}} at " + shop.url
+    submitter = cluster.batch(shop.rows(4), "--model=openai/gpt-4o", job=task, OPENAI_API_KEY="")
+    assert "4 succeeded" in submitter.communicate()[0]
+    assert (shop.statuses(4), len(providers.calls)) == ({"succeeded": 4}, 3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["worker"], "cannot be reached"),
+        (["batch", "x", "--input=a", "--output=b", "--headed"], "cannot be used with"),
+    ],
+)
+def test_bad_set_up_is_named(command, closed_port, arguments, message):
+    ended = subprocess.run(
+        [command, *arguments, f"--temporal=127.0.0.1:{closed_port}"], capture_output=True, text=True
+    )
+    assert (ended.returncode, message in ended.stderr) == (2, True)
