@@ -17,14 +17,18 @@ demo: build
 test: FEATURES = --workspace --all-features
 test: lint build examples/typescript/node_modules/.package-lock.json
 	@scripts/need dovecot temporal
+	$(BIN)/python -m mypy.stubtest webtiller._native
 	WEBTILLER_HOME=target/home $(BIN)/webtiller act examples/site/index.html "click Reserve" --dry-run
 	WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL)) cargo test $(FEATURES)
-	WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL)) $(BIN)/pytest
+	WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL)) $(BIN)/pytest --numprocesses 4 --dist worksteal
 
 lint: .venv/tools node_modules/.package-lock.json
-	@scripts/need rust
+	@scripts/need rust actionlint cargo-deny
 	cargo fmt --check
 	cargo clippy --workspace --all-features --all-targets -- --deny warnings
+	RUSTDOCFLAGS="--deny warnings" cargo doc --workspace --all-features --no-deps
+	cargo deny --log-level error check licenses
+	actionlint
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy

@@ -1,9 +1,12 @@
 //! The native module behind the Python package. `_bridge.py` describes how the two talk.
 
 mod agent;
+mod alone;
+mod arguments;
 mod callbacks;
 mod methods;
 mod models;
+mod on_session;
 mod stored;
 
 use std::os::fd::{IntoRawFd, RawFd};

@@ -11,8 +11,8 @@ use webtiller::{
     Result,
 };
 
+use crate::arguments::parse;
 use crate::callbacks::{Caller, PythonDecider, PythonModel};
-use crate::methods::parse;
 
 /// A client remembers what its provider has rejected, and Vertex's token, so the latest are kept.
 static CLIENTS: Mutex<Option<IndexMap<String, Arc<Chat>>>> = Mutex::new(None);

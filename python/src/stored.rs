@@ -3,7 +3,7 @@
 use serde_json::value::RawValue;
 use webtiller::{Persona, Result, Vault};
 
-use crate::methods::{Arguments, unknown, wire};
+use crate::arguments::{Arguments, unknown, wire};
 
 pub fn call_vault(method: &str, arguments: &Arguments) -> Result<Box<RawValue>> {
     let vault = || Vault::open(&arguments.get::<String>("id")?);

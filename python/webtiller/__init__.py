@@ -72,7 +72,7 @@ if TYPE_CHECKING:
     from .agent import Agent
     from .agent_settings import AgentSettings, MessageCompactionSettings
     from .batch import BatchSummary, arun_batch, run_batch
-    from .browser import Browser, BrowserSession
+    from .browser import Browser, BrowserProfile, BrowserSession
     from .chat import (
         Chat,
         ChatAnthropic,
@@ -176,6 +176,7 @@ __all__ = [
     "BrowserExpiredError",
     "BrowserLaunchError",
     "BrowserNotStartedError",
+    "BrowserProfile",
     "BrowserSession",
     "BudgetExceededError",
     "CascadeDecider",

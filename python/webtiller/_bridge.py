@@ -78,15 +78,27 @@ class Call(Generic[T]):
     """Makes a result of an error, or raises it."""
     parse_first: bool = False
     """Whether a result is parsed before a callback's exception is raised."""
+    wind_down: Callable[[], object] | None = None
+    """Has the work end in good order, which a first Ctrl-C then waits for."""
     _raised: BaseException | None = None
     _running: dict[int, Running] = field(default_factory=dict)
 
     def run(self) -> T:
         with self._open() as channel, channel.makefile("rb") as lines, self._cancelling():
-            while self._follow(
-                message := json.loads(lines.readline()), in_background, channel.sendall
-            ):
-                pass
+
+            def outcome() -> Json:
+                while True:
+                    message: Json = json.loads(lines.readline())
+                    if not self._follow(message, in_background, channel.sendall):
+                        return message
+
+            try:
+                message = outcome()
+            except KeyboardInterrupt:
+                if self.wind_down:
+                    self.wind_down()
+                    outcome()
+                raise
         return self._finish(message)
 
     async def arun(self) -> T:

@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from . import notifiers
 from ._bridge import Call, Callback, Failure, Json, call_either, in_background, unique
-from .browser import Browser
+from .browser import Browser, BrowserProfile
 from .chat import ChatModel, Reach
 from .errors import InvalidArgumentError, WebtillerError
 from .files import FileSystem
@@ -39,6 +39,7 @@ _MAX_KEPT_EXCEPTIONS = 100
 class RunOptions(TypedDict, total=False):
     """What `Agent`, `client.Agent` and `CodeAgent` all take. `docs/agent.md` describes each."""
 
+    browser_profile: BrowserProfile | None
     tools: Tools | None
     controller: Tools | None
     context: Any
@@ -80,7 +81,10 @@ class Runner:
             raise InvalidArgumentError(
                 f"{type(browser).__name__} is not a browser; pass Browser() or Session()"
             )
-        self.browser = Browser() if browser is None else browser
+        profile = keywords.pop("browser_profile", None)
+        if browser is not None and profile is not None:
+            raise InvalidArgumentError("give browser or browser_profile, not both")
+        self.browser = Browser(browser_profile=profile) if browser is None else browser
         self.session = self.browser.session if isinstance(self.browser, Browser) else self.browser
         self.options = {
             name: keywords.pop(name) for name in RunOptions.__annotations__ if name in keywords

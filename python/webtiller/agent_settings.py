@@ -1,4 +1,4 @@
-"""An agent's settings. `docs/agent.md` describes each; the engine has their defaults and ranges."""
+"""An agent's settings. `docs/reference/settings.md` describes each; the engine checks them."""
 
 from __future__ import annotations
 

@@ -61,7 +61,12 @@ def _run_batch(
         "url": url,
         "session": {**session, "vault": vault and vault.vault_id},
     }
-    return Call(Handle(), "batch.run", arguments, parse, reach.callbacks if reach else {})
+    handle = Handle()
+    call = Call(
+        handle, "run_batch", {**arguments, "run": ""}, parse, reach.callbacks if reach else {}
+    )
+    call.wind_down = Call(handle, "steer", {"command": "stop", "run": ""}, bool).run
+    return call
 
 
 run_batch, arun_batch = blocking(_run_batch), awaited(_run_batch)

@@ -22,13 +22,24 @@ _UNSUPPORTED: dict[str, tuple[object, str]] = {
 }
 
 
+class BrowserProfile:
+    """Keywords of `Browser`, kept for later. They are checked at once."""
+
+    def __init__(self, **options: Any) -> None:
+        Browser(**options)
+        self._options = options
+
+
 class Browser:
     """Takes browser-use's keywords and `Session`'s, and has every method of its `session`.
 
     An agent starts it, and closes it at the end unless `keep_alive` is set.
     """
 
-    def __init__(
+    def __init__(self, *, browser_profile: BrowserProfile | None = None, **options: Any) -> None:
+        self._configure(**{**(browser_profile._options if browser_profile else {}), **options})
+
+    def _configure(
         self,
         *,
         keep_alive: bool | None = False,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -67,6 +68,8 @@ class ClientAgent:
         reasoning_model: ChatModel | str | None = None,
         max_steps: int = 20,
         agent_id: str | None = None,
+        vault_id: str | None = None,
+        persona_id: str | None = None,
         **keywords: Any,
     ) -> None:
         self.agent_id = agent_id or unique()
@@ -83,6 +86,11 @@ class ClientAgent:
             raise InvalidArgumentError(
                 f"max_steps cannot be {max_steps}; the nearest valid value is {_MOST_STEPS}"
             )
+        for name, kind, stored_id in [("vault", Vault, vault_id), ("persona", Persona, persona_id)]:
+            if stored_id is not None:
+                if keywords.get(name) is not None:
+                    raise InvalidArgumentError(f"{name} and {name}_id are both given; keep {name}")
+                keywords[name] = kind(stored_id)
         self._loop = _Loop(
             "(given later)", reasoning_model, browser=session, directly_open_url=False, **keywords
         )
@@ -209,6 +217,14 @@ class Client:
     Agent = ClientAgent
     Vault = Vault
     Persona = Persona
+
+    def __init__(self, api_key: str | None = None, server_url: str | None = None) -> None:
+        if server_url is not None:
+            raise InvalidArgumentError(
+                "this client runs the browser here; reach `webtiller serve` with Notte's own client"
+            )
+        if api_key is not None:
+            warnings.warn("api_key is not used: the browser runs on this machine", stacklevel=2)
 
 
 NotteClient = Client

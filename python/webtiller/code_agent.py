@@ -14,7 +14,7 @@ from ._native import Handle
 from ._runs import Runner, Steerable, either, refuse_unknown
 from .browser import Browser
 from .chat import Chat, ChatModel, Reach
-from .errors import WebtillerError
+from .errors import InvalidArgumentError, WebtillerError
 from .history import AgentHistory, AgentHistoryList
 from .results import Usage
 from .session import Session
@@ -129,6 +129,10 @@ class CodeAgent(Steerable):
     async def run(self, max_steps: int | None = None) -> NotebookSession:
         """Returns the notebook, also when the run failed or was stopped."""
         agent = self._check(self.max_steps if max_steps is None else max_steps)
+        if self.namespace and not self.session.cells:
+            raise InvalidArgumentError(
+                "cells run in another process, and cannot see namespace; use variables or file_system"
+            )
         self.session, self.history = NotebookSession(), AgentHistoryList(self.output_model_schema)
         self._runner.exceptions = self.history.exceptions
         async with self._runner.open_browser():

@@ -179,6 +179,14 @@ class Usage:
         return self.input_tokens + self.output_tokens
 
     @property
+    def total_prompt_tokens(self) -> int:
+        return self.input_tokens
+
+    @property
+    def total_completion_tokens(self) -> int:
+        return self.output_tokens
+
+    @property
     def total_cost(self) -> float | None:
         return self.cost
 

@@ -40,7 +40,7 @@ FilePath = str | PathLike[str]
 
 
 class SessionOptions(TypedDict, total=False):
-    """`docs/session.md` describes each. `None` means the default."""
+    """`docs/reference/settings.md` describes each. `None` means the default."""
 
     headless: bool | None
     viewport_width: int | None

@@ -163,3 +163,37 @@ def test_start_status_wait_and_stop(form, session):
     stopped = agent.stop()
     assert (stopped.status, stopped.success, bool(stopped.closed_at)) == ("closed", False, True)
     assert json.dumps(stopped.history.model_dump())
+
+
+def test_a_browser_profile_sets_up_the_browser(site):
+    profile = webtiller.BrowserProfile(user_agent="Profiled/1")
+    model = Model({"type": "goto", "url": site.page("Hello", "/hello")}, done())
+    history = webtiller.Agent("Go", llm=model, browser_profile=profile).run_sync()
+    assert site.requests_to("/hello")[0].headers["user-agent"] == "Profiled/1"
+    assert history.usage.total_prompt_tokens == history.usage.input_tokens > 0
+    with pytest.raises(webtiller.InvalidArgumentError, match="not supported"):
+        webtiller.BrowserProfile(record_har_path="traffic.har")
+
+
+def test_nottes_ids_and_keys(home, session):
+    webtiller.Vault("mine", create=True).add_credentials(
+        "site.test", username="u", password="p-1-q"
+    )
+    with pytest.warns(UserWarning, match="api_key is not used"):
+        client = webtiller.NotteClient(api_key="sk-1")
+    model = Model(done())
+    client.Agent(session=session, reasoning_model=model, vault_id="mine").run(task="Log in")
+    assert "vault.password" in model.requests[0].system + model.requests[0].text
+
+
+@pytest.mark.parametrize("proxy", ["us", "ftp://host:1", "http://a b"])
+def test_what_is_no_proxy_is_refused(proxy):
+    with pytest.raises(webtiller.InvalidArgumentError, match="prox"):
+        webtiller.Session(proxies=proxy)
+
+
+def test_what_cells_would_not_see_is_refused():
+    agent = webtiller.CodeAgent("Count", llm=Model(done()))
+    agent.namespace["rows"] = [1]
+    with pytest.raises(webtiller.InvalidArgumentError, match="cannot see namespace"):
+        agent.run_sync()

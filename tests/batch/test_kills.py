@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from support.driver import wait_until
+from support.processes import running
 
 CONCURRENCY = 3
 
@@ -51,13 +52,24 @@ def test_twenty_kills(shop, start):
     assert (counts["failed"], counts["uncertain"] > 0) == (0, True)
 
 
-def test_ctrl_c_lets_running_rows_end(shop, start):
-    rows = shop.rows(30)
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_lets_running_rows_end(shop, start, stop):
+    rows = shop.rows(12)
     process = start(rows)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(stop)
     assert ("not run" in process.communicate()[0], process.returncode) == (True, 130)
-    assert start(rows).communicate()[0] == "30 rows: 30 succeeded, 0 failed, 0 uncertain\n"
-    assert shop.statuses(30) == {"succeeded": 30}
+    assert start(rows).communicate()[0] == "12 rows: 12 succeeded, 0 failed, 0 uncertain\n"
+    assert shop.statuses(12) == {"succeeded": 12}
+
+
+def test_ctrl_c_in_python_lets_running_rows_end(shop):
+    arguments = [str(path) for path in (shop.flow, shop.rows(20), shop.output)]
+    with running(f"print(); webtiller.run_batch(*{arguments})") as process:
+        wait_until(lambda: shop.orders, seconds=60)
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == -signal.SIGINT
+    assert [each["status"] for each in shop.results] == ["succeeded"] * len(shop.orders)
+    assert len(shop.orders) < 20
 
 
 def test_a_crashed_browser_costs_only_its_rows(shop, start):

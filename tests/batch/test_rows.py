@@ -12,6 +12,8 @@ import pytest
 import webtiller
 from support.canaries import assert_absent
 from support.model import Model, done, on
+from support.site import Reply
+from support.snapshots import FORMATS
 
 ORDERS = [("00123", "Åse, Jr"), ("7", "Bo")]
 
@@ -67,6 +69,10 @@ def test_a_workbook(shop, tmp_path):
         (b"code,Code,full_name\n1,2,Bo", "several columns"),
         (b"code,full_name\n1,Bo\n2,Stone, Bo", "row 2 has more cells"),
         (b'code,full_name\n1,"Bo\n2,Cy\n', "never closed"),
+        (b'code,full_name\n1,"Bo\n2,Cy\n3,"Di"\n4,E', "record 2 is never closed"),
+        (b'code,full_name\n1,"Bo', "never closed"),
+        (b"code,full_name\n1,Bo\ncode,full_name\n2,Cy", "row 2 repeats the header"),
+        (b"code,full_name\n1,Bo\nExported today", "row 2 has only one cell"),
         (b"code,full_name\n1,\xc5se", "not UTF-8"),
         (b"code,full_name\n", "no rows"),
         (b'{"code": 1, "full_name": null}\n[1]', "line 2 is not"),
@@ -105,6 +111,71 @@ def test_a_refused_row_has_failed_and_a_doubtful_one_is_uncertain(shop, tmp_path
     assert len(shop.orders) == 5
 
 
+def test_a_confirmation_is_read_whole(shop):
+    said = {
+        "Order 1 placed. Please do not refresh.": "succeeded",
+        "Order 2 placed for an item that is out of stock": "uncertain",
+        "Your order could be placed after you verify your card": "uncertain",
+        "Order 4 was not placed": "failed",
+        "Order 5 wasn't placed": "failed",
+    }
+    shop.on_order = lambda code: list(said)[int(code) - 1]
+    webtiller.run_batch(shop.flow, shop.rows(len(said)), shop.output, concurrency=5)
+    assert [each["status"] for each in shop.results] == list(said.values())
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "<form method=post action=/moved>",
+        """<form onsubmit="fetch('/order', {method: 'POST', body: 'code=1'}).then(() => this.append('#1041')); return false">""",
+    ],
+    ids=["redirect", "fetch"],
+)
+def test_a_row_that_fails_after_a_post_is_uncertain(shop, site, form):
+    fields = "<input aria-label=Code><input aria-label='Full name'><button>Order</button></form>"
+    site.page(form + fields, "/form")
+    site.route("/moved", Reply(status=303, headers={"Location": site.page("#1041") + "?id=5"}))
+    flow = json.loads(shop.flow.read_text())
+    del flow["steps"][-1]["expect"]
+    flow["steps"].append({"action": {"type": "switch_tab", "tab_index": 7}})
+    shop.flow.write_text(json.dumps(flow))
+    assert webtiller.run_batch(shop.flow, shop.rows(1), shop.output).uncertain == 1
+
+
+def test_a_row_that_a_retry_cut_off_is_shown_before_it_is_retried(shop):
+    webtiller.run_batch(shop.flow, shop.rows(1), shop.output)
+    with shop.output.with_name("out.jsonl.journal").open("a") as journal:
+        journal.write('{"reopened":1}\n{"started":1}\n')
+    summary = webtiller.run_batch(shop.flow, shop.rows(1), shop.output, retry=["uncertain"])
+    assert (summary.uncertain, len(shop.orders)) == (1, 1)
+
+
+def test_another_job_does_not_take_the_credit_for_rows(shop):
+    webtiller.run_batch(shop.flow, shop.rows(1), shop.output)
+    shop.flow.write_text(shop.flow.read_text().replace("{{code}}", "X{{code}}"))
+    with pytest.raises(webtiller.FileError, match="variables have changed"):
+        webtiller.run_batch(shop.flow, shop.rows(1), shop.output)
+    assert webtiller.run_batch(shop.flow, shop.rows(1), shop.output, retry=["failed"]).succeeded
+
+
+def test_blank_rows_cells_of_several_lines_and_a_linked_output(shop, tmp_path):
+    (tmp_path / "rows").write_text(
+        'code,full_name,note\n1,Bo,"two ""real""\r\nlines"\n,,only a note\n'
+    )
+    (tmp_path / "real.jsonl").touch()
+    shop.output.symlink_to("real.jsonl")
+    summary = webtiller.run_batch(shop.flow, tmp_path / "rows", shop.output)
+    assert (summary.failed, shop.orders, shop.output.is_symlink()) == (1, [("1", "Bo")], True)
+
+
+def test_settings_that_would_mislead_are_refused(shop, tmp_path):
+    with pytest.raises(webtiller.InvalidArgumentError, match="both a secret and a column"):
+        webtiller.run_batch(shop.flow, shop.rows(1), shop.output, sensitive_data={"code": "x-1-y"})
+    with pytest.raises(webtiller.FileError, match="cannot be the output"):
+        webtiller.run_batch(shop.flow, shop.rows(1), tmp_path / "out.xlsx")
+
+
 def test_resuming_notices_a_changed_input_and_a_lost_journal(shop):
     webtiller.run_batch(shop.flow, shop.rows(1), shop.output)
     with pytest.raises(webtiller.FileError, match="input has changed"):
@@ -115,10 +186,8 @@ def test_resuming_notices_a_changed_input_and_a_lost_journal(shop):
     assert len(shop.orders) == 1
 
 
-def test_a_journal_of_version_1_resumes(shop, request):
-    shutil.copy(
-        request.path.with_name("journal-1.jsonl"), shop.output.with_name("out.jsonl.journal")
-    )
+def test_a_journal_of_version_1_resumes(shop):
+    shutil.copy(FORMATS / "journal-1.jsonl", shop.output.with_name("out.jsonl.journal"))
     webtiller.run_batch(shop.flow, shop.rows(3), shop.output)
     assert ([each["status"] for each in shop.results], shop.orders) == (
         ["succeeded", "uncertain", "succeeded"],

@@ -170,11 +170,14 @@ def test_rows_wait_for_a_worker_and_are_not_run_here_meanwhile(cluster, shop, co
     submitter = cluster.batch(rows)
     assert "has no worker yet" in submitter.stderr.readline()
     wait_until(lambda: journal.exists() and journal.read_text().count('"sent"') == 2)
-    submitter.kill()
-    submitter.wait()
+    submitter.send_signal(signal.SIGINT)
+    assert submitter.wait() == 130
     here = [command, "batch", shop.flow, "--input", rows, "--output", shop.output]
     refused = subprocess.run(here, capture_output=True, text=True)
     assert (refused.returncode, "2 rows are with workers" in refused.stderr) == (2, True)
+    cluster.worker()
+    cluster.batch(rows).communicate()
+    assert shop.statuses(2) == {"succeeded": 2}
 
 
 def test_history_is_small_and_holds_no_secret(cluster, shop, temporal, tmp_path):

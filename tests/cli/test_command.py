@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import webtiller
 from support.site import Reply
 
 COMMAND = Path(sys.executable).with_name("webtiller")
@@ -97,6 +98,42 @@ def test_a_missing_browser_is_a_set_up_fault(url):
     assert_one_error(run("observe", url, WEBTILLER_BROWSER="/absent"), 2, "WEBTILLER_BROWSER")
     doctor = run("doctor", WEBTILLER_BROWSER="/absent")
     assert (doctor.returncode, doctor.stdout.count("FAIL browser")) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("subject", "environment", "advice"),
+    [
+        ("home", {"WEBTILLER_HOME": "/dev/null/home"}, "WEBTILLER_HOME"),
+        ("browser", {"WEBTILLER_BROWSER": "false"}, "did not start"),
+        ("proxy", {"WEBTILLER_PROXY": "ftp://a b"}, "proxy"),
+        ("decider", {"WEBTILLER_ACT_DECIDER": "jev"}, "TYPESAFE_API_KEY"),
+        ("decider", {"WEBTILLER_EMBEDDED_MODEL": "/absent"}, "/absent"),
+        ("model", {"WEBTILLER_MODEL": "openai/gpt-4o"}, "OPENAI_API_KEY"),
+        ("vaults", {"WEBTILLER_VAULT_KEY": "short"}, "32 bytes"),
+        ("mail", {"WEBTILLER_MAIL_ADDRESS": "me@example.com"}, "WEBTILLER_IMAP_URL"),
+    ],
+)
+def test_doctor_finds_a_fault(subject, environment, advice):
+    result = run("doctor", "--json", **environment)
+    [fault] = [each for each in map(json.loads, result.stdout.splitlines()) if not each["ok"]]
+    assert (result.returncode, fault["subject"], advice in fault["detail"]) == (2, subject, True)
+
+
+def test_doctor_finds_a_lost_key_and_a_machine_without_fonts(home, tmp_path):
+    webtiller.Vault("mine", create=True)
+    (home / "vault.key").unlink()
+    (tmp_path / "fonts.conf").write_text("<fontconfig/>")
+    result = run("doctor", FONTCONFIG_FILE=str(tmp_path / "fonts.conf"))
+    assert ("FAIL vaults" in result.stdout, "no font" in result.stdout) == (True, True)
+
+
+def test_completions_complete():
+    script = run("completions", "bash").stdout
+    typed = "COMP_WORDS=(webtiller batch --conc); COMP_CWORD=2; _webtiller webtiller --conc batch; echo $COMPREPLY"
+    assert (
+        subprocess.check_output(["bash"], input=f"{script}\n{typed}", text=True)
+        == "--concurrency\n"
+    )
 
 
 def test_doctor_passes_a_working_machine():

@@ -10,6 +10,7 @@ import webtiller
 from support.canaries import assert_absent
 from support.django_admin import running_admin
 from support.model import Model, done, on
+from support.snapshots import FORMATS
 
 FORM = """<h1>Order</h1><form onsubmit="fetch('/order', {method: 'POST', body: new URLSearchParams(new FormData(this))}); $('p').textContent = `Order ${Date.now()} placed for ${who.value}`; return false">
 <label>Name <input name=who></label> <label>PIN <input type=password name=pin></label>
@@ -170,11 +171,9 @@ def test_a_file_that_cannot_run_is_refused_with_the_place(session, path, text, c
         session.run_flow(path)
 
 
-def test_a_flow_of_version_1_opens(page, site, session, request):
+def test_a_flow_of_version_1_opens(site, session):
     site.page("", "/order")
-    result = session.run_flow(
-        request.path.with_name("flow-1.json"), {**VALUES, "start": site.page(FORM)}
-    )
+    result = session.run_flow(FORMATS / "flow-1.json", {**VALUES, "start": site.page(FORM)})
     assert (result.error, len(orders(site))) == (None, 1)
 
 

@@ -2,6 +2,7 @@ import base64
 import email.utils
 import json
 import re
+import shutil
 import threading
 import time
 from datetime import timedelta
@@ -14,6 +15,7 @@ import webtiller
 from support.canaries import assert_absent
 from support.providers import reply
 from support.site import HEAD, Reply
+from support.snapshots import FORMATS
 from webtiller import NoInboxError, Persona
 
 SEED = "JBSWY3DPEHPK3PXPJBSWY3DP"
@@ -221,3 +223,12 @@ def test_a_persona_signs_up_reads_its_code_and_logs_in(
         ]
         assert_absent([password, SEED, persona.email], *texts, session.trajectory, home)
         assert_absent([shop.code], *texts)
+
+
+def test_a_persona_of_version_1_opens(home, monkeypatch):
+    monkeypatch.setenv("WEBTILLER_VAULT_KEY", base64.b64encode(bytes(32)).decode())
+    (home / "personas").mkdir(parents=True)
+    shutil.copy(FORMATS / "persona-1.json", home / "personas/old.json")
+    info = webtiller.Persona("old").info
+    assert (info.first_name, info.last_name) == ("Ada", "Lovelace")
+    assert (info.phone_number, info.vault_id) == ("+15550100", "vault_facc8ab5")

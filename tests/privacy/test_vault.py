@@ -13,6 +13,7 @@ import webtiller
 from support.canaries import assert_absent
 from support.driver import wait_until
 from support.processes import running
+from support.snapshots import FORMATS
 from webtiller import InvalidArgumentError, Vault, VaultError
 
 SEED = "JBSWY3DPEHPK3PXP"
@@ -153,9 +154,7 @@ def test_a_lost_key_is_not_replaced(vault, home, monkeypatch):
 def test_a_vault_of_format_1_opens(home, monkeypatch):
     monkeypatch.setenv("WEBTILLER_VAULT_KEY", base64.b64encode(bytes(32)).decode())
     (home / "vaults").mkdir(parents=True)
-    (home / "vaults" / "old.json").write_bytes(
-        (Path(__file__).parent / "vault-1.json").read_bytes()
-    )
+    (home / "vaults" / "old.json").write_bytes((FORMATS / "vault-1.json").read_bytes())
     assert Vault("old").get_credentials("site.test")["password"] == "plum-4821"
     assert Vault("old").get_credit_card() == CARD
 

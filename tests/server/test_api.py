@@ -1,14 +1,17 @@
 """Sessions, runs and their ends."""
 
 import signal
+import sqlite3
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from support.canaries import assert_absent
 from support.driver import wait_until
 from support.model import done, python
+from support.snapshots import FORMATS
 
 ACCEPTED = {"verdict": True}
 SAVE = {
@@ -173,3 +176,18 @@ def test_thirty_sessions_at_once_keep_their_cookies_apart(server, site):
         assert [[cookie["name"] for cookie in jar] for jar in jars] == [
             [f"n{number}"] for number in range(30)
         ]
+
+
+def test_a_database_of_version_1_opens(serve, home):
+    (home / "server").mkdir(parents=True)
+    with closing(sqlite3.connect(home / "server/state.sqlite3")) as database:
+        database.executescript((FORMATS / "database-1.sql").read_text())
+    server = serve()
+    run = server.call("GET", "/agents/11eb821d013a033f2c6ba28ef04e141b")
+    assert (run["task"], run["answer"], len(run["steps"]), run["usage"]["calls"]) == (
+        "Do it",
+        "Finished",
+        2,
+        3,
+    )
+    assert server.call("GET", f"/sessions/{run['session_id']}")["status"] == "closed"

@@ -86,6 +86,16 @@ impl Options {
                 )));
             }
         }
+        if let Some(Proxy { server, .. }) = &self.proxy {
+            let (scheme, host) = server.split_once("://").unwrap_or(("http", server));
+            let is_known =
+                ["http", "https", "socks4", "socks5"].contains(&scheme.to_lowercase().as_str());
+            if !is_known || url::Url::parse(&format!("http://{host}")).is_err() {
+                return Err(Error::invalid(
+                    "the proxy's address is not valid; write it as http://host:port, or with https, socks4 or socks5",
+                ));
+            }
+        }
         let launches = self.profile.is_some() || self.proxy.is_some() || !self.arguments.is_empty();
         if self.cdp_url.is_some() && launches {
             return Err(Error::invalid(

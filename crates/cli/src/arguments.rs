@@ -103,10 +103,12 @@ pub enum Command {
     )]
     Mcp(crate::serve::Mcp),
     /// Keep logins and a card, encrypted
+    #[command(after_help = "Example:\n  webtiller vault add example.com --username ada")]
     Vault(crate::vault::Arguments),
     /// Keep an identity, and read its messages
+    #[command(after_help = "Example:\n  webtiller persona show --id tester --create")]
     Persona(crate::persona::Arguments),
-    /// Check the browser, the decider and the data folder
+    /// Check the browser, the models, the keys and the stored data
     #[command(after_help = "Example:\n  webtiller doctor --json")]
     Doctor,
     /// Print a script that completes these commands in a shell

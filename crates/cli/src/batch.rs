@@ -87,14 +87,15 @@ impl Arguments {
                 bar.set_message(counts(summary));
             }
         });
+        let mut signals = crate::signals::Signals::watch()?;
         let interrupted = async {
-            let _ = tokio::signal::ctrl_c().await;
+            signals.next().await;
             control.stop();
             let fate = if self.temporal.is_some() { "to the workers" } else { "uncertain" };
             let notice =
                 format!("Ending the rows that are running. Another Ctrl-C leaves them {fate}.");
             bar.suspend(|| output.progress(&notice));
-            tokio::signal::ctrl_c().await
+            signals.next().await
         };
         let outcome = tokio::select! { outcome = batch.run() => outcome, _ = interrupted => return Ok(INTERRUPTED) };
         bar.finish_and_clear();

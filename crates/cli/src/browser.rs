@@ -1,19 +1,25 @@
 //! The options of a session, which every command that opens one shares.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use webtiller::{Error, ErrorKind, Persona, Proxy, Result, Session, SessionBuilder, Vault};
+use webtiller::{
+    Control, Error, ErrorKind, ImageFormat, Persona, Proxy, Result, ScreenshotOptions, Session,
+    SessionBuilder, Vault,
+};
+
+use crate::INTERRUPTED;
+use crate::signals::Signals;
 
 /// For a command that works in one session.
 #[derive(Args)]
 pub struct OneBrowser {
     #[command(flatten)]
-    pub browser: Browser,
+    browser: Browser,
     /// Save a picture of the page at the end, as PNG or JPEG by the file's name
     #[arg(long, value_name = "FILE", help_heading = "Browser")]
-    pub screenshot: Option<PathBuf>,
+    screenshot: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -99,4 +105,58 @@ impl Browser {
             builder.allowed_domains(&self.allowed_domains)
         })
     }
+}
+
+impl OneBrowser {
+    /// Returns the work's exit status, or that of Ctrl-C.
+    pub async fn until_interrupted(
+        &self,
+        work: impl AsyncFnOnce(&Session) -> Result<u8>,
+    ) -> Result<u8> {
+        let mut signals = Signals::watch()?;
+        self.with_session(async |session| {
+            tokio::select! { outcome = work(session) => outcome, () = signals.next() => Ok(INTERRUPTED) }
+        })
+        .await
+    }
+
+    /// Ctrl-C stops the run in good order, so that its files are still written.
+    pub async fn stoppable<T>(
+        &self,
+        control: &Control,
+        run: impl AsyncFnOnce(&Session) -> Result<T>,
+    ) -> Result<T> {
+        let mut signals = Signals::watch()?;
+        let stop = async {
+            signals.next().await;
+            control.stop();
+            std::future::pending().await
+        };
+        tokio::select! { outcome = self.with_session(run) => outcome, never = stop => never }
+    }
+
+    /// Takes the screenshot and closes the browser, whatever comes of the work.
+    async fn with_session<T>(&self, work: impl AsyncFnOnce(&Session) -> Result<T>) -> Result<T> {
+        let session = self.browser.session()?.start().await?;
+        let outcome = work(&session).await;
+        let pictured = match &self.screenshot {
+            Some(path) => save_screenshot(&session, path).await,
+            None => Ok(()),
+        };
+        let stopped = session.stop().await;
+        outcome.and_then(|value| pictured.and(stopped).map(|()| value))
+    }
+}
+
+async fn save_screenshot(session: &Session, path: &Path) -> Result<()> {
+    let mut options = ScreenshotOptions::default();
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
+        options.format = ImageFormat::Png;
+    }
+    std::fs::write(path, session.screenshot(options).await?).map_err(|error| {
+        Error::new(
+            ErrorKind::File,
+            format!("{} cannot be written ({error}); check its folder", path.display()),
+        )
+    })
 }

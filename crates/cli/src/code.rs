@@ -7,7 +7,7 @@ use webtiller::{CodeAgent, CodeSettings, Control, Interpreter, Result};
 
 use crate::browser::OneBrowser;
 use crate::output::Output;
-use crate::run::{Task, conclude, stoppable};
+use crate::run::{Task, conclude};
 
 #[derive(Args)]
 #[group(skip)]
@@ -45,7 +45,7 @@ impl Arguments {
         let agent = task.url().into_iter().fold(agent, CodeAgent::url);
         agent.validate()?;
         let notebook =
-            stoppable(&self.browser, &control, async |session| agent.run(session).await).await?;
+            self.browser.stoppable(&control, async |session| agent.run(session).await).await?;
         let status = conclude(output, &notebook.run, &notebook);
         self.notebook.iter().try_for_each(|path| notebook.save_ipynb(path)).map(|()| status)
     }

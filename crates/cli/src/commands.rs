@@ -1,17 +1,12 @@
-use std::path::Path;
 use std::sync::Arc;
 
 use clap::CommandFactory;
 use serde_json::json;
-use webtiller::{
-    Action, Chat, Error, ErrorKind, ImageFormat, Result, ScrapeOptions, ScreenshotOptions, Session,
-    Status,
-};
+use webtiller::{Action, Chat, Error, ErrorKind, Result, ScrapeOptions, Session, Status};
 
+use crate::BAD_USAGE;
 use crate::arguments::{Act, Arguments, Command, Page, address};
-use crate::browser::OneBrowser;
 use crate::output::Output;
-use crate::{BAD_USAGE, INTERRUPTED};
 
 /// Returns the exit status.
 pub async fn run(command: Command, output: Output) -> Result<u8> {
@@ -104,35 +99,12 @@ pub async fn run(command: Command, output: Output) -> Result<u8> {
 
 /// Opens the page, does the work, and closes the browser whatever happens.
 async fn on_page(page: &Page, work: impl AsyncFnOnce(&Session) -> Result<()>) -> Result<u8> {
-    in_browser(&page.browser, async |session| {
-        session.execute(Action::goto(address(&page.url))).await?;
-        work(session).await.map(|()| 0)
-    })
-    .await
-}
-
-/// Returns the work's exit status, or that of Ctrl-C.
-pub async fn in_browser(
-    OneBrowser { browser, screenshot }: &OneBrowser,
-    work: impl AsyncFnOnce(&Session) -> Result<u8>,
-) -> Result<u8> {
-    let session = browser.session()?.start().await?;
-    let worked = async {
-        let outcome = work(&session).await;
-        match screenshot {
-            Some(path) => {
-                let saved = save_screenshot(&session, path).await;
-                outcome.and_then(|code| saved.map(|()| code))
-            }
-            None => outcome,
-        }
-    };
-    let outcome = tokio::select! {
-        outcome = worked => outcome,
-        _ = tokio::signal::ctrl_c() => Ok(INTERRUPTED),
-    };
-    let stopped = session.stop().await;
-    outcome.and_then(|code| stopped.map(|()| code))
+    page.browser
+        .until_interrupted(async |session| {
+            session.execute(Action::goto(address(&page.url))).await?;
+            work(session).await.map(|()| 0)
+        })
+        .await
 }
 
 async fn act(session: &Session, arguments: &Act, output: Output) -> Result<()> {
@@ -166,17 +138,4 @@ async fn act(session: &Session, arguments: &Act, output: Output) -> Result<()> {
         }
     }
     arguments.save_flow.iter().try_for_each(|path| session.flow(0)?.save(path))
-}
-
-pub async fn save_screenshot(session: &Session, path: &Path) -> Result<()> {
-    let mut options = ScreenshotOptions::default();
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png")) {
-        options.format = ImageFormat::Png;
-    }
-    std::fs::write(path, session.screenshot(options).await?).map_err(|error| {
-        Error::new(
-            ErrorKind::File,
-            format!("{} cannot be written ({error}); check its folder", path.display()),
-        )
-    })
 }

@@ -10,6 +10,7 @@ mod persona;
 mod replay;
 mod run;
 mod serve;
+mod signals;
 mod temporal;
 mod terminal;
 mod vault;
@@ -19,8 +20,6 @@ use std::process::ExitCode;
 use arguments::Arguments;
 use clap::Parser;
 use output::Output;
-use tokio::signal::unix::{SignalKind, signal};
-use webtiller::{Error, ErrorKind, Result};
 
 const TASK_FAILED: u8 = 1;
 const BAD_USAGE: u8 = 2;
@@ -40,16 +39,4 @@ async fn main() -> ExitCode {
             ExitCode::from(if error.is_usage() { BAD_USAGE } else { TASK_FAILED })
         }
     }
-}
-
-/// Ends at SIGTERM or Ctrl-C, which from now on no longer end the process.
-fn termination() -> Result<impl Future<Output = ()>> {
-    let watch = |kind| {
-        signal(kind).map_err(|error| Error::new(ErrorKind::InvalidArgument, error.to_string()))
-    };
-    let (mut terminated, mut interrupted) =
-        (watch(SignalKind::terminate())?, watch(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! { _ = terminated.recv() => {}, _ = interrupted.recv() => {} }
-    })
 }

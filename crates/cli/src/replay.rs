@@ -9,7 +9,6 @@ use webtiller::{Chat, Flow, Result};
 use crate::TASK_FAILED;
 use crate::arguments::assignment;
 use crate::browser::OneBrowser;
-use crate::commands::in_browser;
 use crate::output::Output;
 
 #[derive(Args)]
@@ -43,37 +42,38 @@ impl Arguments {
             return Ok(0);
         }
         let model = self.model.as_ref().map(Chat::new).transpose()?;
-        in_browser(&self.browser, async |session| {
-            let replay = session.run_flow(&flow).variables(self.variables.clone());
-            let replay =
-                replay.progress(|number, step| output.progress(&format!("{number:>3} {step}")));
-            let result = model
-                .into_iter()
-                .fold(replay, |replay, model| replay.model(Arc::new(model)))
-                .await?;
-            for repair in &result.healed {
-                output.progress(&format!(
-                    "healed step {} by {}: {}",
-                    repair.step, repair.by, repair.change
-                ));
-            }
-            let data = result
-                .data
-                .iter()
-                .map(|data| data.as_str().map_or_else(|| data.to_string(), str::to_owned));
-            let lines: Vec<_> = result.confirmation.clone().into_iter().chain(data).collect();
-            if output.json || !lines.is_empty() {
-                output.result(&result, &lines.join("\n"));
-            }
-            if let Some(error) = &result.error {
-                output.progress(&format!("error: {error}"));
-                return Ok(TASK_FAILED);
-            }
-            if self.save_repairs && !result.healed.is_empty() {
-                result.flow.save(&self.flow)?;
-            }
-            Ok(0)
-        })
-        .await
+        self.browser
+            .until_interrupted(async |session| {
+                let replay = session.run_flow(&flow).variables(self.variables.clone());
+                let replay =
+                    replay.progress(|number, step| output.progress(&format!("{number:>3} {step}")));
+                let result = model
+                    .into_iter()
+                    .fold(replay, |replay, model| replay.model(Arc::new(model)))
+                    .await?;
+                for repair in &result.healed {
+                    output.progress(&format!(
+                        "healed step {} by {}: {}",
+                        repair.step, repair.by, repair.change
+                    ));
+                }
+                let data = result
+                    .data
+                    .iter()
+                    .map(|data| data.as_str().map_or_else(|| data.to_string(), str::to_owned));
+                let lines: Vec<_> = result.confirmation.clone().into_iter().chain(data).collect();
+                if output.json || !lines.is_empty() {
+                    output.result(&result, &lines.join("\n"));
+                }
+                if let Some(error) = &result.error {
+                    output.progress(&format!("error: {error}"));
+                    return Ok(TASK_FAILED);
+                }
+                if self.save_repairs && !result.healed.is_empty() {
+                    result.flow.save(&self.flow)?;
+                }
+                Ok(0)
+            })
+            .await
     }
 }

@@ -7,13 +7,11 @@ use std::sync::Arc;
 use clap::Args;
 use serde_json::Value;
 use webtiller::{
-    Agent, AgentRun, AgentSettings, Chat, Control, Error, ErrorKind, Resources, Result, Session,
-    Vision,
+    Agent, AgentRun, AgentSettings, Chat, Control, Error, ErrorKind, Resources, Result, Vision,
 };
 
 use crate::arguments::{address, assignment};
 use crate::browser::OneBrowser;
-use crate::commands::save_screenshot;
 use crate::output::Output;
 use crate::terminal::Terminal;
 use crate::{BAD_USAGE, INTERRUPTED, TASK_FAILED};
@@ -125,19 +123,20 @@ impl Arguments {
         let schema = self.schema.as_deref().map(read_schema).transpose()?;
         agent = schema.clone().into_iter().fold(agent, Agent::response_format);
         agent.validate()?;
-        stoppable(&self.browser, &control, async |session| {
-            let run = agent.run(session).await?;
-            let status = conclude(output, &run, &run);
-            if let Some(path) = self.save_flow.as_ref().filter(|_| run.success) {
-                let flow = session.flow(0)?.with_task(&run.task);
-                schema
-                    .into_iter()
-                    .fold(flow, |flow, schema| flow.with_extraction(&run.task, Some(schema)))
-                    .save(path)?;
-            }
-            Ok(status)
-        })
-        .await
+        self.browser
+            .stoppable(&control, async |session| {
+                let run = agent.run(session).await?;
+                let status = conclude(output, &run, &run);
+                if let Some(path) = self.save_flow.as_ref().filter(|_| run.success) {
+                    let flow = session.flow(0)?.with_task(&run.task);
+                    schema
+                        .into_iter()
+                        .fold(flow, |flow, schema| flow.with_extraction(&run.task, Some(schema)))
+                        .save(path)?;
+                }
+                Ok(status)
+            })
+            .await
     }
 }
 
@@ -151,27 +150,6 @@ fn read_schema(path: &Path) -> Result<Value> {
     let bytes = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
     serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
         .map_err(|error| unusable(error.to_string()))
-}
-
-/// Ctrl-C stops the run in good order, so that its files are still written.
-pub async fn stoppable<T>(
-    OneBrowser { browser, screenshot }: &OneBrowser,
-    control: &Control,
-    run: impl AsyncFnOnce(&Session) -> Result<T>,
-) -> Result<T> {
-    let session = browser.session()?.start().await?;
-    let stop = async {
-        if tokio::signal::ctrl_c().await.is_ok() {
-            control.stop();
-        }
-        std::future::pending().await
-    };
-    let outcome = tokio::select! { outcome = run(&session) => outcome, never = stop => never };
-    let pictured = match screenshot {
-        Some(path) => save_screenshot(&session, path).await,
-        None => Ok(()),
-    };
-    pictured.and(session.stop().await).and(outcome)
 }
 
 /// Prints how a run ended, and returns the exit status. `whole` is what `--json` prints.

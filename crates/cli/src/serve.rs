@@ -52,8 +52,8 @@ impl Arguments {
             return Ok(());
         }
         let given = std::env::var("WEBTILLER_API_KEY").ok().filter(|key| !key.is_empty());
-        let key = given.clone().map_or_else(webtiller_server::random_token, Ok)?;
-        let stop = crate::termination()?;
+        let key = given.clone().map_or_else(webtiller::internal::random_token, Ok)?;
+        let mut signals = crate::signals::Signals::watch()?;
         let server = Server::bind(Config {
             address: (self.host, self.port).into(),
             key: key.clone(),
@@ -72,7 +72,7 @@ impl Arguments {
             made.iter().map(|key| format!("\nKey: {key} (set WEBTILLER_API_KEY to keep one)"));
         let text = format!("Serving on {url}\nViewer: {viewer}{}", shown.collect::<String>());
         output.result(&json!({"url": url, "viewer_url": viewer, "key": made}), &text);
-        server.serve(stop).await;
+        server.serve(async move { signals.next().await }).await;
         Ok(())
     }
 }

@@ -44,9 +44,9 @@ mod build {
             };
             let text = format!("Taking rows from the queue {} at {}", self.queue, self.temporal);
             let on_ready = || output.result(&json!({"queue": self.queue}), &text);
-            let termination = crate::termination()?;
+            let mut signals = crate::signals::Signals::watch()?;
             let stop = async {
-                termination.await;
+                signals.next().await;
                 output.progress("Ending the rows that are running.");
             };
             work(config, on_ready, stop).await

@@ -46,7 +46,7 @@ impl App {
             .chain_update([0])
             .chain_update(Sha256::digest(&self.config.key))
             .finalize();
-        digest[..16].iter().fold(format!("{scope}."), |token, byte| format!("{token}{byte:02x}"))
+        format!("{scope}.{digest:.32x}")
     }
 
     pub(crate) fn viewer_url(&self, host: &str, session_id: Option<&str>) -> String {

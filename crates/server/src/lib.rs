@@ -27,6 +27,7 @@ pub use routes::openapi;
 use store::Store;
 use tokio::net::TcpListener;
 use tokio::sync::{Semaphore, watch};
+use webtiller::internal::random_token;
 use webtiller::{Error, ErrorKind, Result, Session};
 
 const MAX_BODY_BYTES: usize = 2 << 20;
@@ -69,18 +70,6 @@ struct App {
     /// The proxy that keeps pages from private addresses.
     egress: Option<SocketAddr>,
     is_draining: watch::Sender<bool>,
-}
-
-/// 128 random bits, in hexadecimal.
-pub fn random_token() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(|error| {
-        Error::new(
-            ErrorKind::File,
-            format!("the system gives no random numbers ({error}); check /dev/urandom"),
-        )
-    })?;
-    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
 }
 
 fn timestamp(time: SystemTime) -> String {

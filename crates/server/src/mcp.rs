@@ -15,9 +15,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
+use webtiller::internal::Functions;
 use webtiller::{
-    Error, ErrorKind, Flow, Functions, Resources, Result, ScrapeOptions, Session, SessionBuilder,
-    Tools,
+    Error, ErrorKind, Flow, Resources, Result, ScrapeOptions, Session, SessionBuilder, Tools,
 };
 
 const MAX_TEXT_CHARS: usize = 20_000;
@@ -112,16 +112,15 @@ impl Browser {
             None => open.insert(self.builder.clone().start().await?).clone(),
         };
         let functions = Functions::new(&session, self.resources.clone())?;
+        let mut forget_if_gone = |error: &Error| {
+            open.take_if(|_| error.kind() == ErrorKind::BrowserGone);
+        };
         if tool == "screenshot" {
-            return Ok(ContentBlock::image(
-                BASE64_STANDARD.encode(functions.picture().await?),
-                "image/jpeg",
-            ));
+            let picture = functions.picture().await.inspect_err(forget_if_gone)?;
+            return Ok(ContentBlock::image(BASE64_STANDARD.encode(picture), "image/jpeg"));
         }
         let outcome = Box::pin(self.answer(tool, &arguments, &session, &functions)).await;
-        open.take_if(|_| {
-            outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::BrowserGone)
-        });
+        let outcome = outcome.inspect_err(&mut forget_if_gone);
         let text = functions.hide(
             &outcome
                 .map_err(|error| Error::new(error.kind(), functions.hide(&error.to_string())))?,

@@ -183,7 +183,11 @@ impl Job {
             Self::Actions(agent) => {
                 let run =
                     agent.control(control).folder(folder).supervisor(recorder).run(session).await?;
-                let flow = run.success.then(|| session.flow(offset).ok()).flatten();
+                let flow = run
+                    .success
+                    .then(|| session.flow(offset).ok())
+                    .flatten()
+                    .map(|flow| flow.with_task(&run.task));
                 Ok((run, json!(flow), Value::Null))
             }
             Self::Cells(agent) => {

@@ -1,5 +1,7 @@
 //! The submitting side: starts a workflow for each row, and waits for its result.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use serde_json::json;
 use temporalio_client::errors::{WorkflowGetResultError, WorkflowStartError};
@@ -12,6 +14,9 @@ use webtiller::{Control, Result};
 
 use crate::workflow::{Order, Row, VERSION};
 use crate::{connect, failure};
+
+/// Even cancelling takes a worker, and there may be none left.
+const PATIENCE_WHEN_STOPPED: Duration = Duration::from_secs(20);
 
 pub struct Queue {
     client: Client,
@@ -58,11 +63,13 @@ impl Workers for Queue {
             control.stopped().await;
             // If this fails, the row runs, and its result says so.
             let _ = workflow.cancel(Default::default()).await;
-            std::future::pending().await
+            if self.has_workers().await == Ok(true) {
+                tokio::time::sleep(PATIENCE_WHEN_STOPPED).await;
+            }
         };
         let result = tokio::select! {
             result = workflow.get_result(Default::default()) => result,
-            never = withdrawal => never,
+            () = withdrawal => return Ok(Collected::Left),
         };
         let cause = match result {
             Ok(collected) => return Ok(collected),

@@ -1,4 +1,4 @@
-//! The one definition of page actions. `docs/actions.md` describes each.
+//! The one definition of page actions. `docs/reference/actions.md` is made from it.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -18,63 +18,83 @@ pub(crate) type Variables = BTreeMap<String, String>;
 #[serde(tag = "type", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Action {
-    Goto {
-        url: String,
-        wait_until: Option<WaitUntil>,
-    },
-    GotoNewTab {
-        url: String,
-    },
-    SwitchTab {
-        tab_index: i64,
-    },
+    /// Opens the URL. Without a scheme it gets `https://` (`http://` for loopback). `wait_until` is
+    /// `commit`, `domcontentloaded`, `load` or `networkidle`; by default the page gets three
+    /// seconds to settle.
+    Goto { url: String, wait_until: Option<WaitUntil> },
+    /// Opens the URL in a new tab, which becomes current.
+    GotoNewTab { url: String },
+    /// Makes a tab current, counting from 0, or from the last if negative.
+    SwitchTab { tab_index: i64 },
+    /// Closes the current tab.
     CloseTab,
+    /// Goes back in the tab's history.
     GoBack,
+    /// Goes forward in the tab's history.
     GoForward,
+    /// Loads the page again.
     Reload,
-    Wait {
-        time_ms: u64,
-    },
-    PressKey {
-        key: String,
-    },
-    ClickAt {
-        x: f64,
-        y: f64,
-    },
+    /// Waits, for up to 30,000 ms.
+    Wait { time_ms: u64 },
+    /// Presses a key or a chord, by Playwright's names: `Enter`, `Control+A`, `Shift+Tab`.
+    PressKey { key: String },
+    /// Clicks a point of the viewport, in CSS pixels.
+    ClickAt { x: f64, y: f64 },
+    /// As `scroll_down`, the other way.
     ScrollUp(Scroll),
+    /// Scrolls by pixels, or 70% of the area's height; with `into_view`, as far as the element.
+    /// Without a target it moves the open dialog, else the page, else the largest area that can
+    /// still scroll, and fails if nothing moves. An area that scrolls only sideways moves that way.
     ScrollDown(Scroll),
-    EvaluateJs {
-        code: String,
-    },
-    FormFill {
-        value: IndexMap<String, Text>,
-    },
+    /// Runs in the page's own world. The value is in `result.data`.
+    EvaluateJs { code: String },
+    /// Finds the fields itself, and fails only if it filled none.
+    FormFill { value: IndexMap<String, Text> },
+    /// Waits up to `wait` seconds (30) for the persona's emails, and has up to `limit` (10) in
+    /// `result.data`. `timedelta` is their greatest age, in seconds.
     EmailRead(MessageQuery),
+    /// As `email_read`, for text messages.
     SmsRead(MessageQuery),
+    /// Scrolls the element into view, waits until it is enabled, still and uncovered, and clicks.
     Click(Locator),
+    /// As `click`, twice.
     DoubleClick(Locator),
+    /// As `click`, with the right button.
     RightClick(Locator),
+    /// Rests the pointer on the element.
     Hover(Locator),
+    /// Types, then reads the field back. Serves inputs, masks, split code boxes, rich-text editors,
+    /// dates, colours, sliders, and a `<select>` by label. The field keeps the focus, so that
+    /// suggestions stay open; `change` and `blur` come with the next action. `clear_before_fill` is
+    /// on by default.
     Fill(Fill),
+    /// As `fill`, but slowly, letting the page react to each key.
     FallbackFill(Fill),
+    /// As `fallback_fill`.
     MultiFactorFill(Fill),
+    /// Leaves a checkbox, radio or switch in that state.
     Check {
         #[serde(flatten)]
         element: Locator,
         value: bool,
     },
+    /// Picks the option with that label or value, or the only one that begins so, from a `<select>`
+    /// or from a custom list that it opens.
     SelectDropdownOption {
         #[serde(flatten)]
         element: Locator,
         value: Text,
     },
+    /// Gives files to a file input, its label, a button that opens the chooser, or a drop zone.
     UploadFile {
         #[serde(flatten)]
         element: Locator,
         file_path: Paths,
     },
+    /// Clicks, and waits until the file is saved. `result.downloads` has its path.
     DownloadFile(Locator),
+    /// Drags to the target's centre plus the offset, or by the offset alone. Serves mouse, pointer
+    /// and HTML drag-and-drop. Only the last can tell whether the drop was taken.
     Drag(Drag),
 }
 
@@ -82,11 +102,13 @@ pub enum Action {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Locator {
+    /// From an observation.
     pub id: Option<String>,
     /// Outranks `id`.
     pub selector: Option<String>,
-    /// In milliseconds.
+    /// How long to wait for the element, in milliseconds; by default 15,000.
     pub timeout: Option<u64>,
+    /// Presses Enter afterwards.
     pub press_enter: Option<bool>,
 }
 
@@ -226,6 +248,11 @@ impl Action {
             Self::PressKey { key } => key.to_lowercase().ends_with("enter"),
             _ => self.locator().is_some_and(|element| element.press_enter == Some(true)),
         }
+    }
+
+    /// Whether the site may have done something for it.
+    pub(crate) fn may_have_effects(&self) -> bool {
+        self.commits() || matches!(self, Self::EvaluateJs { .. } | Self::Drag(_))
     }
 
     pub(crate) fn locator(&self) -> Option<&Locator> {

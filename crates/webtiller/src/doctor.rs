@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use crate::{Action, Error, Result, Session, settings};
+use crate::{
+    Action, Chat, ChatModel, Error, ErrorKind, Persona, Proxy, Result, Session, Vault, settings,
+};
 
 /// The outcome of one of [`doctor`]'s checks.
 #[derive(Clone, Debug, Serialize)]
@@ -14,12 +16,16 @@ pub struct Finding {
     pub detail: String,
 }
 
-/// Checks the data folder, the browser and the decider, without downloading anything.
+/// Checks the set-up, without downloading anything or calling a model.
 pub async fn doctor() -> Vec<Finding> {
     let outcomes = [
         ("home", check_home()),
         ("browser", check_browser().await),
+        ("proxy", check_proxy()),
         ("decider", crate::act::describe_default()),
+        ("model", check_model()),
+        ("vaults", check_vaults()),
+        ("mail", crate::persona::check_mail().await),
     ];
     let finding = |(subject, outcome): (_, Result<String>)| Finding {
         subject,
@@ -42,7 +48,38 @@ async fn check_browser() -> Result<String> {
     let session = Session::builder().start().await?;
     session.execute(Action::goto("data:text/html,<button>Check</button>")).await?;
     session.execute(Action::click(crate::Locator::selector("button"))).await?;
+    let measure = "new OffscreenCanvas(1, 1).getContext('2d').measureText('Check').width";
+    let has_fonts = session.evaluate_js(measure).await?.as_f64() > Some(0.0);
     let version = session.browser_version().to_owned();
     session.stop().await?;
+    if !has_fonts {
+        let message = "the browser has no font, so pages show no text; install one (`sudo apt install fonts-liberation`)";
+        return Err(Error::new(ErrorKind::BrowserLaunch, message));
+    }
     Ok(format!("{version} at {}", executable.display()))
+}
+
+fn check_proxy() -> Result<String> {
+    let Some(url) = settings::plain_variable("WEBTILLER_PROXY") else {
+        return Ok("none in WEBTILLER_PROXY".to_owned());
+    };
+    let proxy = Proxy::new(&url);
+    Session::builder().proxy(proxy.clone()).validate().map(|()| proxy.server)
+}
+
+fn check_model() -> Result<String> {
+    match Chat::configured() {
+        Err(error) if error.kind() == ErrorKind::ModelNeeded => {
+            Ok("no key is set; only agents and extraction need one".to_owned())
+        }
+        configured => configured.map(|chat| chat.name().to_owned()),
+    }
+}
+
+fn check_vaults() -> Result<String> {
+    crate::store::check_given_key()?;
+    let (vaults, personas) = (Vault::ids(), Persona::ids());
+    vaults.iter().try_for_each(|id| Vault::open(id).map(drop))?;
+    personas.iter().try_for_each(|id| Persona::open(id).map(drop))?;
+    Ok(format!("{} vaults and {} personas open", vaults.len(), personas.len()))
 }

@@ -150,6 +150,17 @@ impl Error {
     }
 }
 
+pub(crate) fn in_range<T>(name: &str, value: T, least: T, most: T) -> Result<()>
+where
+    T: PartialOrd + std::fmt::Display,
+{
+    if value >= least && value <= most {
+        return Ok(());
+    }
+    let nearest = if value > most { most } else { least };
+    Err(Error::invalid(format!("{name} cannot be {value}; the nearest valid value is {nearest}")))
+}
+
 impl From<webtiller_browser::Error> for Error {
     fn from(error: webtiller_browser::Error) -> Self {
         use webtiller_browser::ErrorKind as Cause;

@@ -18,6 +18,7 @@ mod agent;
 mod batch;
 mod chat;
 mod code;
+mod disk;
 mod doctor;
 #[cfg(feature = "embedded")]
 mod embedded;
@@ -26,6 +27,7 @@ mod extract;
 mod flow;
 mod notify;
 mod persona;
+mod random;
 mod remote;
 mod secrets;
 mod session;
@@ -46,11 +48,9 @@ pub use agent::{
     Judgement, Supervisor, Thoughts, Vision,
 };
 pub use async_trait::async_trait;
-pub use batch::{Batch, BatchSummary, Job, RowResult, RowStatus};
+pub use batch::{Batch, BatchSummary, Job, RowStatus};
 pub use chat::{Chat, ChatModel};
-pub use code::{
-    Cell, CellStatus, CellType, CodeAgent, CodeSettings, Functions, Interpreter, Notebook,
-};
+pub use code::{Cell, CellStatus, CellType, CodeAgent, CodeSettings, Interpreter, Notebook};
 pub use doctor::{Finding, doctor};
 #[cfg(feature = "embedded")]
 pub use embedded::EmbeddedDecider;
@@ -83,6 +83,8 @@ pub mod internal {
     pub use webtiller_browser::Input;
 
     pub use crate::batch::{Assignment, Collected, MAX_SENT_BYTES, Report, Station, Workers};
+    pub use crate::code::Functions;
+    pub use crate::random::token as random_token;
     pub use crate::session::{SensitiveData, SessionOptions};
     pub use crate::settings::home;
 }

@@ -13,31 +13,42 @@ pub(crate) const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// The separator and the header are told from this many rows.
 const SAMPLE_ROWS: usize = 50;
 
-pub(crate) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> {
     let mut reader = csv::ReaderBuilder::new();
     reader.has_headers(false).flexible(true).delimiter(separator);
-    reader
-        .from_reader(text.as_bytes())
-        .into_records()
-        .flatten()
-        .map(|row| row.iter().map(str::to_owned).collect())
+    reader.from_reader(text.as_bytes()).into_records().flatten()
+}
+
+pub(crate) fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+    records(text, separator).map(|row| row.iter().map(str::to_owned).collect())
 }
 
 pub(crate) fn split(text: &str, separator: u8) -> Vec<Row> {
     rows(text, separator).collect()
 }
 
-/// The rows that are not empty, as their writer meant them. A quote that is never closed is
-/// refused, because it would swallow every row after it.
-pub(crate) fn cells(text: &str, separator: u8) -> Result<Vec<Row>> {
-    const END: &str = "\u{1}";
-    let mut rows = split(&format!("{text}\n{END}"), separator);
-    if rows.pop().is_none_or(|last| last != [END]) {
-        return Err(Error::invalid(format!(
-            "a quote in record {} is never closed; close it, or double it",
-            rows.len() + 1
-        )));
+/// A quote that is left open swallows the rows after it, up to the next quote or the end. A cell
+/// with a line break that was meant stands in the text just as it would be written.
+fn require_closed_quotes(text: &str, separator: u8) -> Result<()> {
+    for (record, number) in records(text, separator).zip(1..) {
+        let start = record.position().and_then(|place| usize::try_from(place.byte()).ok());
+        let mut rest = start.and_then(|start| text.get(start..)).unwrap_or_default();
+        for cell in record.iter().filter(|cell| cell.contains(['\n', '\r'])) {
+            let written = format!("\"{}\"", cell.replace('"', "\"\""));
+            (_, rest) = rest.split_once(&written).ok_or_else(|| {
+                Error::invalid(format!(
+                    "a quote in record {number} is never closed; close it, or double it"
+                ))
+            })?;
+        }
     }
+    Ok(())
+}
+
+/// The rows that are not empty, as their writer meant them.
+pub(crate) fn cells(text: &str, separator: u8) -> Result<Vec<Row>> {
+    require_closed_quotes(&format!("{text}\n"), separator)?;
+    let mut rows = split(text, separator);
     rows.retain(|row| filled(row) > 0 && !is_fence(row));
     // A header of "a, b" shows that the space belongs to the separator.
     let is_spaced = rows
@@ -45,8 +56,11 @@ pub(crate) fn cells(text: &str, separator: u8) -> Result<Vec<Row>> {
         .find(|row| filled(row) > 1)
         .is_some_and(|header| header[1..].iter().all(|name| name.starts_with(' ')));
     for cell in rows.iter_mut().flatten() {
-        let escapes_a_formula = cell.strip_prefix('\'').is_some_and(is_formula);
-        if escapes_a_formula || is_spaced && cell.starts_with(' ') {
+        if let Some(bare) = cell.strip_prefix(' ').filter(|_| is_spaced) {
+            let quoted = bare.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+            *cell = quoted.map_or_else(|| bare.to_owned(), |inner| inner.replace("\"\"", "\""));
+        }
+        if cell.strip_prefix('\'').is_some_and(is_formula) {
             cell.remove(0);
         }
     }
@@ -186,7 +200,7 @@ mod tests {
             "name;price\r\nTea;1,50\r\n;\r\nRice;002",
             "Prices, in May\n\nname\tprice\nTea\t1,50\nRice\t002\n",
             "Prices;\nname;price\nTea;1,50\nRice;002\n\n",
-            "```csv\nname; price\nTea; 1,50\nRice; 002\n```",
+            "```csv\nname; price\nTea; \"1,50\"\nRice; 002\n```",
             "sep=|\nname|price\nTea|1,50\nRice|002",
         ] {
             assert_eq!(read(saved), clean, "{saved:?}");

@@ -258,6 +258,8 @@ fn frame_process_gone(tab: &mut TabState, session: &str) {
 
 fn track_request(tab: &mut TabState, activity: &mut Activity, method: &str, params: &Value) {
     let request = params.text("requestId");
+    activity.has_posted |= matches!(params.text("type"), "Document" | "XHR" | "Fetch")
+        && matches!(params["request"].text("method"), "POST" | "PUT" | "PATCH" | "DELETE");
     match (method, params.text("type")) {
         ("Network.requestWillBeSent", "Script" | "Stylesheet") => {
             activity.resources.insert(request.to_owned());

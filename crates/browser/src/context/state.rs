@@ -62,6 +62,8 @@ pub(crate) struct Activity {
     pub announced_tabs: usize,
     pub opened_tabs: Vec<String>,
     pub failure: Option<Error>,
+    /// A form or a script made a request of a kind that may change something, such as a POST.
+    pub has_posted: bool,
     pub http_status: Option<u64>,
     pub file_chooser: Option<(Channel, Value)>,
     pub dragged: Option<Value>,

@@ -61,14 +61,22 @@ fn date(text: &str) -> Result<Option<String>> {
 }
 
 fn time(text: &str) -> Option<String> {
-    let text = text.to_lowercase().replace([' ', '.'], "");
-    let half = ["am", "pm"].iter().position(|half| text.ends_with(half));
-    let parts: Vec<usize> = text
-        .trim_end_matches(['a', 'p', 'm'])
-        .split(':')
-        .map(|part| part.parse().ok())
-        .collect::<Option<_>>()?;
-    let hour = half.map_or(parts[0], |half| parts[0] % 12 + half * 12);
+    let text = text.to_lowercase();
+    let (clock, words) = text.split_at(text.find(['a', 'p']).unwrap_or(text.len()));
+    let half = match words.replace([' ', '.'], "").as_str() {
+        "" => None,
+        "am" => Some(0),
+        "pm" => Some(12),
+        _ => return None,
+    };
+    let parts: Vec<usize> =
+        clock.split([':', '.', 'h']).map(|part| part.trim().parse().ok()).collect::<Option<_>>()?;
+    let hour = match (half, &parts[..]) {
+        (_, [_, _, _, _, ..]) => return None,
+        (None, [hour, ..]) => *hour,
+        (Some(half), [hour @ 1..=12, ..]) => hour % 12 + half,
+        _ => return None,
+    };
     let seconds = parts.get(2).map(|seconds| format!(":{seconds:02}")).unwrap_or_default();
     Some(format!("{hour:02}:{:02}{seconds}", parts.get(1).unwrap_or(&0)))
 }
@@ -89,6 +97,10 @@ mod tests {
             ("month", "March 2031", "2031-03"),
             ("month", "2031-03", "2031-03"),
             ("time", "2:30 p.m.", "14:30"),
+            ("time", "9.15am", "09:15"),
+            ("time", "14h30", "14:30"),
+            ("time", "25pm", "25pm"),
+            ("time", "14:30:05.250", "14:30:05.250"),
             ("time", "12am", "00:00"),
             ("datetime-local", "2031-03-09T14:30", "2031-03-09T14:30"),
             ("datetime-local", "9 March 2031 at 2:30 PM", "2031-03-09T14:30"),

@@ -80,7 +80,7 @@ impl Rendering {
 
     pub fn fingerprint(&self, url: &str) -> String {
         let hash = self.hash.clone().chain_update(url).finalize();
-        hash[..12].iter().map(|byte| format!("{byte:02x}")).collect()
+        format!("{hash:.24x}")
     }
 
     pub fn viewport_text(&self, more_above: bool, more_below: bool) -> String {

@@ -68,6 +68,11 @@ impl Page<'_> {
         node.world.call("identify", json!([node.key, false])).await
     }
 
+    /// Whether the latest input led to a request that may have changed something.
+    pub fn has_posted(&self) -> bool {
+        self.state().activity.has_posted
+    }
+
     pub async fn listen(&self) -> Result<Listening> {
         let world = self.main_world().await?;
         world.call::<()>("watchForNews", json!([])).await.map(|()| Listening(world))

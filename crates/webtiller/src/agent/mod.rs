@@ -21,10 +21,10 @@ pub(crate) mod view;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::error::in_range;
 pub use control::{Approval, Control, Supervisor};
 pub use history::{AgentAction, AgentRun, AgentStep, Judgement, Thoughts};
 use serde_json::Value;
-use settings::in_range;
 pub use settings::{AgentSettings, Compaction, Vision};
 
 use crate::secrets::Boundary;

@@ -1,4 +1,4 @@
-//! How an agent thinks, remembers and records. `docs/agent.md` describes each setting.
+//! How an agent thinks, remembers and records. `docs/reference/settings.md` is made from this.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::record::encoding::Encoding;
+use crate::error::in_range;
 use crate::text::nearest;
 use crate::{Detail, Error, Result};
 
@@ -42,37 +43,70 @@ pub enum Vision {
 #[serde(default)]
 #[non_exhaustive]
 pub struct AgentSettings {
+    /// A screenshot, with the ids drawn on it, in every step; with `"auto"` when the model asks;
+    /// with `False` never.
     pub use_vision: Vision,
+    /// `"low"`, `"high"` or `"auto"`, for providers that take it.
     pub vision_detail_level: Detail,
+    /// The rest of a step is also dropped after a failure, a navigation, a change of tab or a new
+    /// dialog.
     pub max_actions_per_step: usize,
+    /// Failed steps in a row that end the run. A malformed, empty, truncated or refused reply is
+    /// one.
     pub max_failures: usize,
+    /// One more step, in which the model can only report.
     pub final_response_after_failure: bool,
+    /// Asks the model for `thinking`.
     pub use_thinking: bool,
+    /// Asks only for `memory` and `action`.
     pub flash_mode: bool,
+    /// The model keeps a plan.
     pub enable_planning: bool,
+    /// Failures in a row before it is told to plan anew. 0 is never.
     pub planning_replan_on_stall: usize,
+    /// Steps without a plan before it is told to make one. 0 is never.
     pub planning_exploration_limit: usize,
+    /// Replaces the system prompt.
     pub override_system_message: Option<String>,
+    /// Is added to the system prompt.
     pub extend_system_message: Option<String>,
+    /// Steps that the model is shown, by default all. Whatever is set, the oldest go at 80,000
+    /// characters over the size for compaction.
     pub max_history_items: Option<usize>,
+    /// Summarises all but the last 6 steps, once 25 steps have passed and the history has 40,000
+    /// characters. `MessageCompactionSettings` changes those.
     pub message_compaction: Compaction,
+    /// Tells the model when it repeats an action, or the page stays as it is.
     pub loop_detection_enabled: bool,
+    /// How many steps back that looks.
     pub loop_detection_window: usize,
+    /// A second call checks a claim of success. A rejected claim goes back to the model. A run that
+    /// ends rejected has failed. A judge that fails leaves a warning.
     pub use_judge: bool,
+    /// The right answer, or the criteria, for the judge.
     pub ground_truth: Option<String>,
+    /// Every request and reply in one JSON file, with `"version": 1`.
     pub save_conversation_path: Option<PathBuf>,
+    /// That file's encoding.
     pub save_conversation_path_encoding: String,
+    /// Where to save the run's screenshots as an animation. `True` is `agent_history.gif`.
     pub generate_gif: Option<PathBuf>,
+    /// The HTML attributes shown with the controls.
     pub include_attributes: Vec<String>,
-    /// In seconds. By default it depends on the model.
+    /// Seconds for one call; by default 30 for Gemini and 90 for o3. A `Chat` also has a `timeout`
+    /// of its own, 120 by default.
     pub llm_timeout: Option<f64>,
-    /// In seconds, without the time spent waiting for a person.
+    /// Seconds for a step, without the time spent waiting for a person.
     pub step_timeout: f64,
+    /// Prices `history.usage`. Tokens are always counted.
     pub calculate_cost: bool,
+    /// Characters of the page in a request.
     pub max_clickable_elements_length: usize,
-    /// In US dollars.
+    /// A budget in US dollars, checked before each step. An unknown cost ends the run.
     pub max_cost: Option<f64>,
+    /// A budget of tokens, checked before each step.
     pub max_total_tokens: Option<u64>,
+    /// One HTML page with the screenshots, actions, time and cost.
     pub report_path: Option<PathBuf>,
 }
 
@@ -202,17 +236,6 @@ impl AgentSettings {
     pub(crate) fn wants_cost(&self) -> bool {
         self.calculate_cost || self.max_cost.is_some() || self.report_path.is_some()
     }
-}
-
-pub(crate) fn in_range<T>(name: &str, value: T, least: T, most: T) -> Result<()>
-where
-    T: PartialOrd + std::fmt::Display,
-{
-    if value >= least && value <= most {
-        return Ok(());
-    }
-    let nearest = if value > most { most } else { least };
-    Err(Error::invalid(format!("{name} cannot be {value}; the nearest valid value is {nearest}")))
 }
 
 pub(crate) fn by_name<T: Default + Serialize + DeserializeOwned>(

@@ -51,6 +51,8 @@ pub enum Collected {
     Withdrawn,
     /// The same, because no worker was fit to run it.
     Refused(Error),
+    /// The batch was stopped, and no worker has answered. It is to be collected later.
+    Left,
 }
 
 impl Assignment {

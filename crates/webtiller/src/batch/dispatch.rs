@@ -58,7 +58,12 @@ impl Dispatch<'_> {
         while control.proceed().await.is_ok()
             && let Some(row) = next()
         {
+            let is_blank = self.table.variables(row).values().all(|cell| cell.trim().is_empty());
             let report = match &self.batch.workers {
+                _ if is_blank => Ok(Some(Report::of(
+                    RowStatus::Failed,
+                    Error::invalid("every cell that the job uses is empty, so it was not run"),
+                ))),
                 Some(workers) => self.on_workers(row, workers.as_ref()).await,
                 None => self.here(row, station).await,
             };
@@ -101,6 +106,7 @@ impl Dispatch<'_> {
             };
             match workers.collect(&ticket, &self.batch.control).await? {
                 Collected::Ran(report) => return Ok(Some(*report)),
+                Collected::Left => return Ok(None),
                 Collected::Withdrawn => self.journal.lock().take_back(row)?,
                 Collected::Refused(error) => {
                     return self.journal.lock().take_back(row).and(Err(error));
@@ -129,6 +135,9 @@ impl Dispatch<'_> {
 
     fn record(&self, row: usize, mut report: Report) -> Result<()> {
         let fatal_error = report.fatal_error();
+        if let (Some(error), RowStatus::Failed) = (&fatal_error, report.status) {
+            return self.journal.lock().take_back(row).and(Err(error.clone()));
+        }
         if let Some(flow) = report.flow.take() {
             let mut common = self.common.lock();
             common.task.iter().try_for_each(|task| self.journal.lock().learn(task, &flow))?;

@@ -75,6 +75,16 @@ impl Table {
             match fitting[..] {
                 [index] => columns.push((name.clone(), index)),
                 [] if !wanted.contains(&name) => {}
+                [] if rows
+                    .iter()
+                    .take(MAX_TITLE_ROWS)
+                    .flatten()
+                    .any(|cell| key(cell) == key(name)) =>
+                {
+                    return Err(Error::invalid(format!(
+                        "it is unclear which row is the header; remove the rows above the one that names {name:?}"
+                    )));
+                }
                 [] => {
                     let nearest =
                         nearest(name, header.iter().map(String::as_str)).unwrap_or_default();
@@ -94,14 +104,24 @@ impl Table {
                 "no column fills a {{placeholder}}, so every row would do the same; put one in the flow or the task",
             ));
         }
-        let spills = |row: &Row| row.iter().skip(header.len()).any(|cell| !cell.trim().is_empty());
-        if let Some(index) = rows.iter().position(spills) {
-            return Err(Error::invalid(format!(
-                "row {} has more cells than the header; quote a cell that holds the separator",
-                index + 1
-            )));
+        for (row, number) in rows.iter().zip(1..) {
+            let fault = if row.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
+                "has more cells than the header; quote a cell that holds the separator"
+            } else if row.iter().map(|cell| cell.trim()).eq(header.iter().map(String::as_str)) {
+                "repeats the header; remove it"
+            } else if row.len() == 1 && columns.iter().any(|(_, column)| *column > 0) {
+                "has only one cell; remove it if it is a note, or give it the others"
+            } else {
+                continue;
+            };
+            return Err(Error::invalid(format!("row {number} {fault}")));
         }
         Ok(Self { header: table::unique_names(header), rows, columns })
+    }
+
+    /// The placeholders that columns fill.
+    pub fn bound_names(&self) -> impl Iterator<Item = &String> {
+        self.columns.iter().map(|(name, _)| name)
     }
 
     pub fn len(&self) -> usize {
@@ -186,6 +206,7 @@ fn json_lines(text: &str, wanted: &[&String]) -> Result<Vec<Row>> {
         }
         rows.push(row);
     }
+    rows.iter_mut().for_each(|row| row.resize(names.len(), String::new()));
     rows[0] = names.into_iter().collect();
     Ok(rows)
 }

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
-use super::assignment::Report;
+use super::assignment::{Assignment, Report};
 use super::input::Table;
 use super::output::Output;
 use super::{BatchSummary, RowResult, RowStatus};
@@ -34,6 +35,8 @@ enum Entry {
     Ended(RowResult),
     /// It is to be run again, whatever stands before.
     Reopened(usize),
+    /// The digest of what is done for each row from here on.
+    Job(String),
     /// A task, and the flow that was learned for it.
     Learned(String, Flow),
 }
@@ -57,6 +60,7 @@ pub(super) struct Journal<'a> {
     tickets: HashMap<usize, String>,
     output: Output,
     summary: BatchSummary,
+    job: Option<String>,
     pub learned: Option<(String, Flow)>,
 }
 
@@ -76,6 +80,7 @@ impl<'a> Journal<'a> {
                 output.display()
             )));
         }
+        let results = Output::new(output, &table.header)?;
         let open = || {
             path.parent().into_iter().try_for_each(std::fs::create_dir_all)?;
             OpenOptions::new().read(true).append(true).create(true).open(&path)
@@ -90,8 +95,7 @@ impl<'a> Journal<'a> {
             usage: Usage::nothing(true),
             ..BatchSummary::default()
         };
-        let (states, output) =
-            (vec![State::Pending; table.len()], Output::new(output, &table.header));
+        let states = vec![State::Pending; table.len()];
         let mut journal = Self {
             path,
             file,
@@ -100,8 +104,9 @@ impl<'a> Journal<'a> {
             mask,
             states,
             tickets: HashMap::new(),
-            output,
+            output: results,
             summary,
+            job: None,
             learned: None,
         };
         journal.read().map(|()| journal)
@@ -159,6 +164,10 @@ impl<'a> Journal<'a> {
                 self.tickets.insert(row, ticket);
                 return Some(());
             }
+            Entry::Job(digest) => {
+                (self.job, self.learned) = (Some(digest), None);
+                return Some(());
+            }
             Entry::Learned(task, flow) => {
                 self.learned = Some((task, flow));
                 return Some(());
@@ -204,6 +213,23 @@ impl<'a> Journal<'a> {
         self.file.sync_data().map_err(|error| Error::file(&self.path, "written", error))
     }
 
+    /// Rows that another job has done must not pass for this one's, unless it is that job repaired.
+    pub fn take_up(&mut self, job: &Assignment, is_a_retry: bool) -> Result<()> {
+        let digest = format!("{:x}", Sha256::digest(json!(job).to_string()));
+        let has_begun = self.summary.pending < self.summary.rows;
+        match &self.job {
+            Some(known) if *known == digest => Ok(()),
+            Some(_) if has_begun && !is_a_retry => Err(Error::new(
+                ErrorKind::File,
+                format!(
+                    "the flow, task or variables have changed since {} was begun; give another output, or go on with the repaired job by --retry failed",
+                    self.path.display()
+                ),
+            )),
+            _ => self.append(Entry::Job(digest)),
+        }
+    }
+
     /// Settles what an earlier run left, and returns the rows that are to be run or collected.
     pub fn reopen(&mut self, retried: &[RowStatus], is_here: bool) -> Result<Vec<usize>> {
         if is_here && !self.tickets.is_empty() && !retried.contains(&RowStatus::Uncertain) {
@@ -214,13 +240,14 @@ impl<'a> Journal<'a> {
         }
         let rows = 1..=self.states.len();
         for row in rows.clone() {
-            if self.states[row - 1] == State::Started || is_here && self.tickets.contains_key(&row)
-            {
-                self.end(row, Report::uncertain("it was cut off"))?;
-            }
-            if matches!(self.states[row - 1], State::Ended(status, _) if retried.contains(&status))
-            {
-                self.take_back(row)?;
+            match self.states[row - 1] {
+                // Nobody has seen this outcome yet, so nobody has asked for it to be retried.
+                State::Started => self.end(row, Report::uncertain("it was cut off"))?,
+                State::Ended(status, _) if retried.contains(&status) => self.take_back(row)?,
+                State::Pending if is_here && self.tickets.contains_key(&row) => {
+                    self.take_back(row)?
+                }
+                _ => {}
             }
         }
         self.write_output()?;
@@ -235,10 +262,7 @@ impl<'a> Journal<'a> {
 
     /// Returns a ticket that no other row, run or batch has.
     pub fn send(&mut self, row: usize) -> Result<String> {
-        let ticket = format!(
-            "webtiller-row-{row}-{:032x}",
-            u128::from_le_bytes(crate::store::random_bytes()?)
-        );
+        let ticket = format!("webtiller-row-{row}-{}", crate::random::token()?);
         self.append_for_good(Entry::Sent(row, ticket.clone())).map(|()| ticket)
     }
 

@@ -30,7 +30,7 @@ use serde_json::Value;
 pub use station::Station;
 
 use crate::action::Variables;
-use crate::agent::settings::in_range;
+use crate::error::in_range;
 use crate::{ChatModel, Control, Error, Flow, Result, SessionBuilder, Usage};
 
 /// What is done for each row. Columns fill the `{{variables}}` of the same name.
@@ -54,14 +54,13 @@ pub enum RowStatus {
 
 /// One line of the output.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RowResult {
+struct RowResult {
     /// From 1, without the header and empty rows.
-    pub row: usize,
-    pub input: IndexMap<String, String>,
-    pub status: RowStatus,
-    pub answer: Option<Value>,
-    pub error: Option<String>,
+    row: usize,
+    input: IndexMap<String, String>,
+    status: RowStatus,
+    answer: Option<Value>,
+    error: Option<String>,
 }
 
 /// The counts cover earlier runs of the batch too.
@@ -200,8 +199,14 @@ impl Batch {
         let table = Table::read(&self.input, &common.placeholders(), |name| {
             self.variables.contains_key(name) || self.session.has_secret(name)
         })?;
+        if let Some(name) = table.bound_names().find(|name| self.session.has_secret(name)) {
+            return Err(Error::invalid(format!(
+                "{{{{{name}}}}} is both a secret and a column, whose cells are not masked; rename or remove one"
+            )));
+        }
         let mask = self.session.mask()?;
         let mut journal = Journal::open(&self.output, &self.input, &table, &mask)?;
+        journal.take_up(&common, !self.retried.is_empty())?;
         let rows = journal.reopen(&self.retried, is_here)?;
         if let Some((task, flow)) = journal.learned.take()
             && common.task == Some(task)

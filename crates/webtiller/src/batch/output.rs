@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::RowResult;
 use crate::table::{self, Row};
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 pub(super) struct Output {
     path: PathBuf,
@@ -18,12 +18,20 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn new(path: &Path, columns: &Row) -> Self {
-        let is_csv =
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
+    pub fn new(path: &Path, columns: &Row) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let is_another_format = ["xlsx", "xls", "ods", "tsv"].iter().any(|name| extension == *name);
+        if is_another_format || path.metadata().is_ok_and(|file| !file.is_file()) {
+            return Err(Error::new(
+                ErrorKind::File,
+                format!("{} cannot be the output; give a .jsonl or a .csv file", path.display()),
+            ));
+        }
         let own = ["row", "status", "answer", "error"].map(str::to_owned);
-        let header = is_csv.then(|| table::unique_names([&own[..], columns].concat()));
-        Self { path: path.to_owned(), header, file: None }
+        let header =
+            (extension == "csv").then(|| table::unique_names([&own[..], columns].concat()));
+        // Renaming would replace a link itself.
+        Ok(Self { path: path.canonicalize().unwrap_or(path.to_owned()), header, file: None })
     }
 
     fn line(&self, result: &RowResult) -> String {

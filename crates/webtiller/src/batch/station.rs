@@ -146,7 +146,7 @@ async fn solve(session: &Session, row: &Assignment, model: Arc<dyn ChatModel>) -
         let results = run.steps.iter().flat_map(|step| step.results());
         let may_have_acted = results
             .filter_map(|result| result.execution.as_ref())
-            .any(|done| done.action.commits());
+            .any(|done| done.action.may_have_effects() || done.trace.has_posted);
         let status = if may_have_acted { RowStatus::Uncertain } else { RowStatus::Failed };
         let error = run.error.unwrap_or_else(|| Error::new(ErrorKind::Rejected, run.answer));
         return Ok(Report::of(status, error));

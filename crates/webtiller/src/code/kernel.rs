@@ -15,7 +15,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
 use super::{CodeSettings, Interpreter};
-use crate::store::create_private_folder;
+use crate::disk::create_private_folder;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const MAX_OUTPUT_BYTES: usize = 1 << 20;

@@ -90,7 +90,7 @@ impl Cells {
     /// Fails if the interpreter does not start.
     pub async fn new(settings: CodeSettings, run: &Run) -> Result<Self> {
         let mut cells = Self {
-            id: format!("{:016x}", u64::from_le_bytes(crate::store::random_bytes()?)),
+            id: format!("{:016x}", u64::from_le_bytes(crate::random::random_bytes()?)),
             settings,
             kernel: None,
             cells: Vec::new(),

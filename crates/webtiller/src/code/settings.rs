@@ -1,11 +1,12 @@
-//! How a CodeAgent runs. `docs/code-agent.md` describes each setting.
+//! How a CodeAgent runs. `docs/reference/settings.md` is made from this.
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::agent::settings::{by_name, in_range};
+use crate::agent::settings::by_name;
+use crate::error::in_range;
 use crate::{AgentSettings, Error, Result, Vision};
 
 /// What runs the cells.
@@ -23,25 +24,37 @@ pub enum Interpreter {
 #[serde(default)]
 #[non_exhaustive]
 pub struct CodeSettings {
+    /// Failed cells or unusable replies in a row that end the run.
     pub max_failures: usize,
-    /// How many claims of success the judge looks at.
+    /// How many claims of success a judge checks. A rejected one goes back to the model, and stays
+    /// rejected if it is only repeated.
     pub max_validations: usize,
+    /// Shows the model a screenshot after each cell.
     pub use_vision: bool,
+    /// Is added to the system prompt.
     pub extend_system_message: Option<String>,
+    /// `"cpython"` is all of Python, with your packages **and all of your rights**.
     pub interpreter: Interpreter,
-    /// The `webtiller` binary for the sandbox, or else a Python. By default it is found on PATH.
+    /// The `webtiller` binary, or the Python. By default, the one beside the Python package or on
+    /// PATH.
     pub executable: Option<PathBuf>,
-    /// In seconds, without the time spent waiting for a person.
+    /// Seconds for a cell, without the time spent waiting for a person.
     pub cell_timeout: f64,
-    /// In the sandbox, 30 by default.
+    /// Seconds of computing in a sandboxed cell, by default 30.
     pub cell_cpu_seconds: Option<f64>,
-    /// In the sandbox, 512 by default. It covers all variables.
+    /// For all variables of the sandbox, by default 512.
     pub cell_memory_mb: Option<usize>,
+    /// Seconds for one call, by default as an Agent's.
     pub llm_timeout: Option<f64>,
+    /// Prices `history.usage`. Tokens are always counted.
     pub calculate_cost: bool,
+    /// A budget in US dollars, checked before each step. An unknown cost ends the run.
     pub max_cost: Option<f64>,
+    /// A budget of tokens, checked before each step.
     pub max_total_tokens: Option<u64>,
+    /// Every request and reply in one JSON file, with `"version": 1`.
     pub save_conversation_path: Option<PathBuf>,
+    /// One HTML page with the screenshots, actions, time and cost.
     pub report_path: Option<PathBuf>,
 }
 

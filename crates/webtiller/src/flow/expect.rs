@@ -23,7 +23,15 @@ static CONFIRMS: LazyLock<Regex> = LazyLock::new(|| {
 });
 static COMPLAINS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(errors?|fail\w*|invalid|incorrect|wrong|denied|declined|rejected|unable|cannot|not|already|required|sorry|try again|please correct|out of stock|sold out|unavailable|expired)\b|n['’]t\b",
+        r"(?i)\b(errors?|fail\w*|invalid|incorrect|wrong|denied|declined|rejected|unable|cannot|not|already|required|sorry|try again|please correct|out of stock|sold out|unavailable|expired)\b|n['’ ]t\b",
+    )
+});
+/// Before a word of confirmation, these put it in the future: "will be placed".
+static DEFERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(be|being|once|until)\b"));
+/// "Please do not refresh" is no complaint.
+static PLEADS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)(^|[.!,:] |please )(do not|don['’]t) (refresh|reload|reply|close|share|forget|hesitate|press)\b",
     )
 });
 /// A login page says these too.
@@ -84,14 +92,18 @@ fn said(result: &ExecutionResult) -> impl Iterator<Item = &String> {
 
 /// A variable's value may have any word in it.
 fn complains(text: &str, template: &Template) -> bool {
-    COMPLAINS.is_match(&template.text(text))
+    COMPLAINS.is_match(&PLEADS.replace_all(&template.text(text), " "))
 }
 
 pub(super) fn confirmation<'a>(
     result: &'a ExecutionResult,
     template: &Template,
 ) -> Option<&'a String> {
-    said(result).find(|text| CONFIRMS.is_match(&template.text(text)) && !complains(text, template))
+    said(result).find(|text| {
+        let plain = template.text(text);
+        CONFIRMS.find(&plain).is_some_and(|word| !DEFERS.is_match(&plain[..word.start()]))
+            && !complains(text, template)
+    })
 }
 
 /// With `*` for the numbers, and for the variables, which a site may respell.
@@ -100,12 +112,16 @@ fn generalised(text: &str) -> String {
     SERIAL.replace_all(&ANY.replace_all(text, "*"), "*").into_owned()
 }
 
-fn has_pieces(text: &str, wanted: &str) -> bool {
-    let mut rest = folded(text);
+/// Whether the text has the wanted pieces, and nothing before their end that denies or defers them.
+fn affirms(text: &str, wanted: &str, variables: &Variables) -> bool {
+    let text = folded(text);
     let pieces = wanted.split('*').filter(|piece| piece.contains(char::is_alphanumeric));
-    pieces
+    let end = pieces
         .map(folded)
-        .all(|piece| rest.find(&piece).map(|at| rest.drain(..at + piece.len()).count()).is_some())
+        .try_fold(0, |from, piece| text[from..].find(&piece).map(|at| from + at + piece.len()));
+    let doubts = |text: &str| COMPLAINS.find_iter(text).chain(DEFERS.find_iter(text)).count();
+    let harmless: usize = variables.values().map(String::as_str).chain([wanted]).map(doubts).sum();
+    end.is_some_and(|end| doubts(&text[..end]) <= harmless)
 }
 
 fn is_at(url: &str, wanted: &str) -> bool {
@@ -151,14 +167,19 @@ impl Expectation {
     ) -> Verdict {
         let fill = |text: &String| substitute(text, |name| variables.get(name));
         let complaint = said(result).find(|text| complains(text, template));
+        let texts = || said(result).map(String::as_str).chain(shown.lines());
         let is_confirmed = |wanted: &str| {
-            let mut texts = said(result).map(String::as_str).chain(shown.lines());
-            // "Not saved" has "saved" in it.
-            texts.any(|text| {
-                has_pieces(text, wanted)
+            texts().any(|text| {
+                affirms(text, wanted, variables)
                     && (COMPLAINS.is_match(wanted) || !complains(text, template))
             })
         };
+        let may_be_confirmed = confirmation(result, template).is_some()
+            || self
+                .text
+                .iter()
+                .map(fill)
+                .any(|wanted| texts().any(|text| affirms(text, &wanted, variables)));
         let has_strayed = self.page.is_none() && path_of(&result.trace.url_before) != path_of(url);
         let is_reworded = confirmation(result, template)
             .is_some_and(|text| CONFIRMS.is_match(&GREETS.replace_all(text, "")));
@@ -182,10 +203,7 @@ impl Expectation {
         };
         match complaint {
             // Beside a confirmation, a complaint may be about something else.
-            Some(text)
-                if !said(result).any(|text| FALTERS.is_match(text))
-                    && confirmation(result, template).is_none() =>
-            {
+            Some(text) if !said(result).any(|text| FALTERS.is_match(text)) && !may_be_confirmed => {
                 Verdict::Refused(format!("{cause}, and it says {text:?}"))
             }
             Some(text) => Verdict::Unmet(format!("{cause}, and it says {text:?}")),

@@ -20,8 +20,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::action::Variables;
+use crate::disk::replace_file;
 use crate::secrets::{names_in, substitute};
-use crate::store::replace_file;
 use crate::text::decoded;
 use crate::{Action, Error, ErrorKind, Reading, Result};
 

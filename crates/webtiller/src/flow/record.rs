@@ -98,7 +98,7 @@ impl Session {
     pub fn flow_with(&self, offset: usize, variables: BTreeMap<String, String>) -> Result<Flow> {
         self.0.boundary.remember(&variables)?;
         let trajectory = self.trajectory();
-        crate::agent::settings::in_range("the offset", offset, 0, trajectory.len())?;
+        crate::error::in_range("the offset", offset, 0, trajectory.len())?;
         let mut recorder = Recorder::new(self);
         trajectory[offset..].iter().try_for_each(|step| recorder.add(step))?;
         // Again, now that it is known which values were typed.

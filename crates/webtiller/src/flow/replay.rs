@@ -82,8 +82,8 @@ pub struct Replay<'a> {
     number: usize,
     /// The ids of the buttons that were pressed to clear the way.
     put_away: HashSet<String>,
-    /// Whether the fields filled since the last button are those of a login.
-    is_logging_in: Option<bool>,
+    /// Of each field that was filled since the last button, whether it is a password.
+    filled: Vec<bool>,
     result: FlowResult,
 }
 
@@ -114,7 +114,7 @@ impl Session {
             progress: Box::new(|_, _| {}),
             number: 0,
             put_away: HashSet::new(),
-            is_logging_in: None,
+            filled: Vec::new(),
             result,
         }
     }
@@ -273,9 +273,8 @@ impl<'a> Replay<'a> {
                     | File
             )
         };
-        let has_effects =
-            action.commits() || matches!(action, Action::EvaluateJs { .. } | Action::Drag(_));
-        self.result.uncertain = has_effects && !done.error.as_ref().is_some_and(was_refused);
+        self.result.uncertain =
+            action.may_have_effects() && !done.error.as_ref().is_some_and(was_refused);
         done.succeeded()
     }
 
@@ -402,22 +401,23 @@ impl<'a> Replay<'a> {
             url = page.url;
         }
         let confirmed = confirmation(&done, &template).cloned();
-        let trace = &done.trace;
-        if matches!(
-            done.action,
-            Action::Fill(_) | Action::SelectDropdownOption { .. } | Action::Check { .. }
-        ) {
-            *self.is_logging_in.get_or_insert(false) |=
-                trace.element.as_ref().is_some_and(|field| field.is_password);
-        }
-        let is_logging_in = self.is_logging_in.take_if(|_| done.action.commits());
-        // A search has its values in the address.
-        let has_sent_a_form =
-            is_logging_in == Some(false) && trace.url_before != url && !url.contains('?');
-        self.result.has_committed |=
-            has_sent_a_form || confirmed.is_some() && is_logging_in != Some(true);
+        self.note_commitment(&done, &url, confirmed.is_some());
         self.result.confirmation = confirmed.or(self.result.confirmation.take());
         Ok(())
+    }
+
+    /// A login commits nothing, and nor does a search, which has its values in the address.
+    fn note_commitment(&mut self, done: &ExecutionResult, url: &str, is_confirmed: bool) {
+        let trace = &done.trace;
+        if matches!(done.action, Action::Fill(_) | Action::SelectDropdownOption { .. }) {
+            self.filled.push(trace.element.as_ref().is_some_and(|field| field.is_password));
+        }
+        let sent =
+            if done.action.commits() { std::mem::take(&mut self.filled) } else { Vec::new() };
+        let is_a_login = matches!(sent[..], [true] | [false, true]);
+        let has_sent_a_form = !sent.is_empty() && trace.url_before != url && !url.contains('?');
+        let has_posted = trace.has_posted && !matches!(done.action, Action::Goto { .. });
+        self.result.has_committed |= !is_a_login && (has_posted || has_sent_a_form || is_confirmed);
     }
 
     /// The agent's own actions take the step's place.

@@ -44,6 +44,11 @@ pub(super) struct Mailbox {
 
 pub(super) struct Inbox(async_imap::Session<TlsStream<TcpStream>>);
 
+fn variables() -> [Option<String>; 3] {
+    ["WEBTILLER_MAIL_ADDRESS", "WEBTILLER_MAIL_PASSWORD", "WEBTILLER_IMAP_URL"]
+        .map(settings::plain_variable)
+}
+
 fn failed(cause: impl Display) -> Error {
     Error::new(
         ErrorKind::Inbox,
@@ -54,9 +59,13 @@ fn failed(cause: impl Display) -> Error {
 }
 
 impl Mailbox {
+    /// Even in part.
+    pub fn is_configured() -> bool {
+        variables().iter().any(Option::is_some)
+    }
+
     pub fn from_environment() -> Result<Self> {
-        let [address, password, server] = ["MAIL_ADDRESS", "MAIL_PASSWORD", "IMAP_URL"]
-            .map(|name| settings::plain_variable(&format!("WEBTILLER_{name}")));
+        let [address, password, server] = variables();
         let address = address.filter(|text| {
             text.contains('@')
                 && text.chars().all(|each| each.is_ascii_graphic() && !"\"\\".contains(each))

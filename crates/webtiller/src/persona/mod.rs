@@ -12,7 +12,8 @@ pub use sms::Sms;
 use sms::Twilio;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use crate::store::{Record, Stored, random_pick};
+use crate::random::random_pick;
+use crate::store::{Record, Stored};
 use crate::{Credentials, Error, ErrorKind, Result, Vault, settings};
 
 const POLL_PAUSE: Duration = Duration::from_secs(1);
@@ -278,6 +279,15 @@ async fn pause_before(deadline: Instant) -> bool {
     let left = deadline.saturating_duration_since(Instant::now());
     sleep(POLL_PAUSE.min(left)).await;
     !left.is_zero()
+}
+
+/// For `doctor`: logs in to the mailbox, if any of its variables is set.
+pub(crate) async fn check_mail() -> Result<String> {
+    if !Mailbox::is_configured() {
+        return Ok("not set up; only a persona's email needs it".to_owned());
+    }
+    within(Instant::now(), "the mail server", Mailbox::from_environment()?.open()).await?;
+    Ok("the mailbox opens".to_owned())
 }
 
 async fn within<T>(

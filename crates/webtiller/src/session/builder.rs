@@ -11,7 +11,7 @@ use crate::{Decider, Dialogs, Error, Persona, Proxy, Result, Vault, settings};
 
 pub(super) const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 3600);
 
-/// The settings of a [`Session`]. `docs/session.md` describes each.
+/// The settings of a [`Session`]. `docs/reference/settings.md` describes each.
 #[derive(Clone, Default)]
 #[must_use]
 pub struct SessionBuilder {

@@ -53,6 +53,7 @@ pub(crate) struct Trace {
     pub url_after: String,
     /// Of an action that may commit something.
     pub news: Option<News>,
+    pub has_posted: bool,
 }
 
 impl Trace {
@@ -120,6 +121,7 @@ impl Session {
                 let outcome =
                     Box::pin(self.perform_traced(&page, &action, target.as_ref(), &mut trace))
                         .await;
+                trace.has_posted = page.has_posted();
                 if action == Action::Reload && outcome.is_ok() && page.tab_count() == 1 {
                     self.0.boundary.exposure.forget_scripts();
                 }

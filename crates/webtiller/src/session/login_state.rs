@@ -78,6 +78,6 @@ pub(super) fn read(path: &Path) -> Result<StorageState> {
 
 fn write(path: &Path, state: &StorageState) -> Result<()> {
     let json = json!({"version": VERSION, "cookies": state.cookies, "origins": state.origins});
-    crate::store::replace_file(path, format!("{json:#}\n").as_bytes())
+    crate::disk::replace_file(path, format!("{json:#}\n").as_bytes())
         .map_err(|error| Error::file(path, "written", error))
 }

@@ -1,4 +1,5 @@
 //! A session's settings in JSON, as Python and the server are given them.
+//! `docs/reference/settings.md` is made from this.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,25 +15,46 @@ use serde::Deserialize;
 #[serde(deny_unknown_fields)]
 #[doc(hidden)]
 pub struct SessionOptions {
+    /// On by default.
     headless: Option<bool>,
+    /// By default 1280. An attached browser keeps its own size unless one is given.
     viewport_width: Option<u32>,
+    /// By default 720.
     viewport_height: Option<u32>,
+    /// By default `WEBTILLER_BROWSER`, else the headless shell where installed, else Chromium,
+    /// Chrome or Edge. Its sandbox is off only for root.
     executable_path: Option<PathBuf>,
+    /// Further arguments for the browser.
     chrome_args: Option<Vec<String>>,
+    /// Attaches to a running browser, uses its tabs and leaves them open.
     cdp_url: Option<String>,
+    /// A profile that lasts. One browser at a time may use it.
     user_data_dir: Option<PathBuf>,
+    /// Cookies and local storage to start with.
     storage_state: Option<PathBuf>,
+    /// Read at the start if it exists, and written at the stop.
     cookie_file: Option<PathBuf>,
+    /// Sent to every site.
     user_agent: Option<String>,
+    /// Sent with every request, to every site.
     extra_http_headers: Option<BTreeMap<String, String>>,
+    /// A URL, or `{"server", "username", "password", "bypass"}`. `True` takes `WEBTILLER_PROXY`.
     proxies: Option<Proxies>,
+    /// Patterns of the only sites that may be opened.
     allowed_domains: Option<Vec<String>>,
+    /// Patterns of sites that may not be opened.
     prohibited_domains: Option<Vec<String>>,
+    /// By default `WEBTILLER_HOME/downloads`. No file is overwritten.
     downloads_path: Option<PathBuf>,
+    /// `"accept"`, the default, or `"dismiss"`. Leaving a page is always accepted.
     dialogs: Option<Dialogs>,
+    /// One limit in place of 10 s to navigate, 15 s for an element and 45 s for a script.
     timeout_ms: Option<u64>,
+    /// Secrets for `{{name}}` in typed text, masked in all that the session returns.
     sensitive_data: Option<SensitiveData>,
+    /// Fills `{{vault.password}}` and its like.
     vault: Option<String>,
+    /// Whose messages are read. Its vault serves unless another is given.
     persona: Option<String>,
 }
 
@@ -84,6 +106,11 @@ impl Proxies {
                     WARNED.call_once(|| eprintln!("webtiller: proxies=True has no effect, because WEBTILLER_PROXY is not set"));
                 }
                 configured.as_deref().map(Proxy::new)
+            }
+            Self::Url(country) if country.len() == 2 => {
+                return Err(Error::invalid(
+                    "webtiller has no proxies by country; give your own proxy's URL",
+                ));
             }
             Self::Url(url) => Some(Proxy::new(&url)),
             Self::One(proxy) => Some(proxy),

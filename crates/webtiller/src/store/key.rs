@@ -12,6 +12,7 @@ use super::{lock, random_bytes, records_in, replace_file};
 use crate::{Error, ErrorKind, Result, settings};
 
 const VARIABLE: &str = "WEBTILLER_VAULT_KEY";
+const FILE_VARIABLE: &str = "WEBTILLER_VAULT_KEY_FILE";
 
 pub(super) fn cipher() -> Result<XChaCha20Poly1305> {
     let (source, text) = find()?;
@@ -29,12 +30,19 @@ pub(super) fn cipher() -> Result<XChaCha20Poly1305> {
     })
 }
 
+/// Of a key that the environment names. It makes none.
+pub(crate) fn check_given_key() -> Result<()> {
+    let is_given =
+        [VARIABLE, FILE_VARIABLE].into_iter().any(|name| settings::plain_variable(name).is_some());
+    if is_given { cipher().map(drop) } else { Ok(()) }
+}
+
 /// Where the key is, and the key.
 fn find() -> Result<(String, String)> {
     if let Some(key) = settings::plain_variable(VARIABLE) {
         return Ok((VARIABLE.to_owned(), key));
     }
-    if let Some(path) = settings::plain_variable("WEBTILLER_VAULT_KEY_FILE") {
+    if let Some(path) = settings::plain_variable(FILE_VARIABLE) {
         return read_file(&PathBuf::from(path));
     }
     let home = settings::home();

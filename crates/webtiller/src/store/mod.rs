@@ -6,10 +6,10 @@
 
 mod key;
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io;
 use std::marker::PhantomData;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,9 +17,12 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use chacha20poly1305::aead::{Aead, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+pub(crate) use key::check_given_key;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::disk::{create_private_folder, replace_file};
+use crate::random::random_bytes;
 use crate::{Error, ErrorKind, Result, settings};
 
 const VERSION: u64 = 1;
@@ -79,9 +82,7 @@ impl<T: Stored> Record<T> {
     }
 
     pub fn new_id() -> Result<String> {
-        Ok(random_bytes::<4>()?
-            .iter()
-            .fold(format!("{}_", T::KIND), |id, byte| format!("{id}{byte:02x}")))
+        Ok(format!("{}_{:08x}", T::KIND, u32::from_le_bytes(random_bytes()?)))
     }
 
     pub fn ids() -> Vec<String> {
@@ -220,42 +221,4 @@ fn lock(path: &Path) -> Result<File> {
         file.lock().map(|()| file)
     };
     take().map_err(|error| Error::file(path, "locked", error))
-}
-
-/// Replaces a file in one move, with one that only its owner can read.
-pub(crate) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = std::path::absolute(path)?;
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(&path)?;
-    File::open(folder)?.sync_all()
-}
-
-pub(crate) fn random_bytes<const N: usize>() -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map_err(|error| {
-        Error::new(
-            ErrorKind::Vault,
-            format!("the system gives no random numbers ({error}); check /dev/urandom"),
-        )
-    })?;
-    Ok(bytes)
-}
-
-/// One of the items, each as likely as any other.
-pub(crate) fn random_pick<T: Copy>(items: &[T]) -> Result<T> {
-    Ok(items[(u64::from_le_bytes(random_bytes()?) % items.len() as u64) as usize])
-}
-
-pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(path)
-}
-
-/// A path that nobody can foresee, in the system's temporary folder. Nothing is made there yet.
-pub(crate) fn temporary_folder() -> Result<PathBuf> {
-    let name = format!("webtiller-run-{:032x}", u128::from_le_bytes(random_bytes()?));
-    Ok(std::env::temp_dir().join(name))
 }

@@ -34,6 +34,7 @@ const PARAMETERS: &[(&str, &str, &str)] = &[
 ];
 
 /// browser-use scrolls in pages, of about this many pixels.
+const USUAL_WAIT_MS: u64 = 3000;
 const PAGE_PIXELS: f64 = 700.0;
 
 pub(super) fn names_for(alias: &str) -> &'static [&'static str] {
@@ -73,6 +74,9 @@ pub(super) fn translate(name: &str, parameters: &mut Map<String, Value>) -> Stri
         if let Some(value) = parameters.shift_remove(*theirs) {
             parameters.insert((*ours).to_owned(), value);
         }
+    }
+    if name == "wait" {
+        parameters.entry("time_ms").or_insert(USUAL_WAIT_MS.into());
     }
     if name == "done" {
         parameters.entry("success").or_insert(true.into());

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::toolbox::MAX_CONTENT_CHARS;
 use super::{Call, ToolResult, Toolbox};
-use crate::store::create_private_folder;
+use crate::disk::create_private_folder;
 use crate::text::{counted, decoded};
 use crate::{Error, ErrorKind, Result};
 

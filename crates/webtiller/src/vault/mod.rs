@@ -8,8 +8,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 pub(crate) use totp::current_code;
 
+use crate::random::random_pick;
 use crate::secrets::site::{parse_site_url, site_of};
-use crate::store::{Record, Stored, random_pick};
+use crate::store::{Record, Stored};
 use crate::{Error, ErrorKind, Result, settings};
 
 const PASSWORD_LENGTHS: std::ops::RangeInclusive<usize> = 8..=1024;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use conversation::Conversation;
 
-use crate::store::{create_private_folder, temporary_folder};
+use crate::disk::{create_private_folder, temporary_folder};
 use crate::{AgentRun, AgentSettings, AgentStep, ChatRequest, Error, Result};
 
 pub(super) struct Recorder {
