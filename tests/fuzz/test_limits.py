@@ -26,6 +26,15 @@ def nested(levels):
     return json.loads("[" * levels + "]" * levels)
 
 
+def many(count):
+    return {f"name{number}": f"value {number}" for number in range(count)}
+
+
+def doubling(levels):
+    unions = {f"d{n}": {"anyOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(levels)}
+    return {"$ref": "#/$defs/d0", "$defs": unions | {f"d{levels}": {"type": "object"}}}
+
+
 def sparse(path, size):
     with path.open("wb") as file:
         file.truncate(size)
@@ -44,6 +53,11 @@ def flow(folder, *steps):
     steps=(lambda s: s.act_until_done("click Save", 1001), "1000"),
     question=(lambda s: s.check("é" * 20_001), "20000"),
     options=(lambda s: s.choose("Which?", [str(n) for n in range(10_001)]), "10000"),
+    option=(lambda s: s.choose("Which?", ["a", "é" * 2001]), "2000"),
+    selector=(lambda s: s.execute(type="click", selector=":is(" * 1300), "5000"),
+    variables=(lambda s: s.act("click Save", variables=many(501)), "500"),
+    secrets=(lambda _: Session(sensitive_data=many(1001)), "1000"),
+    schema=(lambda _: Agent("Go", llm=Model(done()), output_model_schema=doubling(40)), "100000"),
     wait=(lambda s: s.execute(type="wait", time_ms=30_001), "30000"),
     chord=(lambda s: s.execute(type="press_key", key="+".join("abcdefghi")), "8"),
     address=(lambda s: s.execute(type="goto", url="about:blank#" + "a" * 2 * MIB), "2 MiB"),

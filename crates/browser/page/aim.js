@@ -13,7 +13,7 @@ import {
 } from "./geometry.js";
 import { elementOf, hasStayedPut, nodeOf } from "./identity.js";
 import { sketch } from "./names.js";
-import { isDisabled, labelsOf, labelStandsIn } from "./roles.js";
+import { editorAround, isDisabled, labelsOf, labelStandsIn } from "./roles.js";
 
 /** @import {Point} from "./geometry.js" */
 
@@ -38,6 +38,7 @@ const GUARD_MS = 5000;
 export const surfaceOf = (control) =>
   (labelStandsIn(control) &&
     labelsOf(control).find((label) => label.checkVisibility() && drawnBoxes(label).length)) ||
+  editorAround(control) ||
   control;
 
 /** @type {(element: Element, attempt?: number) => void} */
@@ -55,7 +56,11 @@ export function requireEnabled(element) {
 
 /** @type {(control: Element, surface: Element) => (hit: Element | null) => boolean} */
 const acceptsFor = (control, surface) => (hit) =>
-  !!hit && (reaches(hit, control) || hit === surface || dresses(hit, control));
+  !!hit &&
+  (reaches(hit, control) ||
+    hit === surface ||
+    (surface === editorAround(control) && encloses(surface, hit)) ||
+    dresses(hit, control));
 
 /** @param {Element} surface Points on each line of it. */
 function spotsOn(surface) {

@@ -40,7 +40,7 @@ export function reaches(hit, control) {
 
 /**
  * Whether `hit` is in something with a job of its own, such as a card's Delete or a chip's cross.
- * One that has the control's name is where the control keeps its listener.
+ * One that has the control's name, or is most of it and has no role, is where the control keeps its listener.
  * @type {(hit: Element | null, control: Element) => boolean}
  */
 export function hitsInnerControl(hit, control) {
@@ -53,6 +53,7 @@ export function hitsInnerControl(hit, control) {
   return (
     !!inner &&
     inner !== control &&
+    !!(roleOf(inner) || !wrapsOnly(control, inner)) &&
     nameOf(inner, roleOf(inner)) !== nameOf(control, roleOf(control))
   );
 }

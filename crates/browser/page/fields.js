@@ -18,7 +18,7 @@ import { purposeOf } from "./forms.js";
 import { elementAt, pointIn, viewportBox, within } from "./geometry.js";
 import { elementOf, keyFor, nodeOf } from "./identity.js";
 import { nameOf, sketch } from "./names.js";
-import { checkedState, isEditor, isTextField, roleOf, takesText } from "./roles.js";
+import { checkedState, editorAround, isEditor, isTextField, roleOf, takesText } from "./roles.js";
 import { textOf, tidy } from "./text.js";
 
 const PICKED_TYPES = /^(date|time|datetime-local|month|week|color|range)$/;
@@ -219,6 +219,7 @@ export function beginTyping(key, { replace, length, shown_as: shownAs, confined 
     empty: !before,
     split,
     editor: isEditor(field),
+    keeps_selection: !!editorAround(field),
     multiline: !(field instanceof HTMLInputElement),
     hears_keys:
       askPage("keys", document) ||

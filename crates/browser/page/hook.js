@@ -225,6 +225,7 @@
   answer("pointer", (element) => listensFor(element, POINTER, REACT_POINTER));
   answer("keys", (element) => listensFor(element, ["keydown", "keypress", "keyup"], []));
   answer("wheel", (element) => listensFor(element, ["wheel", "mousewheel"], ["onWheel"]));
+  answer("load", (element) => listensFor(element, ["load"], []));
   answer("busy", () => pending > 0);
   answer("begin", () => {
     action++;

@@ -10,12 +10,13 @@ import {
   rootOf,
   shadowOf,
 } from "./dom.js";
-import { labelsOf, takesText } from "./roles.js";
+import { editorAround, isEditor, labelsOf, takesText } from "./roles.js";
 import { clipped, textOf, tidy } from "./text.js";
 
 const MAX_NAME = 200;
 const FIELDS = "input:not([type=hidden]), select, textarea, [contenteditable]";
 const FIELD_ROLES = /^(textbox|searchbox|combobox|listbox|slider|spinbutton)$/;
+const TAB_CLASS = /(^|[\s_-])tab(?![\s_-](pane|content))($|[\s_-])/;
 const ICON_CLASS =
   /(?:^|\s)(?:fa|bi|mdi|ti|ri|lucide|glyphicon|octicon|(?:\w+-)?icon)[-_]+([\w-]+)/g;
 const ICON_STYLE = /^(solid|regular|light|fw|lg|sm|xs|\dx|only|button|left|right|small|large)$/;
@@ -88,7 +89,10 @@ export function adjacentText(field, after) {
 function iconWords(element) {
   if (!element.firstElementChild && !element.className && element.localName !== "img") return "";
   const parts = [element, ...element.querySelectorAll("i, span, svg, use, img")].slice(0, 6);
-  const words = parts.flatMap((part) => [
+  const shown = parts.filter(
+    (part) => part === element || getComputedStyle(part).display !== "none",
+  );
+  const words = shown.flatMap((part) => [
     ...[...attribute(part, "class").matchAll(ICON_CLASS)].map((match) => match[1]),
     attribute(part, "data-icon"),
     part.localName === "use"
@@ -109,19 +113,44 @@ function hostName(element) {
   return authoredName(root.host) || labels.join(" ") || attribute(root.host, "label");
 }
 
-/** A list that a script draws beside a hidden `<select>` has that one's label. @param {Element} list */
-function replacedSelectName(list) {
-  const select = lineage(list)
-    .take(3)
+/**
+ * A list or an editor that a script draws beside a hidden field has that one's label.
+ * @type {(widget: Element, replaced: string, levels: number) => string}
+ */
+function replacedFieldName(widget, replaced, levels) {
+  const field = lineage(widget)
+    .take(levels)
     .map((each) => each.previousElementSibling)
-    .find((each) => each?.localName === "select");
-  if (!select || isShown(select)) return "";
-  return (
-    authoredName(select) ||
-    labelsOf(select)
-      .map((label) => contentName(label, select))
-      .join(" ")
-  );
+    .find((each) => each && matches(each, replaced));
+  if (!field || isShown(field)) return "";
+  // A hidden input has no `labels`.
+  const named = field.id
+    ? rootOf(field).querySelectorAll(`label[for="${CSS.escape(field.id)}"]`)
+    : [];
+  const labels = named.length ? [...named] : labelsOf(field);
+  return authoredName(field) || labels.map((label) => contentName(label, field)).join(" ");
+}
+
+/** A code editor's textarea cannot be labelled, so a label for nothing stands above it. @param {Element} control */
+function codeEditorName(control) {
+  const editor = editorAround(control);
+  for (const each of editor ? lineage(editor).take(8) : []) {
+    const before = each.previousElementSibling;
+    if (before?.querySelector("input:not([type=hidden]), select, textarea")) break;
+    const label = before?.localName === "label" ? before : before?.querySelector("label");
+    if (label instanceof HTMLLabelElement && !label.control) return contentName(label);
+  }
+  return "";
+}
+
+/** The header over a control that is alone in its cell. @param {Element} control */
+function columnName(control) {
+  const cell = control.closest("td");
+  const header = cell?.closest("table")?.querySelector("tr:has(> th + th)");
+  const row = cell?.parentElement;
+  if (!cell || !header || header === row || header.childElementCount !== row?.childElementCount)
+    return "";
+  return textOf(header.children[cell.cellIndex], MAX_NAME);
 }
 
 /** @type {(element: Element, role: string) => string} */
@@ -131,7 +160,8 @@ export function nameOf(element, role) {
   // A select-only combobox shows its value, which names it only as a last resort.
   const showsChoice = role === "combobox" && !takesText(element) && element.localName !== "select";
   const name =
-    (showsChoice ? replacedSelectName(element) : "") ||
+    (showsChoice ? replacedFieldName(element, "select", 3) : "") ||
+    codeEditorName(element) ||
     authoredName(element) ||
     labelsOf(element)
       .map((label) => contentName(label, element))
@@ -139,11 +169,13 @@ export function nameOf(element, role) {
     buttonValue(element) ||
     attribute(element, "alt") ||
     (isField ? "" : contentName(element)) ||
+    (isEditor(element) ? replacedFieldName(element, "textarea, input[type=hidden]", 10) : "") ||
     hostName(element) ||
     attribute(element, "title") ||
     placeholderOf(element) ||
     (isField || isToggle || element.localName === "input" ? adjacentText(element, isToggle) : "") ||
     (isToggle ? adjacentText(element, false) : "") ||
+    (isField || isToggle ? columnName(element) : "") ||
     (isField && !showsChoice ? "" : textOf(element, MAX_NAME) || generatedText(element)) ||
     element.querySelector("[title]")?.getAttribute("title") ||
     iconWords(element) ||
@@ -168,6 +200,9 @@ export function hintsOf(element, role) {
     isFieldRole(role) ? adjacentText(element, false) : "",
     element.hasAttribute("aria-label") && !isFieldRole(role) ? textOf(element, 40) : "",
     iconWords(element),
+    [element, parentOf(element)].some((each) => each && TAB_CLASS.test(attribute(each, "class")))
+      ? "tab"
+      : "",
     spelledOut([...identifiers, linkEnd, /^(text|button)$/.test(type) ? "" : type].join(" ")),
   ];
   return clipped(tidy([...new Set(words)].join(" ")), MAX_NAME);

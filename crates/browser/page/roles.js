@@ -102,6 +102,19 @@ export function labelStandsIn(control) {
   return !isShown(control) || tuckedAway || clip !== "auto" || clipPath !== "none";
 }
 
+/**
+ * A code editor draws its own text and selection, and takes keys through a speck of a textarea.
+ * @type {(control: Element) => Element | undefined}
+ */
+export function editorAround(control) {
+  if (!(control instanceof HTMLTextAreaElement) || control.offsetWidth > 2) return undefined;
+  const editor = control.parentElement;
+  if (!editor || editor.offsetWidth <= 2 || control.tabIndex < 0 || !control.checkVisibility())
+    return undefined;
+  const parts = [editor, ...editor.querySelectorAll("div, pre")].slice(0, 60);
+  return parts.some((each) => getComputedStyle(each).cursor === "text") ? editor : undefined;
+}
+
 /** @type {WeakMap<CSSStyleSheet, {rules: number, hosts: string[]}>} */
 const hoverHostsBySheet = new WeakMap();
 

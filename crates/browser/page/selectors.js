@@ -16,6 +16,9 @@ import { nameOf, sketch } from "./names.js";
 import { roleOf } from "./roles.js";
 import { folded, textOf, tidy } from "./text.js";
 
+// Chromium itself crashes on a selector that nests tens of thousands of times.
+const MAX_SELECTOR_CHARS = 5000;
+
 /** @typedef {Element | Document} SearchScope */
 
 /** @param {string} text */
@@ -78,7 +81,11 @@ function byRole(scope, query) {
 /** @type {(scopes: SearchScope[], part: string) => SearchScope[]} */
 function narrow(scopes, part) {
   const [, engine, rest = part] = part.match(/^(css=|xpath=|text=|role=|nth=|~)(.*)$/s) ?? [];
-  if (engine === "nth=") return [scopes.at(Number(rest)) ?? []].flat();
+  if (engine === "nth=") {
+    if (!/^\s*-?\d+$/.test(rest))
+      throw new SyntaxError("nth takes a whole number, and -1 is the last");
+    return [scopes.at(Number(rest)) ?? []].flat();
+  }
   const engines = {
     "css=": byCss,
     "xpath=": byXpath,
@@ -96,8 +103,13 @@ function narrow(scopes, part) {
 
 /** @param {string} selector */
 export function matchesOf(selector) {
+  if (selector.length > MAX_SELECTOR_CHARS)
+    throw new Refusal(
+      "invalid_argument",
+      `the selector is too long; give up to ${MAX_SELECTOR_CHARS} characters`,
+    );
   liftedElements();
-  const parts = selector.match(/(?:"(?:\\.|[^"])*"|(?!>>)(?<!>(?=>)).)+/gs) ?? [];
+  const parts = selector.match(/(?:"(?:\\.|[^"\\])*"|(?!>>)(?<!>(?=>)).)+/gs) ?? [];
   try {
     return parts
       .map((part) => part.trim())

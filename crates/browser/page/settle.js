@@ -59,19 +59,32 @@ function isLoading() {
   return !parsed || performance.now() - parsed < LOAD_GRACE_MS;
 }
 
+/** A page may keep a part of itself hidden until a picture in it has arrived. */
+const awaitsPicture = () =>
+  [...document.images].some(
+    (image) =>
+      !image.complete &&
+      image.loading !== "lazy" &&
+      !image.checkVisibility() &&
+      askPage("load", image),
+  );
+
 /** Lets the tasks that are already queued run. */
 const nextTask = () => new Promise((resolve) => setTimeout(resolve));
 
 /** Returns whether the page asked for a download. @param {number} milliseconds The longest wait. */
 export async function settle(milliseconds) {
   lowerGuard();
-  const end = performance.now() + milliseconds;
+  const start = performance.now();
+  const end = start + milliseconds;
   let changedFrames = 0;
   await nextTask();
   while (performance.now() < end) {
     const changed = changesSeen !== (changesSeen = changeCount());
     if (isLoading()) await new Promise((resolve) => setTimeout(resolve, 4));
     else if (askPage("busy") || animations().some(isUnderway)) await nextFrame();
+    else if (!acted && performance.now() < start + LOAD_GRACE_MS && awaitsPicture())
+      await nextFrame();
     // Resize and intersection observers react to a change only after the next frame.
     else if (acted && changed && changedFrames++ < MAX_CHANGED_FRAMES) await nextFrame();
     else break;

@@ -72,7 +72,14 @@ export class Surroundings {
   /** @type {(control: Element) => string} */
   landmark = memoized((element) => {
     const parent = parentOf(element);
-    if (!matches(element, LANDMARKS)) return parent ? this.landmark(parent) : "";
+    if (!matches(element, LANDMARKS)) {
+      // A page's wrapper often has the word too, as in "has-sidebar".
+      const isSidebar =
+        matches(element, "[class*=sidebar i], [id*=sidebar i]") &&
+        element.clientWidth < innerWidth / 3;
+      const outer = parent ? this.landmark(parent) : "";
+      return outer || (isSidebar ? "aside" : "");
+    }
     const kind = attribute(element, "role") || element.localName;
     return `${attribute(element, "aria-label")} ${kind}`.trim();
   });

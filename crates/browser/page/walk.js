@@ -7,6 +7,7 @@ import { liftedElements, watchRoot } from "./changes.js";
 import { childrenOf, matches, parentOf, shadowOf, UNDRAWN } from "./dom.js";
 import { areaOf, drawnBoxes, intersection, overlaps, viewportBox, within } from "./geometry.js";
 import {
+  editorAround,
   hoverHosts,
   isEditor,
   isList,
@@ -162,7 +163,7 @@ export class Walk {
     const tag = element.localName;
     if (UNDRAWN.has(tag) || tag === "area" || outer.depth > MAX_DEPTH) return;
     if (tag === "br") return this.#separate("\n");
-    const box = element.getBoundingClientRect();
+    const box = ((tag === "textarea" && editorAround(element)) || element).getBoundingClientRect();
     const boxless = !box.width && (!box.height || tag === "label");
     if (!wanted && !boxless && !overlaps(box, outer.clip.reach) && tag !== "body") {
       if (!overlaps(withOverflow(element, box), outer.clip.reach))
@@ -316,7 +317,8 @@ export class Walk {
     }
     // A tree's item holds its subtree, and a closed combobox may hold its list.
     scope.inControl = !!role && role !== "treeitem" && role !== "combobox";
-    const part = { control, surface: element, role, box, zone, end: 0, dropped: false };
+    const surface = editorAround(element) ?? element;
+    const part = { control, surface, role, box, zone, end: 0, dropped: false };
     this.parts.push(part);
     return part;
   }

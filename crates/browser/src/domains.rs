@@ -62,7 +62,7 @@ impl Pattern {
     fn parse(text: &str) -> Result<Self> {
         let invalid = || {
             Error::invalid(format!(
-                "{text:?} is not a domain pattern; write it as example.com, *.example.com or https://example.com:8443/docs"
+                "\"{text:.300}\" is not a domain pattern; write it as example.com, *.example.com or https://example.com:8443/docs"
             ))
         };
         let (scheme, rest) =

@@ -68,6 +68,8 @@ pub async fn as_json(response: Response) -> Response {
     let (head, body) = response.into_parts();
     let text = axum::body::to_bytes(body, 4096).await.unwrap_or_default();
     let said = Some(String::from_utf8_lossy(&text).into_owned()).filter(|text| !text.is_empty());
+    let is_too_large = head.status == StatusCode::PAYLOAD_TOO_LARGE;
+    let said = is_too_large.then(|| "the request is over 2 MiB; send less".to_owned()).or(said);
     let mut response =
         Failure::new(head.status, said.unwrap_or_else(|| head.status.to_string())).into_response();
     response

@@ -126,9 +126,12 @@ pub(crate) fn from_header(mut rows: Vec<Row>) -> Vec<Row> {
 /// A blank or repeated header gets its column's number.
 pub(crate) fn unique_names(header: Row) -> Row {
     let mut taken = HashSet::new();
-    let name = |(index, header): (usize, String)| match header.trim() {
-        name if !name.is_empty() && taken.insert(name.to_owned()) => name.to_owned(),
-        name => format!("{name}_{}", index + 1),
+    let name = |(index, header): (usize, String)| {
+        let mut name = header.trim().to_owned();
+        while name.is_empty() || !taken.insert(name.clone()) {
+            name = format!("{name}_{}", index + 1);
+        }
+        name
     };
     header.into_iter().enumerate().map(name).collect()
 }

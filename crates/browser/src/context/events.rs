@@ -261,7 +261,10 @@ fn track_request(tab: &mut TabState, activity: &mut Activity, method: &str, para
     activity.has_posted |= matches!(params.text("type"), "Document" | "XHR" | "Fetch")
         && matches!(params["request"].text("method"), "POST" | "PUT" | "PATCH" | "DELETE");
     match (method, params.text("type")) {
-        ("Network.requestWillBeSent", "Script" | "Stylesheet") => {
+        // A worker's script has no loader, and its end is reported only to the worker.
+        ("Network.requestWillBeSent", "Script" | "Stylesheet")
+            if !params.text("loaderId").is_empty() =>
+        {
             activity.resources.insert(request.to_owned());
         }
         ("Network.requestWillBeSent", "Document") if params.text("frameId") == tab.id => {

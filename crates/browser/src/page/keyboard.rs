@@ -141,6 +141,8 @@ impl Key {
     }
 }
 
+const MAX_CHORD_KEYS: usize = 8;
+
 /// `Control+Shift+A` gives its keys in the order that they go down.
 fn parse_chord(chord: &str) -> Result<Vec<Key>> {
     let (held, last) = match chord.strip_suffix('+') {
@@ -151,7 +153,12 @@ fn parse_chord(chord: &str) -> Result<Vec<Key>> {
         .split_terminator('+')
         .chain([last])
         .map(|name| if name == " " { name } else { name.trim() });
-    let keys: Option<Vec<_>> = names.take(8).map(Key::named).collect();
+    if names.clone().nth(MAX_CHORD_KEYS).is_some() {
+        return Err(Error::invalid(format!(
+            "a chord has up to {MAX_CHORD_KEYS} keys; use fill to type text"
+        )));
+    }
+    let keys: Option<Vec<_>> = names.map(Key::named).collect();
     keys.ok_or_else(|| Error::invalid("that is not a key; use a name such as Enter, ArrowDown or Control+A, and fill to type text"))
 }
 

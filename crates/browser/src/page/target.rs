@@ -27,7 +27,7 @@ impl fmt::Display for Target {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Id(id) => out.write_str(id),
-            Self::Selector(selector) => write!(out, "`{selector}`"),
+            Self::Selector(selector) => write!(out, "`{selector:.300}`"),
         }
     }
 }

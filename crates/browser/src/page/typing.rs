@@ -61,6 +61,8 @@ struct Focused {
     empty: bool,
     split: bool,
     editor: bool,
+    /// It goes by a selection of its own, and may not mirror its text in the field.
+    keeps_selection: bool,
     multiline: bool,
     hears_keys: bool,
 }
@@ -198,7 +200,10 @@ impl Page<'_> {
             // An editor learns of the new selection only from an event that follows it.
             field.world.call::<Value>("nextFrame", json!([])).await?;
         }
-        if !append && !focused.empty && !focused.split && (keyed || value.is_empty()) {
+        if !append && focused.keeps_selection {
+            self.strike("ControlOrMeta+a").await?;
+            self.strike("Backspace").await?;
+        } else if !append && !focused.empty && !focused.split && (keyed || value.is_empty()) {
             self.strike("Backspace").await?;
         }
         if focused.split || typing.slowly {

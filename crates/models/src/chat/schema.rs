@@ -261,8 +261,45 @@ fn mend(value: &mut Value, schema: &Value, root: &Value, unions: usize) {
     }
 }
 
+const MAX_ALTERNATIVES: usize = 100_000;
+
+/// References between unions let a small schema stand for exponentially many alternatives.
+fn has_few_alternatives(root: &Value) -> bool {
+    let (mut unread, mut budget) = (vec![root], MAX_ALTERNATIVES);
+    while let Some(node) = unread.pop() {
+        unread.extend(node.as_object().into_iter().flat_map(|fields| fields.values()));
+        unread.extend(node.as_array().into_iter().flatten());
+        let mut open = vec![node];
+        while let Some(schema) = open.pop() {
+            let target = schema["$ref"].as_str().and_then(|to| root.pointer(to.strip_prefix('#')?));
+            let lists = ["anyOf", "oneOf", "allOf"].map(|name| schema[name].as_array());
+            let single = ["not", "if", "then", "else"].map(|name| schema.get(name));
+            for inner in lists
+                .into_iter()
+                .flatten()
+                .flatten()
+                .chain(single.into_iter().flatten())
+                .chain(target)
+            {
+                let Some(left) = budget.checked_sub(1) else { return false };
+                budget = left;
+                open.push(inner);
+            }
+        }
+    }
+    true
+}
+
 /// Checks a value against the whole schema.
 pub fn validate(value: &Value, schema: &Value) -> Result<()> {
+    if !has_few_alternatives(schema) {
+        return Err(Error::new(
+            ErrorKind::InvalidSettings,
+            format!(
+                "the schema has over {MAX_ALTERNATIVES} alternatives once its references are followed; simplify it"
+            ),
+        ));
+    }
     let validator =
         jsonschema::options().should_validate_formats(true).build(schema).map_err(|error| {
             Error::new(

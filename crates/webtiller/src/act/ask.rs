@@ -15,6 +15,7 @@ use crate::{
 
 const PAGE_TEXT_CHARS: usize = 12_000;
 const MAX_QUESTION_CHARS: usize = 20_000;
+const MAX_OPTION_CHARS: usize = 2000;
 const MAX_OPTIONS: usize = 10_000;
 const NAME: &str = "answer";
 
@@ -110,10 +111,12 @@ impl<T> Ask<'_, T> {
         let labels: Vec<_> = self.question.labels().collect();
         if matches!(self.question, Question::Choice { .. })
             && (!(1..=MAX_OPTIONS).contains(&labels.len())
-                || labels.iter().any(|label| label.trim().is_empty()))
+                || labels.iter().any(|label| {
+                    label.trim().is_empty() || label.chars().count() > MAX_OPTION_CHARS
+                }))
         {
             return Err(Error::invalid(format!(
-                "give 1 to {MAX_OPTIONS} options, none of them blank"
+                "give 1 to {MAX_OPTIONS} options, none of them blank or over {MAX_OPTION_CHARS} characters"
             )));
         }
         let mut page = self.session.observe_unmasked(Some(PAGE_TEXT_CHARS)).await?;

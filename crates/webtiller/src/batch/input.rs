@@ -7,11 +7,14 @@ use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use crate::action::Variables;
+use crate::error::in_range;
 use crate::table::{self, Row, filled};
 use crate::text::nearest;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
+/// Each row has room for every key of every line.
+const MAX_JSON_KEYS: usize = 1000;
 /// The header is sought among this many rows.
 const MAX_TITLE_ROWS: usize = 20;
 
@@ -200,6 +203,7 @@ fn json_lines(text: &str, wanted: &[&String]) -> Result<Vec<Row>> {
         let mut row = Row::new();
         for (name, value) in fields {
             let column = names.insert_full(name).0;
+            in_range("the number of columns", column + 1, 1, MAX_JSON_KEYS)?;
             row.resize(row.len().max(column + 1), String::new());
             row[column] = serde_json::from_str::<Option<String>>(value.get())
                 .map_or_else(|_| value.get().to_owned(), Option::unwrap_or_default);

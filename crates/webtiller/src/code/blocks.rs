@@ -59,7 +59,7 @@ pub(super) fn read(reply: &str) -> Result<Blocks> {
     blocks.cells.retain(|code| !code.trim().is_empty());
     match blocks.cells.len() {
         0 => Err(unusable("it has no Python")),
-        count if count > MAX_CELLS || repeats_itself(reply) => {
+        count if count.max(blocks.named.len()) > MAX_CELLS || repeats_itself(reply) => {
             Err(unusable("it repeats itself, or has too many blocks"))
         }
         _ => Ok(blocks),

@@ -63,7 +63,7 @@ const NOUNS: &[(&str, Noun)] = &[
     ("field input textbox textarea", Noun::Field),
     ("checkbox radio switch", Noun::Toggle),
     ("dropdown drop-down", Noun::List),
-    ("box bar tab icon option item entry slider menu page section", Noun::Other),
+    ("box bar tab icon option item entry slider menu page section node", Noun::Other),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -109,6 +109,12 @@ impl Clause {
         if let Some(reordered) = with_its_place_last(text, tokens) {
             return Self::parse(&reordered);
         }
+        if let [rename, it, to, name @ ..] = tokens
+            && (rename.word.as_str(), to.word.as_str()) == ("rename", "to")
+            && is_one_of(&it.word, "it this")
+        {
+            return Self::parse(&format!("set name to {}", span(text, name)));
+        }
         let (verb, length) = verb_of(tokens);
         let object = &tokens[length..];
         let opening = plain(span(text, &tokens[..length]));
@@ -133,7 +139,9 @@ impl Clause {
             command: command_of(&plain(span(text, tokens))),
             object: words_of(object),
             pointing,
-            typing: if verb == Verb::Click && !text.contains(" typing ") {
+            typing: if matches!(verb, Verb::Click | Verb::Check | Verb::Uncheck)
+                && !text.contains(" typing ")
+            {
                 Vec::new()
             } else {
                 assignments(text, object, verb)
@@ -276,6 +284,9 @@ pub(super) fn ordinal_of(word: &str) -> Option<isize> {
 fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
     let mut readings = Vec::new();
     let mut add = |value: &[Token], field: &[Token], prior: f64| {
+        if field.len() > MAX_FIELD_TOKENS {
+            return;
+        }
         let value = match value {
             [Token { literal: Some(literal), .. }] => literal,
             // A cut that leaves quotes in the value is seldom meant.
@@ -296,7 +307,7 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
         let describes =
             ["the ", "my "].iter().any(|article| value.starts_with(article)) || has_remark(value);
         let prior = if describes && prior < 1.0 { prior - 3.0 } else { prior };
-        if field.len() <= MAX_FIELD_TOKENS && (!value.is_empty() || prior >= 1.0) {
+        if !value.is_empty() || prior >= 1.0 {
             readings.extend(references(field).into_iter().map(|reading| Reading {
                 value: Some(value.to_owned()),
                 prior,
@@ -309,7 +320,11 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
         return readings;
     }
     let value_first = if verb == Verb::Set { -0.3 } else { 0.3 };
-    for (at, token) in tokens.iter().enumerate() {
+    let has_joint = tokens
+        .iter()
+        .any(|each| is_one_of(&each.word, "in into as to with is") || each.raw.ends_with(':'));
+    let is_near_an_end = |at: usize| at.min(tokens.len() - at) <= 2 * MAX_FIELD_TOKENS;
+    for (at, token) in tokens.iter().enumerate().filter(|(at, _)| is_near_an_end(*at)) {
         let (before, after) = (&tokens[..at], &tokens[at + 1..]);
         if token.literal.is_some()
             || token.raw.contains(|each: char| each.is_ascii_digit() || each == '@')
@@ -359,9 +374,6 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
             add(after, &tokens[..=at], 0.3);
         }
         // "Enter the city Bergen" has nothing between the two.
-        let has_joint = tokens
-            .iter()
-            .any(|each| is_one_of(&each.word, "in into as to with is") || each.raw.ends_with(':'));
         if !has_joint
             && (matches!(verb, Verb::Type | Verb::Set)
                 || after[0].raw.starts_with(char::is_uppercase))

@@ -55,6 +55,9 @@ pub(super) struct Expectation {
     /// A confirmation that appears.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    /// The path at which it was confirmed without moving. Reaching that is no straying.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmed_at: Option<String>,
     /// The page changes in some way.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub change: bool,
@@ -143,9 +146,11 @@ impl Expectation {
         let trace = &result.trace;
         let is_by_the_page = result.action.commits() || result.action.locator().is_some();
         let has_moved = is_by_the_page && path_of(&trace.url_before) != path_of(&trace.url_after);
-        let page = has_moved.then(|| generalised(&template.text(&path_of(&trace.url_after))));
+        let path = generalised(&template.text(&path_of(&trace.url_after)));
+        let page = has_moved.then(|| path.clone());
         let text = confirmation(result, template).map(|text| generalised(&template.text(text)));
         Self {
+            confirmed_at: (!has_moved && text.is_some()).then_some(path),
             change: page.is_none()
                 && text.is_none()
                 && trace.news.as_ref().is_some_and(|news| news.changed),
@@ -180,7 +185,9 @@ impl Expectation {
                 .iter()
                 .map(fill)
                 .any(|wanted| texts().any(|text| affirms(text, &wanted, variables)));
-        let has_strayed = self.page.is_none() && path_of(&result.trace.url_before) != path_of(url);
+        let has_strayed = self.page.is_none()
+            && path_of(&result.trace.url_before) != path_of(url)
+            && !self.confirmed_at.as_ref().is_some_and(|path| is_at(url, path));
         let is_reworded = confirmation(result, template)
             .is_some_and(|text| CONFIRMS.is_match(&GREETS.replace_all(text, "")));
         let wrong_page = self.page.as_ref().map(fill).filter(|page| !is_at(url, page));

@@ -23,9 +23,11 @@ use source::{Source, Sources};
 use webtiller_browser::{Field, Typing};
 
 use crate::action::Variables;
+use crate::error::in_range;
 use crate::{Error, ErrorKind, Persona, Result, Text, Vault};
 
-/// A batch gives each row new variables, and the oldest are long off the page.
+const MAX_SECRETS: usize = 1000;
+/// In a long session, the oldest values are long off the page.
 const MAX_REMEMBERED_VARIABLES: usize = 500;
 
 /// `{{name}}`, or browser-use's `<secret>name</secret>`.
@@ -53,6 +55,7 @@ impl Boundary {
         vault: Option<Vault>,
         persona: Option<Persona>,
     ) -> Result<Loan> {
+        in_range("the number of secrets", secrets.len(), 0, MAX_SECRETS)?;
         let source = Arc::new(Source::new(secrets, vault, persona)?);
         for secret in secrets {
             Arc::make_mut(&mut self.secrets.lock()).add(&secret.name, &secret.value)?;
@@ -94,6 +97,7 @@ impl Boundary {
     }
 
     pub fn remember(&self, variables: &Variables) -> Result<()> {
+        in_range("the number of variables", variables.len(), 0, MAX_REMEMBERED_VARIABLES)?;
         let mut known = self.variables.lock();
         variables.iter().try_for_each(|(name, value)| known.add(name, value))?;
         known.keep_newest(MAX_REMEMBERED_VARIABLES);

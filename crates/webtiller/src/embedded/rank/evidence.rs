@@ -28,7 +28,7 @@ static INCIDENTAL: LazyLock<Words> = LazyLock::new(|| {
 });
 
 /// Deeds that are seldom said in other words, and are costly to get wrong.
-static ACTS: LazyLock<Words> = LazyLock::new(|| {
+pub(super) static ACTS: LazyLock<Words> = LazyLock::new(|| {
     Words::of(
         "delete remove archive cancel edit save send share print download export import upload rename copy duplicate create add pay buy reply forward like report dismiss close approve reject",
     )

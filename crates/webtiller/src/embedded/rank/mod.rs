@@ -2,9 +2,10 @@
 //!
 //! `shortlist` scores every element by its words, with set weights, which settles an exact label.
 //! Otherwise `evidence` describes the likeliest, and a fitted network judges them under one softmax
-//! with the option that nothing fits.
+//! with the option that nothing fits. A few `doubts` can overrule it.
 
 mod candidate;
+mod doubts;
 mod evidence;
 mod order;
 mod place;
@@ -51,6 +52,7 @@ pub(super) struct Ranker<'a> {
     /// With its variables filled in.
     said: String,
     clause_words: Words,
+    page_text: &'a str,
     page_words: Words,
     /// How many candidates have each word in their name.
     counts: HashMap<Word, usize>,
@@ -70,6 +72,7 @@ impl<'a> Ranker<'a> {
             candidates,
             clause_words: Words::of(&said),
             said,
+            page_text: &page.text,
             page_words: Words::of(&page.text),
             counts,
         }
@@ -97,6 +100,7 @@ impl<'a> Ranker<'a> {
             each.probability = f64::from((score - top).exp() / total);
         }
         ranked.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+        self.heed_doubts(&mut ranked);
         Ok(ranked)
     }
 

@@ -85,16 +85,22 @@ impl Ranker<'_> {
         let own = &self.candidates[each.index];
         let (place, count) =
             self.place_among(each.index, |other| other.plain_name == own.plain_name);
-        let in_region = cues.region.map(|region| {
+        let lies_in = |other: &Candidate, region: usize| {
             REGIONS[region].1.split(' ').any(|name| {
-                own.element.traits.landmark.contains(name)
-                    || own.shape.contains(&format!("/{name}["))
+                other.element.traits.landmark.contains(name)
+                    || other.shape.contains(&format!("/{name}["))
             })
+        };
+        let in_region = cues.region.map(|region| lies_in(own, region));
+        // Reading order stands in for the region, unless landmarks single one namesake out.
+        let is_outermost = cues.region.filter(|_| count > 1).map(|region| {
+            let is_marked =
+                |other: &Candidate| other.plain_name == own.plain_name && lies_in(other, region);
+            match self.place_among(each.index, is_marked).1 {
+                1 => lies_in(own, region),
+                _ => place == if region == 1 { count - 1 } else { 0 },
+            }
         });
-        let is_outermost = cues
-            .region
-            .filter(|_| count > 1)
-            .map(|region| place == if region == 1 { count - 1 } else { 0 });
         let namesakes = [flag(count > 1), flag(place > 0), signed(in_region), signed(is_outermost)];
         namesakes
             .into_iter()
