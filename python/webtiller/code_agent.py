@@ -131,7 +131,7 @@ class CodeAgent(Steerable):
         agent = self._check(self.max_steps if max_steps is None else max_steps)
         if self.namespace and not self.session.cells:
             raise InvalidArgumentError(
-                "cells run in another process, and cannot see namespace; use variables or file_system"
+                "cells run in another process, and cannot see namespace; use variables or files"
             )
         self.session, self.history = NotebookSession(), AgentHistoryList(self.output_model_schema)
         self._runner.exceptions = self.history.exceptions
