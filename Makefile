@@ -51,9 +51,10 @@ fit: build
 	WEBTILLER_HOME=target/home $(BIN)/python training/gather.py
 	$(BIN)/python training/fit_judge.py
 
-bench:
+bench: .venv/tools
 	$(MAKE) build PROFILE=release
 	$(BIN)/python bench/run.py
+	$(BIN)/python bench/batch.py 1000
 
 # Links the build into the virtual environment, so that the package and the command share one.
 build: .venv/pyvenv.cfg
