@@ -49,6 +49,7 @@ class WithCommand(Distribution):
 
 setup(
     distclass=WithCommand,
+    scripts=[],
     ext_modules=[Extension("webtiller._native", [], py_limited_api=True)],
     cmdclass={"build_ext": BuildModule, "install_scripts": InstallCommand},
 )

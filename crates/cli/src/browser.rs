@@ -1,12 +1,11 @@
 //! The options of a session, which every command that opens one shares.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use clap::Args;
+use webtiller::internal::{Proxies, SessionOptions};
 use webtiller::{
-    Control, Error, ErrorKind, ImageFormat, Persona, Proxy, Result, ScreenshotOptions, Session,
-    SessionBuilder, Vault,
+    Control, Error, ErrorKind, ImageFormat, Result, ScreenshotOptions, Session, SessionBuilder,
 };
 
 use crate::INTERRUPTED;
@@ -58,7 +57,19 @@ pub struct Browser {
 
 impl Browser {
     pub fn session(&self) -> Result<SessionBuilder> {
-        let mut builder = Session::builder().headless(!self.headed);
+        let options = SessionOptions {
+            headless: Some(!self.headed),
+            cdp_url: self.cdp_url.clone(),
+            user_data_dir: self.user_data_dir.clone(),
+            cookie_file: self.cookie_file.clone(),
+            proxies: self.proxy.clone().map(Proxies::Url),
+            allowed_domains: Some(self.allowed_domains.clone()).filter(|given| !given.is_empty()),
+            timeout_ms: self.timeout_ms,
+            vault: self.vault.clone(),
+            persona: self.persona.clone(),
+            ..SessionOptions::default()
+        };
+        let mut builder = options.builder()?;
         for name in &self.secrets {
             // A name with `=` has the value in it, which must not be echoed.
             let missing = || match name.split_once('=') {
@@ -75,35 +86,7 @@ impl Browser {
                 value.ok_or_else(|| Error::new(ErrorKind::InvalidArgument, missing()))?,
             );
         }
-        builder = self
-            .vault
-            .as_deref()
-            .map(Vault::open)
-            .transpose()?
-            .into_iter()
-            .fold(builder, SessionBuilder::vault);
-        builder = self
-            .persona
-            .as_deref()
-            .map(Persona::open)
-            .transpose()?
-            .into_iter()
-            .fold(builder, SessionBuilder::persona);
-        builder = self.cdp_url.iter().fold(builder, SessionBuilder::cdp_url);
-        builder = self.user_data_dir.iter().fold(builder, SessionBuilder::user_data_dir);
-        builder = self.cookie_file.iter().fold(builder, SessionBuilder::cookie_file);
-        builder =
-            self.proxy.as_deref().map(Proxy::new).into_iter().fold(builder, SessionBuilder::proxy);
-        builder = self
-            .timeout_ms
-            .map(Duration::from_millis)
-            .into_iter()
-            .fold(builder, SessionBuilder::timeout);
-        Ok(if self.allowed_domains.is_empty() {
-            builder
-        } else {
-            builder.allowed_domains(&self.allowed_domains)
-        })
+        Ok(builder)
     }
 }
 

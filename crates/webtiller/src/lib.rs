@@ -85,6 +85,6 @@ pub mod internal {
     pub use crate::batch::{Assignment, Collected, MAX_SENT_BYTES, Report, Station, Workers};
     pub use crate::code::Functions;
     pub use crate::random::token as random_token;
-    pub use crate::session::{SensitiveData, SessionOptions};
+    pub use crate::session::{Proxies, SensitiveData, SessionOptions};
     pub use crate::settings::home;
 }

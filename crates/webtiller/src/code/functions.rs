@@ -43,7 +43,6 @@ pub(super) enum Invocation {
 }
 
 /// The functions of a cell, for code that runs without a model.
-#[doc(hidden)]
 pub struct Functions(Toolbox);
 
 impl Functions {

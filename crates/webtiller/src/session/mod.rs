@@ -14,7 +14,7 @@ use std::time::Duration;
 pub use builder::SessionBuilder;
 pub(crate) use execute::as_seconds;
 pub use execute::{Data, ExecutionResult};
-pub use options::{SensitiveData, SessionOptions};
+pub use options::{Proxies, SensitiveData, SessionOptions};
 use parking_lot::Mutex;
 use serde_json::Value;
 use webtiller_browser::{Context, Page};

@@ -1,4 +1,4 @@
-//! A session's settings in JSON, as Python and the server are given them.
+//! A session's settings, as Python, the server and the command are given them.
 //! `docs/reference/settings.md` is made from this.
 
 use std::collections::BTreeMap;
@@ -11,55 +11,53 @@ use crate::{
 };
 use serde::Deserialize;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-#[doc(hidden)]
 pub struct SessionOptions {
     /// On by default.
-    headless: Option<bool>,
+    pub headless: Option<bool>,
     /// By default 1280. An attached browser keeps its own size unless one is given.
-    viewport_width: Option<u32>,
+    pub viewport_width: Option<u32>,
     /// By default 720.
-    viewport_height: Option<u32>,
+    pub viewport_height: Option<u32>,
     /// By default `WEBTILLER_BROWSER`, else the headless shell where installed, else Chromium,
     /// Chrome or Edge. Its sandbox is off only for root.
-    executable_path: Option<PathBuf>,
+    pub executable_path: Option<PathBuf>,
     /// Further arguments for the browser.
-    chrome_args: Option<Vec<String>>,
+    pub chrome_args: Option<Vec<String>>,
     /// Attaches to a running browser, uses its tabs and leaves them open.
-    cdp_url: Option<String>,
+    pub cdp_url: Option<String>,
     /// A profile that lasts. One browser at a time may use it.
-    user_data_dir: Option<PathBuf>,
+    pub user_data_dir: Option<PathBuf>,
     /// Cookies and local storage to start with.
-    storage_state: Option<PathBuf>,
+    pub storage_state: Option<PathBuf>,
     /// Read at the start if it exists, and written at the stop.
-    cookie_file: Option<PathBuf>,
+    pub cookie_file: Option<PathBuf>,
     /// Sent to every site.
-    user_agent: Option<String>,
+    pub user_agent: Option<String>,
     /// Sent with every request, to every site.
-    extra_http_headers: Option<BTreeMap<String, String>>,
+    pub extra_http_headers: Option<BTreeMap<String, String>>,
     /// A URL, or `{"server", "username", "password", "bypass"}`. `True` takes `WEBTILLER_PROXY`.
-    proxies: Option<Proxies>,
+    pub proxies: Option<Proxies>,
     /// Patterns of the only sites that may be opened.
-    allowed_domains: Option<Vec<String>>,
+    pub allowed_domains: Option<Vec<String>>,
     /// Patterns of sites that may not be opened.
-    prohibited_domains: Option<Vec<String>>,
+    pub prohibited_domains: Option<Vec<String>>,
     /// By default `WEBTILLER_HOME/downloads`. No file is overwritten.
-    downloads_path: Option<PathBuf>,
+    pub downloads_path: Option<PathBuf>,
     /// `"accept"`, the default, or `"dismiss"`. Leaving a page is always accepted.
-    dialogs: Option<Dialogs>,
+    pub dialogs: Option<Dialogs>,
     /// One limit in place of 10 s to navigate, 15 s for an element and 45 s for a script.
-    timeout_ms: Option<u64>,
+    pub timeout_ms: Option<u64>,
     /// Secrets for `{{name}}` in typed text, masked in all that the session returns.
-    sensitive_data: Option<SensitiveData>,
+    pub sensitive_data: Option<SensitiveData>,
     /// Fills `{{vault.password}}` and its like.
-    vault: Option<String>,
+    pub vault: Option<String>,
     /// Whose messages are read. Its vault serves unless another is given.
-    persona: Option<String>,
+    pub persona: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
-#[doc(hidden)]
 pub struct SensitiveData(BTreeMap<String, Sensitive>);
 
 impl SensitiveData {
@@ -87,7 +85,7 @@ enum Sensitive {
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "True, a proxy's URL, or a dict with `server`")]
-enum Proxies {
+pub enum Proxies {
     Configured(bool),
     Url(String),
     One(Proxy),
