@@ -158,3 +158,20 @@ def test_a_question_that_needs_reasoning_is_refused(page, session):
 def test_a_malformed_instruction_is_refused(session, instruction):
     with pytest.raises(webtiller.InvalidArgumentError):
         session.act(instruction, raise_on_failure=False)
+
+
+def test_a_number_may_be_spelled_out(page, session):
+    page.open(
+        "<button>Weekend (2 nights)</button><button>Short stay (4 nights)</button><button>Week (7 nights)</button>"
+    )
+    assert session.act("choose four nights", dry_run=True).element.name == "Short stay (4 nights)"
+
+
+def test_the_search_field_is_the_one_before_the_search_button(page, session):
+    page.open(
+        "<p><label>Voucher <input></label><p><label>Town or postcode <input></label> <button>Search shops</button>"
+    )
+    assert (
+        session.act('type "Bergen" in the search field', dry_run=True).element.name
+        == "Town or postcode"
+    )

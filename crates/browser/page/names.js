@@ -189,6 +189,13 @@ const placeholderOf = (element) =>
   attribute(element, "aria-placeholder") ||
   attribute(element, "data-placeholder");
 
+/** The button right after a field says what the field is for, as "Search" does. @param {Element} field */
+function buttonAfter(field) {
+  const next = field.nextElementSibling ?? parentOf(field)?.nextElementSibling;
+  if (!next || !matches(next, "button, input[type=submit]")) return "";
+  return (buttonValue(next) || textOf(next, 40)).match(/^(search|find|filter)\b/i)?.[0] ?? "";
+}
+
 /** Other words that tell what a control is for. @type {(element: Element, role: string) => string} */
 export function hintsOf(element, role) {
   const type = attribute(element, "type");
@@ -197,7 +204,7 @@ export function hintsOf(element, role) {
   const words = [
     placeholderOf(element),
     attribute(element, "title"),
-    isFieldRole(role) ? adjacentText(element, false) : "",
+    isFieldRole(role) ? `${adjacentText(element, false)} ${buttonAfter(element)}` : "",
     element.hasAttribute("aria-label") && !isFieldRole(role) ? textOf(element, 40) : "",
     iconWords(element),
     [element, parentOf(element)].some((each) => each && TAB_CLASS.test(attribute(each, "class")))
