@@ -26,6 +26,8 @@ lint: .venv/tools node_modules/.package-lock.json
 	@scripts/need rust actionlint cargo-deny
 	cargo fmt --check
 	cargo clippy --workspace --all-features --all-targets -- --deny warnings
+	cargo clippy -- --deny warnings
+	cargo clippy --package webtiller --no-default-features -- --deny warnings
 	RUSTDOCFLAGS="--deny warnings" cargo doc --workspace --all-features --no-deps
 	cargo deny --log-level error check licenses
 	actionlint

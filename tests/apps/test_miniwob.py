@@ -188,7 +188,6 @@ def drag_items(episode):
         "drag",
         selector=f'text="{item}"',
         target_selector=f'text="{items[end]}"',
-        offset_y=5 if end > start else -5,
     )
 
 

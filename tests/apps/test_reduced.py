@@ -150,3 +150,8 @@ def test_a_replay_that_outruns_an_autosave_still_succeeds(page, session, site, t
     site.page(form.replace("AUTOSAVED", "false"), "/add")
     result = session.run_flow(tmp_path / "flow.json")
     assert result.success, result.error
+
+
+def test_a_table_is_no_label_for_the_field_after_it(page):
+    page.open("<table><tr><td>Country<td>Chile</table><input name=answer>")
+    assert page.names == ["answer"]

@@ -77,6 +77,7 @@ export function adjacentText(field, after) {
         const stops = `${FIELDS}, button, a[href], label[for]`;
         const loose = node instanceof HTMLLabelElement && !node.control;
         if (!loose && (matches(node, stops) || node.querySelector(stops))) return "";
+        if (matches(node, "table, ul, ol")) return "";
         if (node.checkVisibility()) text = textOf(node, 81);
       }
       if (/[\p{L}\p{N}]/u.test(text)) return text.length > 80 ? "" : text;

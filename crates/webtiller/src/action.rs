@@ -93,8 +93,9 @@ pub enum Action {
     },
     /// Clicks, and waits until the file is saved. `result.downloads` has its path.
     DownloadFile(Locator),
-    /// Drags to the target's centre plus the offset, or by the offset alone. Serves mouse, pointer
-    /// and HTML drag-and-drop. Only the last can tell whether the drop was taken.
+    /// Drags just past the target's centre, to that centre plus the offset, or by the offset alone.
+    /// Serves mouse, pointer and HTML drag-and-drop. Only the last can tell whether the drop was
+    /// taken.
     Drag(Drag),
 }
 

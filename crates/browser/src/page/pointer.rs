@@ -15,6 +15,7 @@ use crate::protocol::{Channel, Reply};
 use crate::world::Node;
 use crate::{Error, ErrorKind, Result};
 
+const OVERSHOOT: f64 = 2.0;
 const DRAG_STEPS: u32 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -179,6 +180,14 @@ impl Page<'_> {
                 .to_top(target, target.world.call("centreOf", json!([target.key])).await?, false)
                 .await?;
         }
+        // A sortable list makes room only once the pointer is past the middle of an item.
+        let past =
+            |way: f64| if way.abs() > 2.0 * OVERSHOOT { OVERSHOOT.copysign(way) } else { 0.0 };
+        let offset = if offset == (0.0, 0.0) {
+            (past(end.x - start.x), past(end.y - start.y))
+        } else {
+            offset
+        };
         let end = Point { x: end.x + offset.0, y: end.y + offset.1 };
         let mut entered = false;
         // The last point is visited twice: many drop zones need one move to enter and one to hover.

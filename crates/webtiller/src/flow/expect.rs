@@ -150,7 +150,8 @@ impl Expectation {
         let page = has_moved.then(|| path.clone());
         let text = confirmation(result, template).map(|text| generalised(&template.text(text)));
         Self {
-            confirmed_at: (!has_moved && text.is_some()).then_some(path),
+            confirmed_at: Some(path)
+                .filter(|path| !has_moved && text.is_some() && path.contains(char::is_alphabetic)),
             change: page.is_none()
                 && text.is_none()
                 && trace.news.as_ref().is_some_and(|news| news.changed),
