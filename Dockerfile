@@ -1,5 +1,4 @@
-# docker build -t webtiller .
-# docker run -p 8700:8700 -e WEBTILLER_API_KEY -v webtiller:/data webtiller
+# The server. docs/server.md shows how to run it.
 
 FROM rust:1.95-bookworm AS build
 # `temporal` adds `webtiller worker`.

@@ -44,7 +44,7 @@ format: .venv/tools node_modules/.package-lock.json
 	$(BIN)/ruff format
 	npx prettier --write --log-level warn $(SCRIPTS)
 
-fit: build
+fit: build .venv/tools
 	$(BIN)/pip install --quiet --group fit
 	WEBTILLER_HOME=target/home $(BIN)/webtiller act examples/site/index.html "click Reserve" --dry-run
 	$(BIN)/python training/fit_adapter.py $(MODEL)

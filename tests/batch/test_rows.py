@@ -116,11 +116,12 @@ def test_a_confirmation_is_read_whole(shop):
         "Order 1 placed. Please do not refresh.": "succeeded",
         "Order 2 placed for an item that is out of stock": "uncertain",
         "Your order could be placed after you verify your card": "uncertain",
-        "Order 4 was not placed": "failed",
-        "Order 5 wasn't placed": "failed",
+        "Order 4 placed: Cotton T-shirt": "succeeded",
+        "Order 5 was not placed": "failed",
+        "Order 6 wasn't placed": "failed",
     }
     shop.on_order = lambda code: list(said)[int(code) - 1]
-    webtiller.run_batch(shop.flow, shop.rows(len(said)), shop.output, concurrency=5)
+    webtiller.run_batch(shop.flow, shop.rows(len(said)), shop.output, concurrency=6)
     assert [each["status"] for each in shop.results] == list(said.values())
 
 
@@ -141,6 +142,22 @@ def test_a_row_that_fails_after_a_post_is_uncertain(shop, site, form):
     flow["steps"].append({"action": {"type": "switch_tab", "tab_index": 7}})
     shop.flow.write_text(json.dumps(flow))
     assert webtiller.run_batch(shop.flow, shop.rows(1), shop.output).uncertain == 1
+
+
+@pytest.mark.parametrize(
+    ("button", "status"), [("Log in", "failed"), ("Create account", "uncertain")]
+)
+def test_only_a_login_commits_nothing(shop, site, button, status):
+    fields = "<input aria-label=Code><input aria-label='Full name' type=password>"
+    site.page(
+        f"<form method=post action={site.page('Hello')}>{fields}<button>{button}</button>", "/form"
+    )
+    flow = json.loads(shop.flow.read_text())
+    flow["steps"][-1] = {"action": {"type": "click"}, "element": {"role": "button", "name": button}}
+    flow["steps"].append({"action": {"type": "switch_tab", "tab_index": 7}})
+    shop.flow.write_text(json.dumps(flow))
+    webtiller.run_batch(shop.flow, shop.rows(1), shop.output)
+    assert shop.results[0]["status"] == status
 
 
 def test_a_row_that_a_retry_cut_off_is_shown_before_it_is_retried(shop):
@@ -172,6 +189,8 @@ def test_blank_rows_cells_of_several_lines_and_a_linked_output(shop, tmp_path):
 def test_settings_that_would_mislead_are_refused(shop, tmp_path):
     with pytest.raises(webtiller.InvalidArgumentError, match="both a secret and a column"):
         webtiller.run_batch(shop.flow, shop.rows(1), shop.output, sensitive_data={"code": "x-1-y"})
+    with pytest.raises(webtiller.FileError, match=r"order\.jsn cannot be read"):
+        webtiller.run_batch("order.jsn", shop.rows(1), shop.output)
     with pytest.raises(webtiller.FileError, match="cannot be the output"):
         webtiller.run_batch(shop.flow, shop.rows(1), tmp_path / "out.xlsx")
 

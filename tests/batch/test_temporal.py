@@ -128,7 +128,7 @@ def test_a_row_whose_worker_dies_after_ordering_is_not_repeated(cluster, shop):
     cluster.worker()
     first.kill()
     released.set()
-    assert submitter.communicate()[0] == "1 rows: 0 succeeded, 0 failed, 1 uncertain\n"
+    assert submitter.communicate()[0] == "1 row: 0 succeeded, 0 failed, 1 uncertain\n"
     assert (len(shop.orders), len(shop.site.requests_to("/form"))) == (1, 2)
 
     cluster.batch(shop.rows(1), "--retry=uncertain").communicate()
@@ -148,7 +148,7 @@ def test_a_frozen_worker_that_wakes_does_not_repeat_its_row(cluster, shop):
     submitter = cluster.batch(shop.rows(1))
     wait_until(frozen.is_set, seconds=60)
     cluster.worker()
-    assert submitter.communicate()[0] == "1 rows: 1 succeeded, 0 failed, 0 uncertain\n"
+    assert submitter.communicate()[0] == "1 row: 1 succeeded, 0 failed, 0 uncertain\n"
     first.send_signal(signal.SIGCONT)
     first.terminate()
     assert (first.wait(), len(shop.orders)) == (0, 1)
@@ -221,7 +221,7 @@ def test_a_workers_agent_solves_the_first_row_for_the_others(cluster, shop, prov
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["worker"], "cannot be reached"),
+        (["worker"], "cannot be reached (Connection refused"),
         (["batch", "x", "--input=a", "--output=b", "--headed"], "cannot be used with"),
     ],
 )

@@ -104,7 +104,13 @@ impl Arguments {
             .then(|| format!("\n{} not run; the same command resumes", summary.pending));
         output.result(
             &summary,
-            &format!("{} rows: {}{}", summary.rows, counts(&summary), left.unwrap_or_default()),
+            &format!(
+                "{} row{}: {}{}",
+                summary.rows,
+                if summary.rows == 1 { "" } else { "s" },
+                counts(&summary),
+                left.unwrap_or_default()
+            ),
         );
         Ok(match summary {
             BatchSummary { pending: 1.., .. } => INTERRUPTED,

@@ -113,7 +113,13 @@ impl Server {
 
     /// It shows every session and run, and does not hold the key.
     pub fn viewer_url(&self) -> String {
-        self.app.viewer_url(&self.address().to_string(), None)
+        let address = self.address();
+        let host = if address.ip().is_unspecified() {
+            format!("localhost:{}", address.port())
+        } else {
+            address.to_string()
+        };
+        self.app.viewer_url(&host, None)
     }
 
     /// After `stop`, it takes no new work, lets the runs end, and closes the sessions.

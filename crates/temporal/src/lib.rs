@@ -24,6 +24,13 @@ fn failure(what: &str, cause: impl Display) -> Error {
     Error::new(ErrorKind::Temporal, message)
 }
 
+/// The errors around it only name layers of gRPC.
+fn first_cause<'a>(
+    error: &'a (dyn std::error::Error + 'static),
+) -> &'a (dyn std::error::Error + 'static) {
+    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error)
+}
+
 /// The namespace, the key and TLS come from Temporal's own variables and profile.
 async fn connect(address: &str) -> Result<Client> {
     let unreachable =
@@ -34,8 +41,9 @@ async fn connect(address: &str) -> Result<Client> {
     let namespace = profile.namespace.clone().unwrap_or_else(|| "default".to_owned());
     let options = ConnectionOptions::try_from(profile).map_err(|error| unreachable(&error))?;
     let connection = tokio::time::timeout(CONNECT_TIMEOUT, Connection::connect(options)).await;
-    let connection =
-        connection.map_err(|error| unreachable(&error))?.map_err(|error| unreachable(&error))?;
+    let connection = connection
+        .map_err(|error| unreachable(&error))?
+        .map_err(|error| unreachable(first_cause(&error)))?;
     Client::new(connection, ClientOptions::new(namespace).build())
         .map_err(|error| unreachable(&error))
 }

@@ -1,8 +1,10 @@
 //! Tables as people really save them, and as spreadsheets can safely open them.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use indexmap::IndexSet;
+use regex::Regex;
 use serde_json::Value;
 
 use crate::{Error, Result};
@@ -47,24 +49,28 @@ fn require_closed_quotes(text: &str, separator: u8) -> Result<()> {
 
 /// The rows that are not empty, as their writer meant them.
 pub(crate) fn cells(text: &str, separator: u8) -> Result<Vec<Row>> {
+    let text = &without_spacing(text, separator);
     require_closed_quotes(&format!("{text}\n"), separator)?;
     let mut rows = split(text, separator);
     rows.retain(|row| filled(row) > 0 && !is_fence(row));
-    // A header of "a, b" shows that the space belongs to the separator.
-    let is_spaced = rows
-        .iter()
-        .find(|row| filled(row) > 1)
-        .is_some_and(|header| header[1..].iter().all(|name| name.starts_with(' ')));
-    for cell in rows.iter_mut().flatten() {
-        if let Some(bare) = cell.strip_prefix(' ').filter(|_| is_spaced) {
-            let quoted = bare.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-            *cell = quoted.map_or_else(|| bare.to_owned(), |inner| inner.replace("\"\"", "\""));
-        }
-        if cell.strip_prefix('\'').is_some_and(is_formula) {
-            cell.remove(0);
-        }
+    for cell in
+        rows.iter_mut().flatten().filter(|cell| cell.strip_prefix('\'').is_some_and(is_formula))
+    {
+        cell.remove(0);
     }
     Ok(rows)
+}
+
+/// A header of "a, b" shows that a space belongs to the separator, where it would hide a quote.
+fn without_spacing(text: &str, separator: u8) -> Cow<'_, str> {
+    let header = rows(text, separator).find(|row| filled(row) > 1);
+    let is_spaced =
+        header.is_some_and(|header| header[1..].iter().all(|name| name.starts_with(' ')));
+    let start_of_cell = format!(r#"(?m)(?:(\x{separator:02x}) ?|^)("(?:[^"]|"")*")?"#);
+    match Regex::new(&start_of_cell) {
+        Ok(start) if is_spaced => start.replace_all(text, "$1$2"),
+        _ => text.into(),
+    }
 }
 
 /// What surrounds a table that was pasted from Markdown.
@@ -204,6 +210,7 @@ mod tests {
             "Prices, in May\n\nname\tprice\nTea\t1,50\nRice\t002\n",
             "Prices;\nname;price\nTea;1,50\nRice;002\n\n",
             "```csv\nname; price\nTea; \"1,50\"\nRice; 002\n```",
+            "name, price\nTea, \"1,50\"\nRice, 002",
             "sep=|\nname|price\nTea|1,50\nRice|002",
         ] {
             assert_eq!(read(saved), clean, "{saved:?}");

@@ -102,7 +102,8 @@ impl Job {
     /// The flow in the file of that name, or else the text as a task.
     pub fn from_argument(flow_or_task: &str) -> Result<Self> {
         let is_a_path = std::path::Path::new(flow_or_task).is_file()
-            || flow_or_task.ends_with(".json") && !flow_or_task.contains("{{");
+            || !flow_or_task.contains("{{")
+                && (flow_or_task.ends_with(".json") || !flow_or_task.contains(char::is_whitespace));
         if is_a_path {
             Flow::load(flow_or_task).map(Self::Flow)
         } else {

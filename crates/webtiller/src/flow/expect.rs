@@ -23,7 +23,7 @@ static CONFIRMS: LazyLock<Regex> = LazyLock::new(|| {
 });
 static COMPLAINS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(errors?|fail\w*|invalid|incorrect|wrong|denied|declined|rejected|unable|cannot|not|already|required|sorry|try again|please correct|out of stock|sold out|unavailable|expired)\b|n['’ ]t\b",
+        r"(?i)\b(errors?|fail\w*|invalid|incorrect|wrong|denied|declined|rejected|unable|cannot|not|already|required|sorry|try again|please correct|out of stock|sold out|unavailable|expired)\b|n['’]t\b|\b(ca|do|does|did|wo|is|are|was|were|has|have|could)n t\b",
     )
 });
 /// Before a word of confirmation, these put it in the future: "will be placed".
@@ -107,6 +107,15 @@ pub(super) fn confirmation<'a>(
         CONFIRMS.find(&plain).is_some_and(|word| !DEFERS.is_match(&plain[..word.start()]))
             && !complains(text, template)
     })
+}
+
+/// A sign-up has the fields of a login, so the button must say which it is. Enter has only the path.
+pub(super) fn logs_in(result: &ExecutionResult) -> bool {
+    static LOGS_IN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b(log|sign)[ _-]?(in|on)\b"));
+    match &result.trace.element {
+        Some(button) if button.role == "button" => LOGS_IN.is_match(&button.name),
+        _ => LOGS_IN.is_match(&path_of(&result.trace.url_before)),
+    }
 }
 
 /// With `*` for the numbers, and for the variables, which a site may respell.

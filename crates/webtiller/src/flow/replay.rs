@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep};
 use webtiller_browser::Target;
 
-use super::expect::{Verdict, confirmation};
+use super::expect::{Verdict, confirmation, logs_in};
 use super::heal::way_past;
 use super::locate::{ElementQuery, PATIENCE, POLL, not_found};
 use super::record::{Recorder, Template};
@@ -414,7 +414,7 @@ impl<'a> Replay<'a> {
         }
         let sent =
             if done.action.commits() { std::mem::take(&mut self.filled) } else { Vec::new() };
-        let is_a_login = matches!(sent[..], [true] | [false, true]);
+        let is_a_login = matches!(sent[..], [true] | [false, true]) && logs_in(done);
         let has_sent_a_form = !sent.is_empty() && trace.url_before != url && !url.contains('?');
         let has_posted = trace.has_posted && !matches!(done.action, Action::Goto { .. });
         self.result.has_committed |= !is_a_login && (has_posted || has_sent_a_form || is_confirmed);

@@ -21,7 +21,7 @@ pub struct SessionOptions {
     /// By default 720.
     pub viewport_height: Option<u32>,
     /// By default `WEBTILLER_BROWSER`, else the headless shell where installed, else Chromium,
-    /// Chrome or Edge. Its sandbox is off only for root.
+    /// Chrome or Edge. Its sandbox is off for root.
     pub executable_path: Option<PathBuf>,
     /// Further arguments for the browser.
     pub chrome_args: Option<Vec<String>>,

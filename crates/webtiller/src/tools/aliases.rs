@@ -34,8 +34,8 @@ const PARAMETERS: &[(&str, &str, &str)] = &[
 ];
 
 /// browser-use scrolls in pages, of about this many pixels.
-const USUAL_WAIT_MS: u64 = 3000;
 const PAGE_PIXELS: f64 = 700.0;
+const USUAL_WAIT_MS: u64 = 3000;
 
 pub(super) fn names_for(alias: &str) -> &'static [&'static str] {
     TOOLS.iter().find(|(theirs, _)| *theirs == alias).map_or(&[], |(_, ours)| ours)
