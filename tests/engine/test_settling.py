@@ -91,3 +91,18 @@ def test_a_page_that_never_finishes_loading_is_usable(page, session, site, unfin
     session.execute(type="goto", url=site.route("/endless", Reply(html, unfinished=unfinished)))
     page.do("click", "Go")
     assert page.heard == ["go"]
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "file.arrayBuffer()",
+        "new Promise(done => Object.assign(new FileReader(), {onload: done}).readAsArrayBuffer(file))",
+    ],
+)
+def test_an_upload_waits_for_the_page_to_read_the_file(page, tmp_path, read):
+    (tmp_path / "large").write_bytes(bytes(20 << 20))
+    page.open(f"""<input type=file aria-label=CV><script>on('input', 'change', async event => {{
+      const [file] = event.target.files; await {read}; await later(100); hear('sent'); }})</script>""")
+    page.do("upload_file", "CV", file_path=tmp_path / "large")
+    assert page.heard == ["sent"]

@@ -155,6 +155,15 @@
   for (const read of ["json", "text", "blob", "arrayBuffer", "formData"]) {
     wrap(Response.prototype, read, trackPromise);
   }
+  // A page often reads a file that it is given before it sends it.
+  for (const read of ["text", "arrayBuffer"]) wrap(Blob.prototype, read, trackPromise);
+  for (const read of ["readAsText", "readAsDataURL", "readAsArrayBuffer"]) {
+    wrap(FileReader.prototype, read, (native, reader, args) => {
+      const result = apply(native, reader, args);
+      listen(reader, "loadend", beginRequest(), { once: true });
+      return result;
+    });
+  }
   wrap(XMLHttpRequest.prototype, "send", (native, request, args) => {
     const result = apply(native, request, args);
     // A synchronous request has already ended.
