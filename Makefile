@@ -56,6 +56,7 @@ fit: build .venv/tools
 bench: .venv/tools
 	$(MAKE) build PROFILE=release
 	$(BIN)/python bench/run.py
+	$(BIN)/python bench/costs.py
 	$(BIN)/python bench/batch.py 1000
 
 # Links the build into the virtual environment, so that the package and the command share one.
