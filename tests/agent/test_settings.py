@@ -70,7 +70,7 @@ def test_a_keyword_outranks_the_settings_object(form, run):
         max_actions_per_step=3,
     )
     assert model.requests[0].system.endswith("Be kind")
-    assert "up to 3 actions" in model.requests[0].system
+    assert "the most allowed is 3" in model.requests[0].system
 
 
 @pytest.mark.parametrize(

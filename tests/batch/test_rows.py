@@ -28,8 +28,10 @@ ORDERS = [("00123", "Åse, Jr"), ("7", "Bo")]
         "Orders\tMay\tdraft\nfull name\tcode\nÅse, Jr\t00123\n\nBo\t7\n".encode("utf-16"),
         '{"code": "00123", "Full name": "Åse, Jr"}\n\n{"Full name": "Bo", "code": 7}\n'.encode(),
         "```csv\ncode; full_name\n00123; Åse, Jr\n7; Bo\n```\n".encode(),
+        "| code | full_name |\n|---|:--|\n| 00123 | Åse, Jr |\n| 7 | Bo |\n".encode(),
+        'code %,code,full_name\n1,00123,"Åse, Jr"\n2,7,Bo\n'.encode(),
     ],
-    ids=["clean", "semicolons", "tabs", "json-lines", "pasted"],
+    ids=["clean", "semicolons", "tabs", "json-lines", "pasted", "markdown", "namesake"],
 )
 def test_a_table_gives_the_same_orders_however_it_was_saved(shop, tmp_path, saved):
     (tmp_path / "rows").write_bytes(saved)
@@ -51,11 +53,12 @@ def test_a_workbook(shop, tmp_path):
         [None, "Code", "Full name"],
         [None, "00123", datetime.date(2031, 3, 9)],
         [None, 7.0, 0.1 + 0.2],
+        [None, 8, datetime.timedelta(hours=37.5)],
     ]:
         sheet.append(row)
     book.save(tmp_path / "rows.xlsx")
     webtiller.run_batch(shop.flow, tmp_path / "rows.xlsx", shop.output)
-    assert sorted(shop.orders) == [("00123", "2031-03-09"), ("7", "0.3")]
+    assert sorted(shop.orders) == [("00123", "2031-03-09"), ("7", "0.3"), ("8", "37:30")]
     book.copy_worksheet(sheet)
     book.save(tmp_path / "rows.xlsx")
     with pytest.raises(webtiller.FileError, match="both have the columns"):
@@ -65,7 +68,7 @@ def test_a_workbook(shop, tmp_path):
 @pytest.mark.parametrize(
     ("saved", "cause"),
     [
-        (b"code,name\n1,Bo", 'no column fills {{full_name}} .the nearest is "name"'),
+        (b"code,name\n1,Bo", "no column fills {{full_name}} .it has code, name"),
         (b"code,Code,full_name\n1,2,Bo", "several columns"),
         (b"code,full_name\n1,Bo\n2,Stone, Bo", "row 2 has more cells"),
         (b'code,full_name\n1,"Bo\n2,Cy\n', "never closed"),
@@ -73,6 +76,11 @@ def test_a_workbook(shop, tmp_path):
         (b'code,full_name\n1,"Bo', "never closed"),
         (b"code,full_name\n1,Bo\ncode,full_name\n2,Cy", "row 2 repeats the header"),
         (b"code,full_name\n1,Bo\nExported today", "row 2 has only one cell"),
+        (b"code,full_name\n1,Bo\nExported today,", "row 2 has only one cell"),
+        (b"code,full_name,n\n1,Bo,3\nTotal,,3", "row 2 is a total"),
+        (b"code,full_name\n1,#N/A", "row 1 has a formula's error"),
+        (b'[{"code": 1}]', "a JSON array"),
+        (b"code,full_name" + b",x" * 999 + b"\n1,Bo", "number of columns"),
         (b"code,full_name\n1,\xc5se", "not UTF-8"),
         (b"code,full_name\n", "no rows"),
         (b'{"code": 1, "full_name": null}\n[1]', "line 2 is not"),
@@ -119,6 +127,10 @@ def test_a_confirmation_is_read_whole(shop):
         "Order 4 placed: Cotton T-shirt": "succeeded",
         "Order 5 was not placed": "failed",
         "Order 6 wasn't placed": "failed",
+        "No order was placed": "uncertain",
+        "Duplicate: this order was placed before": "uncertain",
+        "Order 9 is in. Its date is not yet known": "uncertain",
+        "We have it. Payment is required within 30 days": "uncertain",
     }
     shop.on_order = lambda code: list(said)[int(code) - 1]
     webtiller.run_batch(shop.flow, shop.rows(len(said)), shop.output, concurrency=6)
@@ -203,6 +215,28 @@ def test_resuming_notices_a_changed_input_and_a_lost_journal(shop):
     with pytest.raises(webtiller.FileError, match="without its journal"):
         webtiller.run_batch(shop.flow, shop.rows(1), shop.output)
     assert len(shop.orders) == 1
+
+
+def test_a_retry_takes_corrected_and_added_rows_but_no_other_change(shop, tmp_path):
+    def run(rows, **options):
+        (tmp_path / "rows").write_text("code,full_name\n" + rows.replace(" ", "\n"))
+        return webtiller.run_batch(shop.flow, tmp_path / "rows", shop.output, **options)
+
+    shop.on_order = {"x": "This code is not valid"}.get
+    assert run("1,Al x,Bo 3,Cy").failed == 1
+    for rows, cause in [("1,Al 3,Cy", "lost rows"), ("1,Al 0,Di x,Bo 3,Cy", "row 3 is not")]:
+        with pytest.raises(webtiller.FileError, match=cause):
+            run(rows, retry=["failed"])
+    corrected = "1,Al 2,Bo 3,Cy 4,Di"
+    assert [run(corrected, retry=["failed"]).succeeded, run(corrected).succeeded] == [4, 4]
+    assert sorted(code for code, _ in shop.orders) == [*"1234x"]
+
+
+def test_a_row_whose_form_the_browser_keeps_back_has_failed(shop, site):
+    site.route("/form", Reply(shop.form.body.replace("name=name", "name=name type=email")))
+    webtiller.run_batch(shop.flow, shop.rows(1), shop.output)
+    [result] = shop.results
+    assert (result["status"], "form was not sent" in result["error"]) == ("failed", True)
 
 
 def test_a_journal_of_version_1_resumes(shop):

@@ -260,6 +260,23 @@ def test_chords_reach_the_page(page, session):
     assert (held(page), page.heard) == ("B", ["Control^", "a^", "Shift", "B"])
 
 
+def test_the_editing_shortcuts_of_macos_take_effect(page, session):
+    page.open("<input aria-label=Field>")
+    page.do("fill", "Field", value="ab")
+    seen = []
+    for keys in [
+        "Meta+A Meta+X",
+        "Meta+V Meta+V",
+        "Meta+A Meta+C End Meta+V",
+        "Meta+Z",
+        "Meta+Shift+Z",
+    ]:
+        for key in keys.split():
+            session.execute(type="press_key", key=key)
+        seen.append(held(page))
+    assert seen == ["", "abab", "abababab", "abab", "abababab"]
+
+
 @pytest.mark.parametrize(
     ("fields", "typed"),
     [
@@ -365,3 +382,66 @@ def test_text_that_a_terminal_moves_out_of_its_field_is_typed_once(page):
     )
     page.do("fill", "Shell", value="ls docs")
     assert page.js("$('span').textContent") == "ls docs"
+
+
+def test_an_inline_completion_is_taken_out(page):
+    page.open(
+        field("""on(field, 'input', ({inputType}) => { if (inputType !== 'insertText') return;
+          const typed = field.value.length; field.value += '.au'; field.setSelectionRange(typed, 99) })""")
+    )
+    page.do("fill", "Field", value="ann@example.com")
+    assert held(page) == "ann@example.com"
+
+
+def test_a_field_that_goes_away_half_filled_is_a_failure(page):
+    page.open(field("on(field, 'keyup', () => field.hidden = field.value.length >= 4)"))
+    with pytest.raises(ActionExecutionError, match="went away"):
+        page.do("fallback_fill", "Field", value="SUMMER25")
+
+
+def test_a_quantity_that_cannot_be_empty_is_replaced(page):
+    script = "on(field, 'keydown', () => {}); on(field, 'input', () => field.value ||= 1)"
+    page.open(field(script, "type=number value=1"))
+    page.do("fill", "Field", value="25")
+    assert held(page) == "25"
+
+
+def test_what_does_not_fit_does_not_run_into_the_next_field(page):
+    script = "on(field, 'keyup', () => field.value.length == 5 && $('#next').focus())"
+    page.open(field(script, "maxlength=5") + "<input aria-label=Next id=next>")
+    with pytest.raises(ActionExecutionError, match="at most 5"):
+        page.do("fill", "Field", value="12345-6789")
+    assert page.find("Next").value == ""
+
+
+def test_a_slider_that_hears_only_left_and_right(page):
+    page.open("""<p role=slider tabindex=0 aria-label=Field aria-valuenow=5>Price</p><script>on('p',
+      'keydown', ({key}) => $('p').ariaValueNow -= {ArrowLeft: 1, ArrowRight: -1}[key] ?? 0)</script>""")
+    page.do("fill", "Field", value="2")
+    assert held(page) == "2"
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_a_box_that_is_partly_checked_is_set_either_way(page, wanted):
+    page.open(field("field.indeterminate = true", "type=checkbox"))
+    assert "partly checked" in page.text
+    page.do("check", "Field", value=wanted)
+    assert page.js("[field.checked, field.indeterminate]") == [wanted, False]
+
+
+@pytest.mark.parametrize(
+    ("control", "face", "action"),
+    [
+        ("<input id=c aria-label=Size role=combobox readonly value=Small>", "value", "fill"),
+        ("<button id=c aria-label=Size>Small</button>", "textContent", "select_dropdown_option"),
+    ],
+)
+def test_a_list_that_closes_without_taking_the_choice_is_a_failure(page, control, face, action):
+    page.open(f"""{control}<ul hidden><li role=option>Small<li role=option>Medium<li role=option>Large</ul>
+      <script>on(c, 'click', () => $('ul').hidden = false);
+      on('ul', 'click', ({{target}}) => {{ $('ul').hidden = true;
+        if (target.textContent != 'Medium') c.{face} = target.textContent }})</script>""")
+    with pytest.raises(ActionExecutionError, match="did not take it"):
+        page.do(action, "Size", value="Medium")
+    page.do(action, "Size", value="Large")
+    assert page.js(f"c.{face}") == "Large"

@@ -230,3 +230,24 @@ def test_the_page_sees_no_trace_of_the_engine(page):
     page.do("click", "Go")
     assert page.js("[typeof webtiller, typeof getEventListeners]") == ["undefined", "undefined"]
     assert "[native code]" in page.js("String(setTimeout)")
+
+
+@pytest.mark.parametrize(
+    ("html", "names"),
+    [
+        (
+            "<table><tr><th>Item<th>Price<th>Count<tr><td>Tea<td><input><td><input>",
+            ["Price", "Count"],
+        ),
+        ("<table><tr><th>Item<th>Count<tr><td>Tea<td><input>", ["Tea"]),
+        ("<input type=radio id=a name=r><label for=a title='4 stars'></label>", ["4 stars"]),
+        (
+            "Born <select><option value=''>Day</select><select><option value=''>Month</select>",
+            ["Day", "Month"],
+        ),
+        ("<iframe title='Card number' srcdoc='<input>'></iframe>", ["Card number"]),
+    ],
+)
+def test_a_field_without_a_label_is_named_by_what_tells_it_apart(page, html, names):
+    page.open(html)
+    assert page.names == names

@@ -129,3 +129,49 @@ def test_a_box_does_not_heal_to_another_of_its_group(page, site, session, path):
     session.save_flow(path)
     site.page(boxes("Administer"), "/app")
     assert not session.run_flow(path).success
+
+
+@pytest.mark.parametrize(
+    ("value", "is_there"),
+    [
+        ("Scan (2)", True),
+        ("scan (1)", True),
+        ("Scan (3)", False),
+        ("Scan", False),
+        ("ann-lee@a.example", False),
+        ("50", False),
+        ("Dan", False),
+    ],
+)
+def test_a_variable_names_its_record_exactly_and_in_its_column(replay, page, value, is_there):
+    rows = ["Bob|x", "Scan (1)|x", "Scan (2)|x", "ann.lee@a.example|x", "-50|x", "Cy|Dan"]
+    html = table(*rows).replace("<table>", "<table><tr><th>Name<th>Note<th>")
+    result = replay(html, "Buy", "Bob", recorded={"name": "Bob"}, given={"name": value})
+    assert (result.success, page.heard) == (is_there, [f"{value.title()}|x"] * is_there)
+
+
+def test_a_short_key_is_found_among_many_that_hold_it(replay, page):
+    html = table(*(f"{n}|{'a long description' if n == 1 else 'x'}" for n in range(120, 0, -1)))
+    replay(html, "Buy", "120", recorded={"id": "120"}, given={"id": "1"})
+    assert page.heard == ["1|a long description"]
+
+
+@pytest.mark.parametrize(
+    ("plans", "heard"), [(["Free", "Basic", "Pro"], ["Pro"]), (["Basic", "Enterprise"], [])]
+)
+def test_a_button_keeps_to_its_column(page, site, session, path, plans, heard):
+    def show(names):
+        cells = (f"<td><button onclick=\"hear('{name}')\">Choose</button>" for name in names)
+        return site.page(f"<table><tr><th>{'<th>'.join(names)}<tr>{''.join(cells)}", "/app")
+
+    session.execute(type="goto", url=show(["Basic", "Pro"]))
+    session.act("click Choose under Pro")
+    session.save_flow(path)
+    show(plans)
+    assert (session.run_flow(path).success, page.heard) == (bool(heard), heard)
+
+
+def test_a_click_on_a_box_replays_as_the_state_that_it_left(replay, page):
+    box = "<label><input type=checkbox {}> Newsletter</label>".format
+    assert replay(box("checked"), "Newsletter", "", box("")).success
+    assert not page.find("Newsletter").checked

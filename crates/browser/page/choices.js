@@ -108,6 +108,10 @@ export const addOption = (key, wanted, byKey) => selectOption(key, wanted, byKey
 let drawnBefore = new WeakSet();
 /** @type {string | undefined} */
 let valueBefore;
+let faceBefore = "";
+
+/** @param {Element} control */
+const faceOf = (control) => valueOf(control) ?? textOf(control, 80);
 
 const drawnElements = () =>
   descendants(document).filter((each) => each.checkVisibility({ visibilityProperty: true }));
@@ -126,6 +130,7 @@ function ownOptions(control) {
 export function beforeOpening(key) {
   const control = elementOf(key);
   valueBefore = takesText(control) ? undefined : valueOf(control);
+  faceBefore = faceOf(control);
   const open = attribute(control, "aria-expanded") === "true" || ownOptions(control).length > 0;
   drawnBefore = new WeakSet(drawnElements().filter((each) => !(open && matches(each, OPTIONS))));
   return open;
@@ -173,6 +178,9 @@ export function findOption(key, wanted, fromTop) {
   ]);
   // A part of a label is good enough only once the whole list has been seen.
   if (option && (folded(label(option)) === folded(wanted) || !(list && canScroll(list, 1)))) {
+    // A button or an input that showed one of its options should come to show the new one.
+    if (options.some((each) => each !== option && label(each) === faceBefore))
+      valueBefore = faceBefore;
     // Another click would take it off a list of several choices. A single list marks where the keys are, too.
     const several =
       !!nearest(option, (each) => each.ariaMultiSelectable === "true") ||
@@ -221,7 +229,7 @@ export function showsChoice(key, optionKey, label) {
   const control = nodeOf(key);
   if (displays(control, label)) return true;
   // A combobox shows its value, perhaps shortened. A menu shows none, and only closes.
-  const unmoved = !!valueBefore && valueOf(control) === valueBefore;
+  const unmoved = !!valueBefore && faceOf(control) === valueBefore;
   try {
     const option = nodeOf(optionKey);
     return isChosen(option) || (!isShown(option) && !unmoved);

@@ -84,7 +84,7 @@ export function dresses(hit, control) {
 }
 
 /** @type {(element: Element) => boolean} */
-const spansView = (element) =>
+export const spansView = (element) =>
   areaOf(intersection(element.getBoundingClientRect(), viewportBox())) >=
   VEIL_SHARE * innerWidth * innerHeight;
 

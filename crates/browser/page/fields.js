@@ -18,7 +18,15 @@ import { purposeOf } from "./forms.js";
 import { elementAt, pointIn, viewportBox, within } from "./geometry.js";
 import { elementOf, keyFor, nodeOf } from "./identity.js";
 import { nameOf, sketch } from "./names.js";
-import { checkedState, editorAround, isEditor, isTextField, roleOf, takesText } from "./roles.js";
+import {
+  checkedState,
+  editorAround,
+  isEditor,
+  isMixed,
+  isTextField,
+  roleOf,
+  takesText,
+} from "./roles.js";
 import { textOf, tidy } from "./text.js";
 
 const PICKED_TYPES = /^(date|time|datetime-local|month|week|color|range)$/;
@@ -116,6 +124,8 @@ function boxesFor(field, length) {
 function kindOf(field) {
   if (field instanceof HTMLSelectElement) return "list";
   if (!takesText(field)) return "slider";
+  if (field.matches("[role=combobox][readonly]:not([aria-haspopup=dialog], [aria-haspopup=grid])"))
+    return "list";
   return field instanceof HTMLInputElement && PICKED_TYPES.test(field.type) ? field.type : "text";
 }
 
@@ -217,6 +227,7 @@ export function beginTyping(key, { replace, length, shown_as: shownAs, confined 
   }
   return {
     empty: !before,
+    limit: isTextField(field) ? field.maxLength : -1,
     split,
     editor: isEditor(field),
     keeps_selection: !!editorAround(field),
@@ -263,19 +274,35 @@ export function insertHere(text) {
   document.execCommand("insertText", false, text);
 }
 
-/** What the field holds, or null if the page has taken it away, as on accepting a code. */
+/** A quantity that is emptied may come back as its least value, which is then typed over. */
+export function selectLeftover() {
+  const field = typing?.boxes[0];
+  if (field && isTextField(field) && /^\d+$/.test(field.value)) field.select();
+}
+
+/** What the field holds, or null if the page has handed the typing on to another. */
 export function typedValue() {
-  if (typing?.boxes.length === 1) followRedraw(typing);
-  if (!typing?.boxes.every((box) => box.isConnected && box.checkVisibility())) return null;
+  if (!typing) return null;
+  if (typing.boxes.length === 1) followRedraw(typing);
+  const gone = !typing.boxes.every((each) => each.isConnected && each.checkVisibility());
+  const focused = focusedElement();
+  if (gone && focused && takesText(focused) && !typing.boxes.includes(focused)) return null;
   const [field] = typing.boxes;
   let value = typing.boxes.map(valueOf).join("");
   // An inline completion is selected text after the caret.
-  if (isTextField(field) && field.selectionStart && field.selectionEnd === value.length) {
-    value = value.slice(0, field.selectionStart);
-  }
+  const caret = isTextField(field) && field.selectionEnd === value.length && field.selectionStart;
+  const completed = !!caret && caret < value.length && typing.boxes.length === 1;
+  if (completed) value = value.slice(0, caret);
   // A terminal empties its field at each key, and so leaves the last character in it.
   const around = value.length > 1 ? null : [typing.aroundBefore, textAround(field)];
-  return { value, around, before: typing.before, limit: isTextField(field) ? field.maxLength : -1 };
+  return {
+    value,
+    around,
+    before: typing.before,
+    gone,
+    completed,
+    limit: isTextField(field) ? field.maxLength : -1,
+  };
 }
 
 /** @param {Element} field */
@@ -357,5 +384,9 @@ export function inspectToggle(key, acted) {
   const toggle = controlIn(element, (each) => checkedState(each) !== undefined);
   if (!toggle) throw new Refusal("action_failed", "it has no checked state; click it instead");
   const clicked = toggle !== element && isShown(toggle) ? keyFor(toggle) : key;
-  return { key: clicked, checked: checkedState(toggle), radio: roleOf(toggle) === "radio" };
+  return {
+    key: clicked,
+    checked: isMixed(toggle) ? null : checkedState(toggle),
+    radio: roleOf(toggle) === "radio",
+  };
 }

@@ -144,14 +144,21 @@ function codeEditorName(control) {
   return "";
 }
 
-/** The header over a control that is alone in its cell. @param {Element} control */
-function columnName(control) {
-  const cell = control.closest("td");
-  const header = cell?.closest("table")?.querySelector("tr:has(> th + th)");
-  const row = cell?.parentElement;
-  if (!cell || !header || header === row || header.childElementCount !== row?.childElementCount)
-    return "";
+/** The header over a cell. @param {Element | null} cell */
+export function columnName(cell) {
+  if (!(cell instanceof HTMLTableCellElement)) return "";
+  const [row, rows] = [cell.parentElement, cell.closest("table")?.rows];
+  const header = [rows?.[0], rows?.[1]].find((each) => each?.querySelector(":scope > th + th"));
+  if (!header || header === row || header.childElementCount !== row?.childElementCount) return "";
   return textOf(header.children[cell.cellIndex], MAX_NAME);
+}
+
+/** Where a row has several fields, the text before one names the row. @param {Element} field */
+function nameInGrid(field) {
+  const cell = field.closest("td");
+  const isInGrid =
+    cell && !cell.textContent?.trim() && cell.nextElementSibling?.querySelector(FIELDS);
+  return isInGrid ? columnName(cell) : "";
 }
 
 /** @type {(element: Element, role: string) => string} */
@@ -173,14 +180,19 @@ export function nameOf(element, role) {
     (isEditor(element) ? replacedFieldName(element, "textarea, input[type=hidden]", 10) : "") ||
     hostName(element) ||
     attribute(element, "title") ||
+    labelsOf(element)[0]?.title ||
     placeholderOf(element) ||
+    (isOneOfLists(element) ? promptOf(element) : "") ||
+    (isField || isToggle ? nameInGrid(element) : "") ||
     (isField || isToggle || element.localName === "input" ? adjacentText(element, isToggle) : "") ||
     (isToggle ? adjacentText(element, false) : "") ||
-    (isField || isToggle ? columnName(element) : "") ||
+    (isField || isToggle ? columnName(element.closest("td")) : "") ||
+    promptOf(element) ||
     (isField && !showsChoice ? "" : textOf(element, MAX_NAME) || generatedText(element)) ||
     element.querySelector("[title]")?.getAttribute("title") ||
     iconWords(element) ||
-    spelledOut(attribute(element, "name") || attribute(element, "id"));
+    spelledOut(attribute(element, "name") || attribute(element, "id")) ||
+    (isField && frameElement ? attribute(frameElement, "title") : "");
   return clipped(tidy(name), MAX_NAME);
 }
 
@@ -189,6 +201,17 @@ const placeholderOf = (element) =>
   attribute(element, "placeholder") ||
   attribute(element, "aria-placeholder") ||
   attribute(element, "data-placeholder");
+
+/** A list's first option names it, if that stands for no choice. @param {Element} element */
+const promptOf = (element) =>
+  element instanceof HTMLSelectElement &&
+  element.options[0]?.value === "" &&
+  /\p{L}/u.test(element.options[0].label)
+    ? element.options[0].label
+    : "";
+
+/** One of several lists under one label, as a day is beside a month. @param {Element} element */
+const isOneOfLists = (element) => element.nextElementSibling?.localName === "select";
 
 /** The button right after a field says what the field is for, as "Search" does. @param {Element} field */
 function buttonAfter(field) {

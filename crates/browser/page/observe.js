@@ -1,12 +1,12 @@
 // Turns a walk into this frame's part of an observation.
 
-import { dresses, modalDialog, reaches, spotsIn, veilOver } from "./cover.js";
+import { dresses, modalDialog, reaches, spansView, spotsIn, veilOver } from "./cover.js";
 import { attribute, encloses, focusedElement, matches, referenced } from "./dom.js";
 import { secretFields, valueOf } from "./fields.js";
 import { elementAt, frameMatrix, overlaps, transformed } from "./geometry.js";
 import { keyFor, keysFor, sight } from "./identity.js";
 import { hintsOf, isFieldRole } from "./names.js";
-import { checkedState, isDisabled, isEditor, takesText } from "./roles.js";
+import { checkedState, isDisabled, isEditor, isMixed, takesText } from "./roles.js";
 import { hasSuspects, suspectOverlays } from "./shadows.js";
 import { Surroundings } from "./surroundings.js";
 import { clipped, tidy } from "./text.js";
@@ -68,6 +68,7 @@ function findCovered(controls, walk) {
   const covered = new Set();
   let modal = !!dialog;
   let veiled = false;
+  let mayBeVeiled;
   for (const part of controls) {
     const { control, surface, box, zone } = part;
     if (dialog && !encloses(dialog, surface)) part.dropped = true;
@@ -86,7 +87,11 @@ function findCovered(controls, walk) {
       );
     });
     if (open) continue;
-    if (veilOver(surface, spots[0])) part.dropped = modal = veiled = true;
+    if (
+      (mayBeVeiled ??= walk.layers.some(({ layer }) => spansView(layer))) &&
+      veilOver(surface, spots[0])
+    )
+      part.dropped = modal = veiled = true;
     else covered.add(part);
   }
   // What is out of view cannot be hit-tested, but is behind the same backdrop.
@@ -153,6 +158,7 @@ function described({ element, role, name, heading, row }, part, surroundings) {
       input_type: input?.type,
       editable: (adjustable && !input?.readOnly) || undefined,
       multiline: tag === "textarea" || isEditor(element) || undefined,
+      mixed: isMixed(element) || undefined,
       in_row: !!row || undefined,
       in_dialog: surroundings.inDialog(element) || undefined,
       zone: part.zone || undefined,

@@ -85,6 +85,12 @@ export function checkedState(element) {
   return /checkbox|radio|switch/.test(attribute(element, "role")) ? false : undefined;
 }
 
+/** A box that stands for others, of which only some are checked. @param {Element} element */
+export const isMixed = (element) =>
+  element instanceof HTMLInputElement
+    ? element.type === "checkbox" && element.indeterminate
+    : attribute(element, "aria-checked") === "mixed";
+
 /** @type {(element: Element) => HTMLLabelElement[]} */
 export const labelsOf = (element) =>
   "labels" in element && element.labels instanceof NodeList

@@ -1,6 +1,7 @@
 // Where a control is: its row or card, the heading above it, its landmark and its path.
 
 import { attribute, lineage, matches, nearest, parentOf } from "./dom.js";
+import { columnName } from "./names.js";
 import { isDialog } from "./roles.js";
 import { clipped, linesOf, textOf } from "./text.js";
 
@@ -44,6 +45,14 @@ function leadingHeading(element, depth = 2) {
     : undefined;
 }
 
+/** The header over a cell that reads as its neighbour does, as in a table of plans. @param {Element} cell */
+export function columnOfTwin(cell) {
+  const header = cell.localName === "td" && columnName(cell);
+  const text = header && cell.textContent?.trim();
+  const neighbours = [cell.previousElementSibling, cell.nextElementSibling];
+  return text && neighbours.some((each) => each?.textContent?.trim() === text) ? header : "";
+}
+
 /** Readings that neighbouring controls share. They hold only while the document is unchanged. */
 export class Surroundings {
   #lines = memoized((box) => linesOf(box, MAX_CONTEXT));
@@ -59,6 +68,8 @@ export class Surroundings {
 
   /** @type {(control: Element) => string} */
   heading = memoized((element) => {
+    const column = columnOfTwin(element);
+    if (column) return column;
     /** @type {Element | null} */
     let before = element;
     for (let left = 30; left-- && (before = before.previousElementSibling);) {

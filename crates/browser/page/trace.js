@@ -1,17 +1,19 @@
 // What an action's element is, and what the action made the page say. Flows are made of these.
 
-import { attribute, lineage, matches, nearest } from "./dom.js";
-import { elementOf, lastNameOf } from "./identity.js";
-import { hintsOf, nameOf } from "./names.js";
+import { attribute, focusedElement, lineage, matches, nearest } from "./dom.js";
+import { elementOf, lastNameOf, nodeOf } from "./identity.js";
+import { columnName, hintsOf, nameOf } from "./names.js";
 import { NOTICES, noticesIn } from "./notices.js";
-import { roleOf } from "./roles.js";
-import { Surroundings } from "./surroundings.js";
-import { clipped, linesOf, tidy } from "./text.js";
+import { checkedState, roleOf } from "./roles.js";
+import { columnOfTwin, Surroundings } from "./surroundings.js";
+import { clipped, linesOf, textOf, tidy } from "./text.js";
 
 const RECORDS = "tr, li, article, [role=row], [role=listitem], [role=article]";
 const CONTROLS = "a[href], button, input:not([type=hidden]), select, textarea, [role=button]";
+const BOXES = "input[type=checkbox], input[type=radio], [aria-checked]";
 const MAX_COMPARED = 2000;
 const MAX_BESIDE = 12;
+const MAX_COLUMNS = 30;
 const MAX_CHANGED = 40;
 const MAX_TEXT = 160;
 
@@ -50,13 +52,20 @@ function sharesFirstCell(element) {
   return !!other;
 }
 
+/** @param {Element} element */
+const columnsOf = (element) =>
+  [...(element.closest("tr")?.cells ?? [])].slice(0, MAX_COLUMNS).flatMap((cell) => {
+    const header = columnName(cell);
+    return header ? [[header, textOf(cell, MAX_TEXT)]] : [];
+  });
+
 /** The names of the nearest other controls. @param {Element} element */
 function namesBeside(element) {
   /** @type {Element[]} */
   let near = [];
-  for (const box of lineage(element).take(8)) {
-    if (box.childElementCount > 200 || near.length > MAX_BESIDE) break;
-    near = [...box.querySelectorAll(CONTROLS).values().take(200)];
+  for (const outer of lineage(element).take(8)) {
+    if (outer.childElementCount > 200 || near.length > MAX_BESIDE) break;
+    near = [...outer.querySelectorAll(CONTROLS).values().take(200)];
   }
   const start = Math.max(0, near.indexOf(element) - MAX_BESIDE / 2);
   const others = near.slice(start, start + MAX_BESIDE + 1).filter((each) => each !== element);
@@ -80,7 +89,51 @@ function noteChanges(records) {
   }
 }
 
+/** @type {{key: number, before?: boolean} | undefined} */
+let box;
+/** @type {{press?: Event, invalid?: Element, stop: AbortController} | undefined} */
+let submission;
+
+function watchSubmission() {
+  submission?.stop.abort();
+  /** @type {NonNullable<typeof submission>} */
+  const current = (submission = { stop: new AbortController() });
+  const options = { capture: true, signal: current.stop.signal };
+  // Enter in a field clicks its form's button too.
+  const notePress = (/** @type {Event} */ event) => {
+    const button = /** @type {HTMLButtonElement} */ (event.target).closest?.("button, input");
+    if (button && /^(submit|image)$/.test(/** @type {HTMLButtonElement} */ (button).type))
+      current.press = event;
+  };
+  const noteInvalid = (/** @type {Event} */ event) =>
+    (current.invalid ??= current.press && /** @type {Element} */ (event.target));
+  addEventListener("click", notePress, options);
+  addEventListener("invalid", noteInvalid, options);
+  addEventListener("submit", () => (current.press = undefined), options);
+}
+
+/** Why the browser kept a form back. Its own words are left out, because they quote the value. */
+function formFault() {
+  submission?.stop.abort();
+  const { press, invalid } = submission ?? {};
+  // A script's own check raises the event too, but does not move the focus.
+  if (!press || press.defaultPrevented || !invalid || invalid !== focusedElement()) return null;
+  const { valueMissing } = /** @type {HTMLInputElement} */ (invalid).validity;
+  return `the form was not sent, because "${quickName(invalid)}" is ${valueMissing ? "required" : "not valid"}`;
+}
+
+/** Whether the clicked box was checked, and whether it is now. */
+function boxStates() {
+  try {
+    return box && [!!box.before, !!checkedState(nodeOf(box.key))];
+  } catch {
+    return null;
+  }
+}
+
 export function watchForNews() {
+  box = undefined;
+  watchSubmission();
   watcher?.disconnect();
   changed.clear();
   watcher = new MutationObserver(noteChanges);
@@ -101,12 +154,15 @@ export function identify(key, watches) {
   const name = nameOf(element, role);
   const { context, row } = surroundings.of(element, name);
   if (watches) watchForNews();
+  if (watches && matches(element, BOXES)) box = { key, before: checkedState(element) };
   return {
     role: role || (/^(img|figure|picture)$/.test(element.localName) ? "image" : "generic"),
     name,
     lines: row ?? [context],
+    columns: columnsOf(element),
     in_record: !!row && !!nearest(element, (each) => matches(each, RECORDS)),
     heading: surroundings.heading(element),
+    in_column: !!nearest(element, (each) => !!columnOfTwin(each)),
     landmark: surroundings.landmark(element),
     hints: hintsOf(element, role),
     // Boxes of one group share their name.
@@ -130,13 +186,15 @@ export function takeNews() {
   const nodes = [...changed];
   changed.clear();
   const texts = nodes.flatMap((node) => {
-    const box = node instanceof Element ? node : node.parentElement;
-    if (!box?.checkVisibility()) return [];
-    if (node !== box) return [tidy(node.textContent ?? "")];
-    return [...noticesIn(box), ...linesOf(box, MAX_TEXT).slice(0, 3)];
+    const holder = node instanceof Element ? node : node.parentElement;
+    if (!holder?.checkVisibility()) return [];
+    if (node !== holder) return [tidy(node.textContent ?? "")];
+    return [...noticesIn(holder), ...linesOf(holder, MAX_TEXT).slice(0, 3)];
   });
   return {
     changed: nodes.length > 0,
+    checked: boxStates(),
+    form_fault: formFault(),
     texts: [...new Set(texts.filter(Boolean).map((text) => clipped(text, MAX_TEXT)))].slice(0, 20),
   };
 }

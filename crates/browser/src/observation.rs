@@ -29,6 +29,12 @@ impl Observation {
     pub fn element(&self, id: &str) -> Option<&Element> {
         self.elements.iter().find(|element| element.id == id)
     }
+
+    #[doc(hidden)]
+    pub fn has_dialog(&self) -> bool {
+        self.modal
+            || self.elements.iter().any(|each| each.traits.in_dialog && each.traits.zone == 0)
+    }
 }
 
 /// A control. Its id names no other element for as long as the session runs.
@@ -87,6 +93,8 @@ pub struct Traits {
     pub input_type: String,
     pub editable: bool,
     pub multiline: bool,
+    /// A box that is partly checked.
+    pub mixed: bool,
     pub in_row: bool,
     pub in_dialog: bool,
     /// -1 above the view, 0 in it and 1 below.

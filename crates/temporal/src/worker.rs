@@ -31,9 +31,9 @@ pub async fn work(
     stop: impl Future<Output = ()>,
 ) -> Result<()> {
     let client = connect(&config.address).await?;
-    let stations =
-        (0..config.concurrency).rev().map(|number| Station::new(&config.session, number));
-    let mut stations = stations.collect::<Result<Vec<_>>>()?;
+    let mut stations = Station::many(&config.session, config.concurrency)?;
+    // They are taken from the end, and the last browser may have fewer.
+    stations.reverse();
     if let Some(first) = stations.last_mut() {
         // A worker without a browser must fail now, and not take rows from those that have one.
         first.open().await?;

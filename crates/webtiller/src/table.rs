@@ -53,6 +53,10 @@ pub(crate) fn cells(text: &str, separator: u8) -> Result<Vec<Row>> {
     require_closed_quotes(&format!("{text}\n"), separator)?;
     let mut rows = split(text, separator);
     rows.retain(|row| filled(row) > 0 && !is_fence(row));
+    if let Some(rule) = rows.iter().position(is_rule).filter(|_| separator == b'|') {
+        rows.remove(rule);
+        rows.iter_mut().flatten().for_each(|cell| *cell = cell.trim().to_owned());
+    }
     for cell in
         rows.iter_mut().flatten().filter(|cell| cell.strip_prefix('\'').is_some_and(is_formula))
     {
@@ -67,8 +71,8 @@ fn without_spacing(text: &str, separator: u8) -> Cow<'_, str> {
     let is_spaced =
         header.is_some_and(|header| header[1..].iter().all(|name| name.starts_with(' ')));
     let start_of_cell = format!(r#"(?m)(?:(\x{separator:02x}) ?|^)("(?:[^"]|"")*")?"#);
-    match Regex::new(&start_of_cell) {
-        Ok(start) if is_spaced => start.replace_all(text, "$1$2"),
+    match is_spaced.then(|| Regex::new(&start_of_cell)) {
+        Some(Ok(start)) => start.replace_all(text, "$1$2"),
         _ => text.into(),
     }
 }
@@ -76,6 +80,12 @@ fn without_spacing(text: &str, separator: u8) -> Cow<'_, str> {
 /// What surrounds a table that was pasted from Markdown.
 fn is_fence(row: &Row) -> bool {
     matches!(&row[..], [only] if only.starts_with("```"))
+}
+
+/// The line below a Markdown table's header.
+fn is_rule(row: &Row) -> bool {
+    row.iter().all(|cell| cell.trim_matches([' ', ':', '-']).is_empty())
+        && row.iter().any(|cell| cell.contains("---"))
 }
 
 pub(crate) fn filled(row: &Row) -> usize {

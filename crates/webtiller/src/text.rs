@@ -1,5 +1,7 @@
 //! Small helpers for text that people and models read.
 
+use regex::Regex;
+
 /// At most `limit` characters, the last an ellipsis if it was cut.
 pub(crate) fn clipped(text: &str, limit: usize) -> String {
     match text.chars().nth(limit) {
@@ -26,4 +28,9 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
 /// UTF-8, unless a byte-order mark says otherwise.
 pub(crate) fn decoded(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
+/// For a pattern in the source, which the tests exercise.
+pub(crate) fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
 }

@@ -13,7 +13,8 @@ const MAX_LIST_PAGES: usize = 500;
 #[derive(Deserialize)]
 struct Toggle {
     key: u64,
-    checked: bool,
+    /// `None` if it is partly so.
+    checked: Option<bool>,
     radio: bool,
 }
 
@@ -36,8 +37,13 @@ struct Search {
 impl Page<'_> {
     pub async fn set_checked(&self, target: &Target, wanted: bool) -> Result<()> {
         let node = self.resolve(target).await?;
-        let toggle: Toggle = node.world.call("inspectToggle", json!([node.key, false])).await?;
-        if toggle.checked == wanted {
+        let mut toggle: Toggle = node.world.call("inspectToggle", json!([node.key, false])).await?;
+        if toggle.checked.is_none() {
+            // Which way the first click takes it is the page's choice.
+            self.click_node(&node.sibling(toggle.key)).await?;
+            toggle = node.world.call("inspectToggle", json!([node.key, true])).await?;
+        }
+        if toggle.checked == Some(wanted) {
             return Ok(());
         }
         if toggle.radio && !wanted {
@@ -50,7 +56,7 @@ impl Page<'_> {
             return Ok(());
         }
         match node.world.call::<Toggle>("inspectToggle", json!([node.key, true])).await {
-            Ok(now) if now.checked != wanted => {
+            Ok(now) if now.checked != Some(wanted) => {
                 Err(Error::failed("it was clicked, but the page kept its state"))
             }
             // A ticked item may leave its list.

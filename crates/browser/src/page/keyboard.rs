@@ -137,7 +137,20 @@ impl Key {
             "rawKeyDown"
         };
         let modifiers = held | if self.shifted && !is_shortcut { SHIFT } else { 0 };
-        json!({"type": kind, "key": name, "code": self.code, "windowsVirtualKeyCode": self.number, "modifiers": modifiers, "text": text.unwrap_or_default()})
+        json!({"type": kind, "key": name, "code": self.code, "windowsVirtualKeyCode": self.number, "modifiers": modifiers, "text": text.unwrap_or_default(), "commands": self.command(held).filter(|_| down).as_slice()})
+    }
+
+    /// macOS carries these shortcuts out from the menu bar, which a synthetic key never reaches.
+    fn command(&self, held: u8) -> Option<&'static str> {
+        Some(match (held & !SHIFT == META, self.code.as_str(), held & SHIFT != 0) {
+            (true, "KeyA", false) => "selectAll",
+            (true, "KeyC", false) => "copy",
+            (true, "KeyX", false) => "cut",
+            (true, "KeyV", false) => "paste",
+            (true, "KeyZ", false) => "undo",
+            (true, "KeyZ", true) => "redo",
+            _ => return None,
+        })
     }
 }
 

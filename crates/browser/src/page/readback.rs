@@ -31,12 +31,16 @@ fn digits(text: &str) -> String {
     text.chars().filter(char::is_ascii_digit).collect()
 }
 
+/// Whether the digits after the last mark are a group of thousands.
+fn are_thousands(whole: &str, rest: &str) -> bool {
+    rest.len() == 3 && digits(whole).contains(|digit| digit != '0')
+}
+
 /// The whole and fractional digits of an amount such as `$1,200.50`.
 fn amount(text: &str) -> (String, String) {
     let text = text.trim_end_matches(|each: char| !each.is_ascii_digit());
     match text.rfind(['.', ',']).map(|mark| text.split_at(mark)) {
-        // Three digits after the last mark are a group of thousands.
-        Some((whole, fraction)) if fraction.len() != 4 => {
+        Some((whole, fraction)) if !are_thousands(whole, &fraction[1..]) => {
             (digits(whole), digits(fraction).trim_end_matches('0').to_owned())
         }
         _ => (digits(text), String::new()),
@@ -49,7 +53,7 @@ fn holds_figures(wanted: &str, shown: &str) -> bool {
     }
     let marks = |text: &str| text.matches(['.', ',']).count();
     let is_decimal = marks(wanted) == 1
-        && wanted.rsplit(['.', ',']).next().is_some_and(|fraction| fraction.len() != 3);
+        && wanted.split_once(['.', ',']).is_some_and(|(whole, rest)| !are_thousands(whole, rest));
     // A mask that fills cents first turns 25 into 0.25, which is another amount.
     let became_decimal =
         shown.matches('.').count() == 1 && !shown.contains(['-', '/']) && marks(wanted) == 0;
@@ -98,6 +102,7 @@ mod tests {
             ("5", "15"),
             ("1.5", "15"),
             ("12.00", "1200"),
+            ("0.125", "0125"),
             ("25", "0.25"),
             ("2500", "25.00"),
             ("-5", "5"),

@@ -149,7 +149,11 @@ fn state_of(element: &Element) -> String {
         notes.push(kind.to_owned());
     }
     let flags = [
-        element.checked.map(|checked| if checked { "checked" } else { "unchecked" }),
+        element.checked.map(|checked| match checked {
+            _ if element.traits.mixed => "partly checked",
+            true => "checked",
+            false => "unchecked",
+        }),
         element.expanded.map(|expanded| if expanded { "expanded" } else { "collapsed" }),
         (element.selected == Some(true)).then_some("selected"),
         element.disabled.then_some("disabled"),

@@ -18,11 +18,15 @@ pub struct Identity {
     pub name: String,
     /// The cells of its row or card, or else the text around it.
     pub lines: Vec<String>,
+    /// In a table: each cell of its row, after that cell's header.
+    pub columns: Vec<(String, String)>,
     /// In a table's row, a list's item or an article.
     pub in_record: bool,
     /// Another record has the same first cell, or may have.
     pub shares_first_cell: bool,
     pub heading: String,
+    /// The heading is its column's, which alone tells it from others in its row.
+    pub in_column: bool,
     pub landmark: String,
     pub hints: String,
     /// Its `name` attribute.
@@ -44,6 +48,10 @@ impl From<Identity> for Element {
 pub struct News {
     pub changed: bool,
     pub texts: Vec<String>,
+    /// Of a checkbox, radio or switch: before the action, and after it.
+    pub checked: Option<(bool, bool)>,
+    /// Why the browser kept back the form that the action was to send.
+    pub form_fault: Option<String>,
 }
 
 /// A document whose changes are being noted.
@@ -91,6 +99,7 @@ impl Page<'_> {
             Some(News {
                 changed: true,
                 texts: serde_json::from_value(reply["result"]["value"].take()).ok()?,
+                ..News::default()
             })
         };
         if self.is_navigating() { None } else { timeout(FRAME_PATIENCE, read).await.ok()? }

@@ -59,6 +59,7 @@ impl Facts {
 #[derive(Deserialize)]
 struct Focused {
     empty: bool,
+    limit: i64,
     split: bool,
     editor: bool,
     /// It goes by a selection of its own, and may not mirror its text in the field.
@@ -74,6 +75,10 @@ struct Typed {
     /// For an emptied field: the text around it, before and after typing.
     around: Option<(String, String)>,
     limit: i64,
+    /// The page has taken the field away, as on accepting a code.
+    gone: bool,
+    /// The page has added a selected completion, which `value` leaves out.
+    completed: bool,
 }
 
 impl Typed {
@@ -95,6 +100,10 @@ pub(super) struct Staged {
 /// What people put between the groups of a code.
 fn is_separator(character: &char) -> bool {
     matches!(character, ' ' | '-')
+}
+
+fn too_long(limit: i64) -> Error {
+    Error::failed(format!("the field takes at most {limit} characters; give a shorter value"))
 }
 
 impl Page<'_> {
@@ -169,9 +178,7 @@ impl Page<'_> {
         }
         let (given, held) = (wanted.encode_utf16().count() as i64, typed.value.chars().count());
         Err(Error::failed(match typed.limit {
-            limit if (1..given).contains(&limit) => {
-                format!("the field takes at most {limit} characters; give a shorter value")
-            }
+            limit if (1..given).contains(&limit) => return Err(too_long(limit)),
             _ if held == 0 => {
                 "the field is empty after typing; check what kind of value it takes".to_owned()
             }
@@ -190,6 +197,11 @@ impl Page<'_> {
             Ok((watch, field.world.call::<Focused>("beginTyping", arguments.clone()).await?))
         };
         let (watch, focused) = self.retry(focus).await?;
+        // What does not fit would go to the next field, if the page moves on to that.
+        let letters = value.chars().filter(|each| each.is_alphanumeric()).count() as i64;
+        if !focused.split && (1..letters).contains(&focused.limit) {
+            return Err(too_long(focused.limit));
+        }
         let value = &if focused.multiline {
             value.to_owned()
         } else {
@@ -205,6 +217,7 @@ impl Page<'_> {
             self.strike("Backspace").await?;
         } else if !append && !focused.empty && !focused.split && (keyed || value.is_empty()) {
             self.strike("Backspace").await?;
+            field.world.call::<()>("selectLeftover", json!([])).await.unless_gone()?;
         }
         if focused.split || typing.slowly {
             self.type_slowly(field, value, focused.split, *confined).await?;
@@ -225,7 +238,29 @@ impl Page<'_> {
         if self.is_navigating() {
             return Ok(None);
         }
-        Ok(field.world.call("typedValue", json!([])).await.unless_gone()?.flatten())
+        self.read_back(field, value).await
+    }
+
+    async fn read_back(&self, field: &Node, value: &str) -> Result<Option<Typed>> {
+        let typed = field.world.call::<Option<Typed>>("typedValue", json!([])).await;
+        let Some(typed) = typed.unless_gone()?.flatten() else { return Ok(None) };
+        if typed.gone {
+            let is_cut_short = !typed.value.is_empty()
+                && value.starts_with(&typed.value)
+                && !readback::holds(value, &typed.value);
+            return match is_cut_short {
+                true => Err(Error::failed(
+                    "the field went away before it had all of the text; look at the page",
+                )),
+                false => Ok(None),
+            };
+        }
+        if typed.completed {
+            let watch = self.begin();
+            self.strike("Backspace").await?;
+            self.settle(watch).await?;
+        }
+        Ok(Some(typed))
     }
 
     async fn type_slowly(
@@ -305,12 +340,17 @@ impl Page<'_> {
         let position = || slider.world.call::<Option<f64>>("focusSlider", json!([slider.key]));
         let watch = self.begin();
         let mut now = self.retry(|_| position()).await?;
+        let mut pairs =
+            [("ArrowUp", "ArrowDown"), ("ArrowRight", "ArrowLeft")].into_iter().peekable();
         for _ in 0..MAX_SLIDER_STEPS {
             let Some(before) = now.filter(|now| *now != wanted) else { break };
-            self.strike(if before < wanted { "ArrowUp" } else { "ArrowDown" }).await?;
+            let Some((more, less)) = pairs.peek() else { break };
+            self.strike(if before < wanted { more } else { less }).await?;
             slider.world.call::<Value>("nextFrame", json!([])).await?;
             now = position().await?;
-            if now.is_none_or(|now| (now - wanted).abs() >= (before - wanted).abs()) {
+            if now == Some(before) {
+                pairs.next();
+            } else if now.is_none_or(|now| (now - wanted).abs() >= (before - wanted).abs()) {
                 break;
             }
         }

@@ -108,17 +108,17 @@ impl<T> Ask<'_, T> {
                 "the question is empty or too long; ask it in up to {MAX_QUESTION_CHARS} characters"
             )));
         }
-        let labels: Vec<_> = self.question.labels().collect();
-        if matches!(self.question, Question::Choice { .. })
-            && (!(1..=MAX_OPTIONS).contains(&labels.len())
-                || labels.iter().any(|label| {
-                    label.trim().is_empty() || label.chars().count() > MAX_OPTION_CHARS
-                }))
+        let is_too_long = |text: &String| text.chars().count() > MAX_OPTION_CHARS;
+        if let Question::Choice { criteria, .. } = &self.question
+            && (!(1..=MAX_OPTIONS).contains(&criteria.len())
+                || criteria.keys().any(|label| label.trim().is_empty() || is_too_long(label))
+                || criteria.values().flatten().any(is_too_long))
         {
             return Err(Error::invalid(format!(
-                "give 1 to {MAX_OPTIONS} options, none of them blank or over {MAX_OPTION_CHARS} characters"
+                "give 1 to {MAX_OPTIONS} options, none of them blank, and no option or description over {MAX_OPTION_CHARS} characters"
             )));
         }
+        let labels: Vec<_> = self.question.labels().collect();
         let mut page = self.session.observe_unmasked(Some(PAGE_TEXT_CHARS)).await?;
         let boundary = &self.session.0.boundary;
         // Even from the embedded decider, or questions could spell a secret out.

@@ -37,7 +37,6 @@ pub(super) fn operations(
     // Rare gestures are offered only when they are asked for, so that they do not dilute the rest.
     let words = instruction.to_lowercase().replace('-', " ");
     let asks = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains(phrase));
-    let has_dialog = page.modal || page.elements.iter().any(|element| element.traits.in_dialog);
     let all = [
         (Click, true, "Click a link, button, checkbox, option or other control"),
         (DoubleClick, asks(&["double click"]), "Double-click an element"),
@@ -45,7 +44,7 @@ pub(super) fn operations(
         (Hover, asks(&["hover", "mouse"]), "Rest the pointer on an element"),
         (TypeText, true, "Replace the text of a field"),
         (Select, true, "Pick an option of a drop-down list"),
-        (CloseDialog, has_dialog, "Dismiss the dialog that covers the page"),
+        (CloseDialog, page.has_dialog(), "Dismiss the dialog that covers the page"),
         (ScrollDown, page.more_below, "Look further down"),
         (ScrollUp, page.more_above, "Look further up"),
         (PressEnter, true, "Press Enter, to submit what was just typed"),

@@ -94,14 +94,10 @@ impl Run {
             matches!(call.name.as_str(), "fill" | "check" | "select_dropdown_option")
                 && call.arguments["press_enter"] != true
         });
-        let has_dialog = |page: &Observation| {
-            page.modal
-                || page.elements.iter().any(|each| each.traits.in_dialog && each.traits.zone == 0)
-        };
         let moved_on = now.document != seen.document
             || (now.url != seen.url && !set_a_value)
             || (now.modal && !seen.modal)
-            || (has_dialog(&now) && !has_dialog(seen));
+            || (now.has_dialog() && !seen.has_dialog());
         *seen = now;
         Ok(moved_on)
     }

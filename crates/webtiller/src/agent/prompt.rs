@@ -7,6 +7,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use regex::Regex;
 
 use super::reply;
+use crate::text::pattern;
 use crate::tools::Toolbox;
 use crate::{AgentSettings, Detail, Message, Part, Role};
 
@@ -16,7 +17,7 @@ const SYSTEM: &str = include_str!("prompts/system.txt");
 static SECTION_TAG: LazyLock<Regex> = LazyLock::new(|| {
     let names =
         "task|given|history|plan|files|results|earlier_pages|page|notes|answer|ground_truth|output";
-    Regex::new(&format!(r"(?i)<(\s*/?\s*(?:{names})\s*>)")).expect("a valid pattern")
+    pattern(&format!(r"(?i)<(\s*/?\s*(?:{names})\s*>)"))
 });
 
 pub(super) fn system(settings: &AgentSettings) -> String {
@@ -84,9 +85,8 @@ pub(crate) fn given(toolbox: &Toolbox) -> String {
 
 /// The one address that a task names, if it names exactly one.
 pub(crate) fn lone_url(task: &str) -> Option<&str> {
-    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?:^|[\s(<"'])((?:https?://|www\.)[^\s<>"]+)"#).expect("a valid pattern")
-    });
+    static ADDRESS: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r#"(?:^|[\s(<"'])((?:https?://|www\.)[^\s<>"]+)"#));
     let mut found = ADDRESS.captures_iter(task).filter_map(|found| found.get(1)).map(|found| {
         let url = found.as_str().trim_end_matches(['.', ',', ';', ':', '!', '?', '\'']);
         if url.contains('(') { url } else { url.trim_end_matches(')') }

@@ -207,8 +207,8 @@ impl AgentSettings {
         ] {
             in_range(name, value, least, most)?;
         }
-        in_range("step_timeout", self.step_timeout, 0.001, MAX_SECONDS)?;
         in_range("llm_timeout", self.llm_timeout.unwrap_or(1.0), 0.001, MAX_SECONDS)?;
+        in_range("step_timeout", self.step_timeout, 0.001, MAX_SECONDS)?;
         in_range("max_cost", self.max_cost.unwrap_or(1.0), 0.000_001, 1e9)?;
         if self.ground_truth.is_some() && !self.use_judge {
             return Err(Error::invalid("only the judge reads ground_truth; turn use_judge on"));

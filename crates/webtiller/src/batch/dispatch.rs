@@ -32,10 +32,7 @@ pub(super) struct Dispatch<'a> {
 }
 
 impl Dispatch<'_> {
-    pub async fn run(self, rows: Vec<usize>) -> Result<BatchSummary> {
-        let stations =
-            (0..self.batch.concurrency).map(|number| Station::new(&self.batch.session, number));
-        let mut stations = stations.collect::<Result<Vec<_>>>()?;
+    pub async fn run(self, mut stations: Vec<Station>, rows: Vec<usize>) -> Result<BatchSummary> {
         let rows = Mutex::new(rows.into_iter());
         let next = || rows.lock().next();
         self.show_progress();
@@ -117,7 +114,8 @@ impl Dispatch<'_> {
 
     /// What is sent to workers stays in the queue's history.
     fn may_leave(&self, assignment: &Assignment) -> Result<()> {
-        let (plain, mut masked) = (json!(assignment), json!(assignment));
+        let plain = json!(assignment);
+        let mut masked = plain.clone();
         self.mask.json(&mut masked);
         if masked != plain {
             return Err(Error::new(

@@ -9,12 +9,15 @@ use sha2::{Digest, Sha256};
 use crate::action::Variables;
 use crate::error::in_range;
 use crate::table::{self, Row, filled};
-use crate::text::nearest;
+use crate::text::clipped;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
-/// Each row has room for every key of every line.
-const MAX_JSON_KEYS: usize = 1000;
+const MAX_COLUMNS: usize = 1000;
+/// With the empty ones, since each row of the output has every column.
+pub(super) const MAX_CELLS: usize = 20_000_000;
+const FORMULA_ERRORS: [&str; 8] =
+    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"];
 /// The header is sought among this many rows.
 const MAX_TITLE_ROWS: usize = 20;
 
@@ -32,8 +35,10 @@ fn key(name: &str) -> String {
 
 /// The first row that names every wanted column.
 pub(super) fn header_in(rows: &[Row], wanted: &[&String]) -> Option<usize> {
-    let names_all =
-        |row: &Row| wanted.iter().all(|name| row.iter().any(|cell| key(cell) == key(name)));
+    let names_all = |row: &Row| {
+        let keys: IndexSet<_> = row.iter().map(|cell| key(cell)).collect();
+        wanted.iter().all(|name| keys.contains(&key(name)))
+    };
     let found = rows.iter().take(MAX_TITLE_ROWS).position(names_all).filter(|_| !wanted.is_empty());
     // One word proves little: below a row as wide as its own, it may be data.
     found.filter(|at| {
@@ -71,35 +76,13 @@ impl Table {
             ));
         }
         let header: Row = rows.remove(0).iter().map(|name| name.trim().to_owned()).collect();
+        require_size(header.len(), rows.len())?;
         let mut columns = Vec::new();
         for name in placeholders {
-            let fitting: Vec<_> =
-                (0..header.len()).filter(|index| key(&header[*index]) == key(name)).collect();
-            match fitting[..] {
-                [index] => columns.push((name.clone(), index)),
-                [] if !wanted.contains(&name) => {}
-                [] if rows
-                    .iter()
-                    .take(MAX_TITLE_ROWS)
-                    .flatten()
-                    .any(|cell| key(cell) == key(name)) =>
-                {
-                    return Err(Error::invalid(format!(
-                        "it is unclear which row is the header; remove the rows above the one that names {name:?}"
-                    )));
-                }
-                [] => {
-                    let nearest =
-                        nearest(name, header.iter().map(String::as_str)).unwrap_or_default();
-                    return Err(Error::invalid(format!(
-                        "no column fills {{{{{name}}}}} (the nearest is {nearest:?}); rename that, or give it as a variable or a secret"
-                    )));
-                }
-                _ => {
-                    return Err(Error::invalid(format!(
-                        "several columns could fill {{{{{name}}}}}; rename all but one"
-                    )));
-                }
+            match column_for(name, &header)? {
+                Some(index) => columns.push((name.clone(), index)),
+                None if wanted.contains(&name) => return Err(no_column(name, &header, &rows)),
+                None => {}
             }
         }
         if columns.is_empty() {
@@ -107,19 +90,51 @@ impl Table {
                 "no column fills a {{placeholder}}, so every row would do the same; put one in the flow or the task",
             ));
         }
-        for (row, number) in rows.iter().zip(1..) {
-            let fault = if row.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
-                "has more cells than the header; quote a cell that holds the separator"
-            } else if row.iter().map(|cell| cell.trim()).eq(header.iter().map(String::as_str)) {
-                "repeats the header; remove it"
-            } else if row.len() == 1 && columns.iter().any(|(_, column)| *column > 0) {
-                "has only one cell; remove it if it is a note, or give it the others"
-            } else {
-                continue;
-            };
-            return Err(Error::invalid(format!("row {number} {fault}")));
+        let table = Self { header, rows, columns };
+        match (1..=table.len()).find_map(|row| Some((row, table.fault_in(row)?))) {
+            Some((row, fault)) => Err(Error::invalid(format!(
+                "below the header, and without empty rows, row {row} {fault}"
+            ))),
+            None => Ok(Self { header: table::unique_names(table.header), ..table }),
         }
-        Ok(Self { header: table::unique_names(header), rows, columns })
+    }
+
+    /// Why a row may not be data.
+    fn fault_in(&self, number: usize) -> Option<&'static str> {
+        let (row, header) = (&self.rows[number - 1], &self.header);
+        let is_filled = |cell: &&String| !cell.trim().is_empty();
+        let mut used = self.columns.iter().filter_map(|(_, column)| row.get(*column));
+        let label = row.iter().find(is_filled).map(|cell| key(cell)).unwrap_or_default();
+        let has_gaps = filled(row) < filled(header);
+        Some(if row.iter().skip(header.len()).any(|cell| is_filled(&cell)) {
+            "has more cells than the header; quote a cell that holds the separator, or name its column"
+        } else if row.iter().map(|cell| cell.trim()).eq(header.iter().map(String::as_str)) {
+            "repeats the header; remove it"
+        } else if row.len() == 1 && self.columns.iter().any(|(_, column)| *column > 0)
+            || has_gaps && number == self.len() && self.ends_with_a_note()
+        {
+            "has only one cell; remove it if it is a note, or give it the others"
+        } else if has_gaps && ["total", "totals", "subtotal", "grandtotal"].contains(&&*label) {
+            "is a total; remove it"
+        } else if used.any(|cell| FORMULA_ERRORS.contains(&cell.trim())) {
+            "has a formula's error, such as #N/A; mend or empty that cell"
+        } else {
+            return None;
+        })
+    }
+
+    /// Whether the last row has one cell that is used, and wordier than any above it.
+    fn ends_with_a_note(&self) -> bool {
+        let words = |row, column| self.cell(row, column).split_whitespace().count();
+        let last = self.len();
+        let is_wordiest = |(_, column): &(String, usize)| {
+            (1..last)
+                .map(|row| words(row, *column))
+                .max()
+                .is_some_and(|most| words(last, *column) > most)
+        };
+        self.rows.iter().position(|row| filled(row) == 1) == Some(last - 1)
+            && self.columns.iter().any(is_wordiest)
     }
 
     /// The placeholders that columns fill.
@@ -156,6 +171,41 @@ impl Table {
     }
 }
 
+fn require_size(columns: usize, rows: usize) -> Result<()> {
+    in_range("the number of columns", columns, 0, MAX_COLUMNS)?;
+    in_range("the number of cells", columns * rows, 0, MAX_CELLS)
+}
+
+fn column_for(name: &str, header: &Row) -> Result<Option<usize>> {
+    let wanted = key(name);
+    let mut fitting: Vec<_> =
+        header.iter().zip(0..).filter(|(each, _)| key(each) == wanted).collect();
+    // "Amount" outranks "Amount %".
+    let is_bare =
+        |each: &str| each.chars().all(|each| each.is_alphanumeric() || " _-".contains(each));
+    if fitting.iter().any(|(each, _)| is_bare(each)) {
+        fitting.retain(|(each, _)| is_bare(each));
+    }
+    match fitting[..] {
+        [(one, _), (other, _), ..] => Err(Error::invalid(format!(
+            "several columns could fill {{{{{name}}}}}; rename {one:?} or {other:?}"
+        ))),
+        _ => Ok(fitting.first().map(|(_, index)| *index)),
+    }
+}
+
+fn no_column(name: &str, header: &Row, rows: &[Row]) -> Error {
+    if rows.iter().take(MAX_TITLE_ROWS).flatten().any(|cell| key(cell) == key(name)) {
+        return Error::invalid(format!(
+            "it is unclear which row is the header; remove the rows above the one that names {name:?}"
+        ));
+    }
+    Error::invalid(format!(
+        "no column fills {{{{{name}}}}} (it has {}); rename one, or give it as a variable or a secret",
+        clipped(&header.join(", "), 300)
+    ))
+}
+
 fn rows_in(bytes: &[u8], wanted: &[&String]) -> Result<Vec<Row>> {
     if bytes.starts_with(b"PK\x03\x04") {
         #[cfg(feature = "xlsx")]
@@ -169,6 +219,9 @@ fn rows_in(bytes: &[u8], wanted: &[&String]) -> Result<Vec<Row>> {
     }
     if text.trim_start().starts_with("{\"") || text.trim_start().starts_with("{ ") {
         return json_lines(&text, wanted);
+    }
+    if text.trim_start().strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{')) {
+        return Err(Error::invalid("it is a JSON array; give one object on each line, or CSV"));
     }
     let headed = table::SEPARATORS.iter().filter_map(|separator| {
         let start: Vec<_> = table::rows(&text, *separator).take(MAX_TITLE_ROWS).collect();
@@ -203,7 +256,7 @@ fn json_lines(text: &str, wanted: &[&String]) -> Result<Vec<Row>> {
         let mut row = Row::new();
         for (name, value) in fields {
             let column = names.insert_full(name).0;
-            in_range("the number of columns", column + 1, 1, MAX_JSON_KEYS)?;
+            require_size(names.len(), rows.len())?;
             row.resize(row.len().max(column + 1), String::new());
             row[column] = serde_json::from_str::<Option<String>>(value.get())
                 .map_or_else(|_| value.get().to_owned(), Option::unwrap_or_default);

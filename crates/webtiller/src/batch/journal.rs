@@ -5,6 +5,7 @@ use std::fs::{File, OpenOptions};
 use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -35,6 +36,8 @@ enum Entry {
     Ended(RowResult),
     /// It is to be run again, whatever stands before.
     Reopened(usize),
+    /// The digest of the input from here on.
+    Input(String),
     /// The digest of what is done for each row from here on.
     Job(String),
     /// A task, and the flow that was learned for it.
@@ -60,6 +63,7 @@ pub(super) struct Journal<'a> {
     tickets: HashMap<usize, String>,
     output: Output,
     summary: BatchSummary,
+    input: String,
     job: Option<String>,
     pub learned: Option<(String, Flow)>,
 }
@@ -106,6 +110,7 @@ impl<'a> Journal<'a> {
             tickets: HashMap::new(),
             output: results,
             summary,
+            input: String::new(),
             job: None,
             learned: None,
         };
@@ -113,7 +118,7 @@ impl<'a> Journal<'a> {
     }
 
     fn read(&mut self) -> Result<()> {
-        let (path, digest) = (self.path.clone(), self.table.digest());
+        let path = self.path.clone();
         let damaged = |cause: &dyn std::fmt::Display| Error::file(&path, "read", cause);
         let mut lines = BufReader::new(File::open(&path).map_err(|error| damaged(&error))?);
         let mut line = Vec::new();
@@ -129,24 +134,19 @@ impl<'a> Journal<'a> {
                         head.version
                     )));
                 }
-                if head.input != digest {
-                    let message = format!(
-                        "the input has changed since {} was begun; restore it, or give another output",
-                        path.display()
-                    );
-                    return Err(Error::new(ErrorKind::File, message));
-                }
+                self.input = head.input;
             } else {
                 let entry = serde_json::from_slice(&line)
                     .map_err(|error| damaged(&format!("at byte {}: {error}", self.length)))?;
                 self.apply(entry, self.length)
-                    .ok_or_else(|| damaged(&"it names a row that the input lacks"))?;
+                    .ok_or_else(|| self.changed_input("it has lost rows"))?;
             }
             self.length += std::mem::take(&mut line).len() as u64;
         }
         self.file.set_len(self.length).map_err(|error| damaged(&error))?;
         if self.length == 0 {
-            self.write(&Head { version: VERSION, input: digest })?;
+            self.input = self.table.digest();
+            self.write(&Head { version: VERSION, input: self.input.clone() })?;
             let folder =
                 std::path::absolute(&path).and_then(|path| File::open(path.with_file_name("")));
             folder.and_then(|folder| folder.sync_all()).map_err(|error| damaged(&error))?;
@@ -162,6 +162,10 @@ impl<'a> Journal<'a> {
             Entry::Sent(row, ticket) => {
                 self.states.get(row.checked_sub(1)?)?;
                 self.tickets.insert(row, ticket);
+                return Some(());
+            }
+            Entry::Input(digest) => {
+                self.input = digest;
                 return Some(());
             }
             Entry::Job(digest) => {
@@ -211,6 +215,38 @@ impl<'a> Journal<'a> {
     fn append_for_good(&mut self, entry: Entry) -> Result<()> {
         self.append(entry)?;
         self.file.sync_data().map_err(|error| Error::file(&self.path, "written", error))
+    }
+
+    fn changed_input(&self, how: &str) -> Error {
+        let message = format!(
+            "the input has changed since {} was begun, and {how}. Restore it; or correct only failed rows, add rows at its end, and give --retry failed. Another output would do every row again",
+            self.path.display()
+        );
+        Error::new(ErrorKind::File, message)
+    }
+
+    /// A retry may bring a corrected input, if every row that may have taken effect is as it was.
+    pub fn require_its_input(&mut self, retries_failed: bool) -> Result<()> {
+        let digest = self.table.digest();
+        if digest == self.input {
+            return Ok(());
+        }
+        if !retries_failed {
+            return Err(self.changed_input("this is no retry"));
+        }
+        for (state, row) in self.states.iter().zip(1..) {
+            let fault = match *state {
+                State::Ended(RowStatus::Failed, _) => continue,
+                State::Pending if !self.tickets.contains_key(&row) => continue,
+                State::Ended(_, place) => match result_at(&self.file, place) {
+                    Ok(done) if done.input == self.masked_input(row) => continue,
+                    _ => "is not the one that was done",
+                },
+                _ => "was left running",
+            };
+            return Err(self.changed_input(&format!("row {row} {fault}")));
+        }
+        self.append_for_good(Entry::Input(digest))
     }
 
     /// Rows that another job has done must not pass for this one's, unless it is that job repaired.
@@ -274,10 +310,15 @@ impl<'a> Journal<'a> {
         self.append(Entry::Reopened(row))
     }
 
-    pub fn end(&mut self, row: usize, report: Report) -> Result<()> {
-        let Report { status, answer, error, usage, .. } = report;
+    fn masked_input(&self, row: usize) -> IndexMap<String, String> {
         let mut input = self.table.input(row);
         input.values_mut().for_each(|cell| self.mask.apply(cell));
+        input
+    }
+
+    pub fn end(&mut self, row: usize, report: Report) -> Result<()> {
+        let Report { status, answer, error, usage, .. } = report;
+        let input = self.masked_input(row);
         let result =
             RowResult { row, input, status, answer, error: error.map(|error| error.to_string()) };
         self.summary.usage += usage;
@@ -295,20 +336,19 @@ impl<'a> Journal<'a> {
 
     /// Anew, in the order of the rows.
     pub fn write_output(&mut self) -> Result<()> {
-        let mut lines = BufReader::new(&self.file);
-        let result_at = |place: u64| -> io::Result<Option<RowResult>> {
-            let mut line = String::new();
-            lines.seek(SeekFrom::Start(place))?;
-            lines.read_line(&mut line)?;
-            Ok(if let Entry::Ended(result) = serde_json::from_str(&line)? {
-                Some(result)
-            } else {
-                None
-            })
-        };
         let places = self.states.iter().filter_map(|state| {
             if let State::Ended(_, place) = state { Some(*place) } else { None }
         });
-        self.output.replace(places.map(result_at).filter_map(Result::transpose))
+        self.output.replace(places.map(|place| result_at(&self.file, place)))
+    }
+}
+
+fn result_at(mut file: &File, place: u64) -> io::Result<RowResult> {
+    let mut line = String::new();
+    file.seek(SeekFrom::Start(place))?;
+    BufReader::new(file).read_line(&mut line)?;
+    match serde_json::from_str(&line)? {
+        Entry::Ended(result) => Ok(result),
+        _ => Err(io::Error::other("its journal was changed meanwhile")),
     }
 }

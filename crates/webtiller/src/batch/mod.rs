@@ -196,7 +196,7 @@ impl Batch {
         }
         let mut common = self.common_assignment()?;
         let model = if is_here { common.model(self.model.clone())? } else { None };
-        Station::new(&self.session, 0)?;
+        let stations = Station::many(&self.session, self.concurrency)?;
         let table = Table::read(&self.input, &common.placeholders(), |name| {
             self.variables.contains_key(name) || self.session.has_secret(name)
         })?;
@@ -207,6 +207,7 @@ impl Batch {
         }
         let mask = self.session.mask()?;
         let mut journal = Journal::open(&self.output, &self.input, &table, &mask)?;
+        journal.require_its_input(self.retried.contains(&RowStatus::Failed))?;
         journal.take_up(&common, !self.retried.is_empty())?;
         let rows = journal.reopen(&self.retried, is_here)?;
         if let Some((task, flow)) = journal.learned.take()
@@ -223,7 +224,7 @@ impl Batch {
             mask: &mask,
             pace: Pace::new(self.rows_per_minute),
         };
-        dispatch.run(rows).await
+        dispatch.run(stations, rows).await
     }
 
     fn common_assignment(&self) -> Result<Assignment> {

@@ -9,6 +9,7 @@ use regex::Regex;
 use super::RowStatus;
 use super::assignment::{Assignment, Report};
 use crate::flow::filled_url;
+use crate::text::pattern;
 use crate::{
     Action, Agent, ChatModel, Error, ErrorKind, Flow, FlowResult, Replay, Resources, Result,
     Session, SessionBuilder,
@@ -22,7 +23,9 @@ const MAX_AGENT_STEPS: usize = 100;
 
 /// A task with one of these wants an answer from the page, which a flow does not store.
 static ASKS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)\?(\s|$)|\b(what|which|how (many|much)|extract|report|return|tell me|answer|find out)\b|^(find|get|read|look up)\b").expect("a valid pattern")
+    pattern(
+        r"(?i)\?(\s|$)|\b(what|which|how (many|much)|extract|report|return|tell me|answer|find out)\b|^(find|get|read|look up)\b",
+    )
 });
 
 /// Where rows run, one at a time.
@@ -40,11 +43,12 @@ fn is_a_crash(error: &Error) -> bool {
 }
 
 impl Station {
-    /// Stations with neighbouring numbers share a browser. None starts yet.
-    pub fn new(session: &SessionBuilder, number: usize) -> Result<Self> {
-        let builder = session.for_one_of_many(number / ROWS_PER_BROWSER)?;
-        builder.validate()?;
-        Ok(Self { builder, held: None })
+    /// Neighbours share a browser. None starts yet.
+    pub fn many(session: &SessionBuilder, count: usize) -> Result<Vec<Self>> {
+        let builder = session.for_many()?;
+        let station =
+            |number| Self { builder: builder.in_browser(number / ROWS_PER_BROWSER), held: None };
+        Ok((0..count).map(station).collect())
     }
 
     pub async fn open(&mut self) -> Result<Session> {
@@ -68,9 +72,8 @@ impl Station {
                 Err(error) if may_repeat(&error) => continue,
                 opened => opened?,
             };
-            for name in row.placeholders() {
-                session.0.boundary.require_values(&format!("{{{{{name}}}}}"), &row.variables)?;
-            }
+            let (boundary, names) = (&session.0.boundary, row.placeholders());
+            boundary.require_named_values(names.iter().map(String::as_str), &row.variables)?;
             let outcome = match (&row.flow, model.clone()) {
                 (Some(flow), model) => {
                     replay(&session, row, flow, model, begin.clone().boxed()).await

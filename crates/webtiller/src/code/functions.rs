@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use crate::session::{ELEMENT_TIMEOUT, on_page};
 use crate::text::nearest;
+use crate::text::pattern;
 use crate::tools::{Call, Toolbox};
 use crate::{Error, Resources, Result, Session, Status, Supervisor, ToolResult};
 
@@ -28,12 +29,9 @@ const OWN: [(&str, &[&str]); 9] = [
     ("write_csv", &["write_file"]),
 ];
 
-static ID: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^[LBIOFM]\d+$").expect("a valid pattern"));
-static FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\(?\s*(async\s*)?(function\b|\([\w\s,{}]*\)\s*=>|\w+\s*=>)")
-        .expect("a valid pattern")
-});
+static ID: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[LBIOFM]\d+$"));
+static FUNCTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\(?\s*(async\s*)?(function\b|\([\w\s,{}]*\)\s*=>|\w+\s*=>)"));
 
 /// What a cell's call comes to.
 pub(super) enum Invocation {

@@ -11,19 +11,22 @@ use super::record::Template;
 use crate::ExecutionResult;
 use crate::action::Variables;
 use crate::secrets::substitute;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
+use crate::text::pattern;
 
 static CONFIRMS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(success\w*|saved|stored|thanks?|added|created|sent|submitted|confirmed|completed?|updated|changed|deleted|removed|placed|received|welcome|booked|reserved|registered|subscribed|done|(order|booking|confirmation|reference) (number|no|id))\b",
+        r"(?i)\b(success\w*|saved|stored|thanks?|added|created|sent|submitted|confirmed|completed?|updated|changed|deleted|removed|placed|accepted|received|welcome|booked|reserved|registered|subscribed|done|(order|booking|confirmation|reference) (number|no|id))\b",
     )
 });
 static COMPLAINS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(errors?|fail\w*|invalid|incorrect|wrong|denied|declined|rejected|unable|cannot|not|already|required|sorry|try again|please correct|out of stock|sold out|unavailable|expired)\b|n['’]t\b|\b(ca|do|does|did|wo|is|are|was|were|has|have|could)n t\b",
+        r"(?i)\b(errors?|fail\w*|invalid|incorrect|wrong|denied|declined|rejected|unable|cannot|not|already|required|sorry|try again|please correct|out of stock|sold out|unavailable|expired|duplicate|blocked|refused|(log|sign) ?in again)\b|\b(no|zero|0|nothing|none) (\w+ ){0,3}(\w+ed|sent)\b|n['’]t\b|\b(ca|do|does|did|wo|is|are|was|were|has|have|could)n t\b",
+    )
+});
+/// After a POST, "payment is required" or "not yet known" does not show that nothing was done.
+static REFUSES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(errors?|invalid|incorrect|denied|rejected|refused|unable|please correct|out of stock|sold out|field is required|already (exists|taken|in use|registered))\b|(\bnot|n['’]t) (be |been |a )?(valid|saved|added|created|sent|submitted|placed|accepted|allowed|found|processed)\b",
     )
 });
 /// Before a word of confirmation, these put it in the future: "will be placed".
@@ -88,9 +91,10 @@ pub(super) fn path_of(url: &str) -> String {
 }
 
 fn said(result: &ExecutionResult) -> impl Iterator<Item = &String> {
+    let news = result.trace.news.iter().flat_map(|news| news.texts.iter().chain(&news.form_fault));
     let alerts =
         result.dialogs.iter().filter(|dialog| dialog.kind == "alert").map(|dialog| &dialog.message);
-    result.trace.news.iter().flat_map(|news| &news.texts).chain(alerts)
+    news.chain(alerts)
 }
 
 /// A variable's value may have any word in it.
@@ -218,9 +222,11 @@ impl Expectation {
             (Some(page), _) => format!("the page is {}, not {page}", path_of(url)),
             (_, Some(text)) => format!("{text:?} did not appear"),
         };
+        let is_plain_refusal = !said(result).any(|text| FALTERS.is_match(text))
+            && (!result.trace.has_posted || said(result).any(|text| REFUSES.is_match(text)));
         match complaint {
             // Beside a confirmation, a complaint may be about something else.
-            Some(text) if !said(result).any(|text| FALTERS.is_match(text)) && !may_be_confirmed => {
+            Some(text) if is_plain_refusal && !may_be_confirmed => {
                 Verdict::Refused(format!("{cause}, and it says {text:?}"))
             }
             Some(text) => Verdict::Unmet(format!("{cause}, and it says {text:?}")),

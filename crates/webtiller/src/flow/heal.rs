@@ -6,6 +6,7 @@ use regex::Regex;
 use webtiller_browser::Identity;
 
 use super::locate::{ElementQuery, folded, kind_of};
+use crate::text::pattern;
 use crate::{Decider, Element, Observation, Result, Session, Status};
 
 /// How close in meaning a new name must be, and how close if the element has also kept its place.
@@ -23,7 +24,7 @@ const CLOSING: &str = "close,dismiss,×,✕,x,no thanks,not now,maybe later,skip
 fn speaks_of_consent(text: &str) -> bool {
     static CONSENT: LazyLock<Regex> = LazyLock::new(|| {
         let source = r"(?i)\b(uses?|using|use of|accept|allow|manage|about) (\w+ )?cookies|^cookies?\b|cookie (policy|settings|preferences|notice|banner)|\bconsent\b";
-        Regex::new(source).expect("a valid pattern")
+        pattern(source)
     });
     CONSENT.is_match(text)
 }

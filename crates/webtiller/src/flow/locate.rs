@@ -11,17 +11,14 @@ use webtiller_browser::{Identity, Target};
 
 use super::record::Template;
 use crate::action::Variables;
-use crate::secrets::substitute;
+use crate::secrets::{names_in, substitute};
+use crate::text::{one_line, pattern};
 use crate::{Element, Error, ErrorKind, Observation, Result, Session};
 
 pub(super) const PATIENCE: Duration = Duration::from_secs(5);
 pub(super) const POLL: Duration = Duration::from_millis(100);
 const MAX_PAGE_CHARS: usize = 200_000;
 const MAX_NAMESAKES: usize = 30;
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 /// What changes by itself: an age, and a count in brackets. A time or a price may be what names a row.
 static PASSING: LazyLock<Regex> =
@@ -43,6 +40,12 @@ pub struct ElementQuery {
     /// The heading that it must be under.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub heading: String,
+    /// The header over the first of `row`'s cells, which holds while the table has such a column.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub(super) column: String,
+    /// What variables have put into its texts.
+    #[serde(skip)]
+    values: Vec<String>,
     /// The rest only tells equals apart, and helps to heal.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub(super) landmark: String,
@@ -72,6 +75,10 @@ pub(super) fn folded(text: &str) -> String {
         .filter(|word| !word.is_empty())
         .collect();
     if words.is_empty() { text.trim().to_owned() } else { words.join(" ").to_lowercase() }
+}
+
+fn verbatim(text: &str) -> String {
+    one_line(text).to_lowercase()
 }
 
 fn steady(text: &str) -> String {
@@ -142,13 +149,18 @@ impl ElementQuery {
         } else {
             row.clear();
         }
-        if !row.is_empty()
-            || is_variable(&name)
-            || !(identity.has_namesake || is_variable(&heading))
-        {
+        let needs_heading = row.is_empty()
+            && !is_variable(&name)
+            && (identity.has_namesake || is_variable(&heading));
+        if !needs_heading && !identity.in_column {
             heading.clear();
         }
+        let is_keyed_by = |(_, cell): &&(String, String)| {
+            row.first().is_some_and(|key| is_variable(key) && template.text(cell) == *key)
+        };
         Self {
+            column: identity.columns.iter().find(is_keyed_by).cloned().unwrap_or_default().0,
+            values: Vec::new(),
             role: identity.role.clone(),
             name,
             row,
@@ -173,7 +185,10 @@ impl ElementQuery {
     #[must_use]
     pub fn filled(&self, variables: &Variables) -> Self {
         let fill = |text: &String| substitute(text, |name| variables.get(name));
+        let texts = self.row.iter().chain([&self.name, &self.heading]);
+        let values = texts.flat_map(|text| names_in(text)).filter_map(|name| variables.get(name));
         Self {
+            values: values.map(|value| verbatim(value)).collect(),
             name: fill(&self.name),
             row: self.row.iter().map(fill).collect(),
             heading: fill(&self.heading),
@@ -181,17 +196,31 @@ impl ElementQuery {
         }
     }
 
+    /// A page may repunctuate its own words, but "1.5" is not the record "1-5".
+    fn reads_as(&self, own: &str, seen: &str) -> bool {
+        let has = |value: &String| match (verbatim(own), verbatim(seen)) {
+            (own, seen) if own == *value => seen == own,
+            (own, seen) => !own.contains(value) || seen.contains(value),
+        };
+        steady(own) == steady(seen) && self.values.iter().all(has)
+    }
+
     pub(super) fn has_name_of(&self, role: &str, name: &str) -> bool {
         kind_of(role) == kind_of(&self.role)
-            && (name == self.name || !steady(name).is_empty() && steady(name) == steady(&self.name))
+            && (name == self.name || !steady(name).is_empty() && self.reads_as(&self.name, name))
     }
 
     /// A row may gain a cell, but one with another text in a cell is another record.
     pub(super) fn is_in_place(&self, identity: &Identity) -> bool {
-        let cells: Vec<_> =
-            cells_of(identity).iter().chain(&identity.lines).map(|cell| steady(cell)).collect();
-        self.row.iter().all(|cell| cells.contains(&steady(cell)))
-            && (self.heading.is_empty() || steady(&self.heading) == steady(&identity.heading))
+        let cells = [cells_of(identity), identity.lines.clone()].concat();
+        let under_its_header =
+            identity.columns.iter().find(|(header, _)| steady(header) == steady(&self.column));
+        let key = self.row.first().filter(|_| !self.column.is_empty());
+        self.row.iter().all(|own| cells.iter().any(|cell| self.reads_as(own, cell)))
+            && key
+                .zip(under_its_header)
+                .is_none_or(|(key, (_, cell))| folded(cell).contains(&steady(key)))
+            && (self.heading.is_empty() || self.reads_as(&self.heading, &identity.heading))
     }
 
     /// Whether it is worth asking the page for the element's row.
@@ -290,12 +319,13 @@ impl Session {
         mut elements: Vec<&Element>,
     ) -> Vec<(Element, Identity)> {
         elements.retain(|element| query.may_be_in_place(element));
-        // The shortest text has the least that the query did not ask for.
-        elements.sort_by_key(|element| {
-            if query.row.is_empty() {
-                usize::from(element.xpath != query.xpath)
-            } else {
-                element.context.len()
+        // A short key such as "1" is a part of many rows, so the likeliest are asked first.
+        let key = format!(" {} ", query.row.first().map(|cell| steady(cell)).unwrap_or_default());
+        elements.sort_by_cached_key(|element| match query.row.as_slice() {
+            [] => (usize::from(element.xpath != query.xpath), 0),
+            _ => {
+                let place = format!(" {} ", steady(&element.context)).find(&key);
+                (place.unwrap_or(usize::MAX), element.context.len())
             }
         });
         let mut fitting = Vec::new();

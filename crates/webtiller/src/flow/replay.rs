@@ -160,9 +160,8 @@ impl<'a> Replay<'a> {
 
     async fn run(mut self) -> Result<FlowResult> {
         let (session, boundary) = (self.session, &self.session.0.boundary);
-        for name in self.flow.placeholders() {
-            boundary.require_values(&format!("{{{{{name}}}}}"), &self.variables)?;
-        }
+        let names = self.flow.placeholders();
+        boundary.require_named_values(names.iter().map(String::as_str), &self.variables)?;
         boundary.remember(&self.variables)?;
         let first_call = session.0.meter.count();
         for (index, step) in self.flow.steps.iter().enumerate() {

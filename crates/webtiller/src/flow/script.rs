@@ -55,7 +55,7 @@ impl ElementQuery {
         let mut fields = json!(self).as_object().cloned().unwrap_or_default();
         let is_nameless = self.name.is_empty();
         fields.retain(|name, _| {
-            ["role", "name", "row", "heading"].contains(&name.as_str())
+            ["role", "name", "row", "column", "heading"].contains(&name.as_str())
                 || is_nameless && name != "beside"
         });
         fields.into()

@@ -24,6 +24,7 @@ use webtiller_browser::{Field, Typing};
 
 use crate::action::Variables;
 use crate::error::in_range;
+use crate::text::pattern;
 use crate::{Error, ErrorKind, Persona, Result, Text, Vault};
 
 const MAX_SECRETS: usize = 1000;
@@ -31,9 +32,8 @@ const MAX_SECRETS: usize = 1000;
 const MAX_REMEMBERED_VARIABLES: usize = 500;
 
 /// `{{name}}`, or browser-use's `<secret>name</secret>`.
-static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\{\{\s*([\w.\- ]+?)\s*\}\}|<secret>([\w.\- ]+)</secret>").expect("a valid pattern")
-});
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\{\{\s*([\w.\- ]+?)\s*\}\}|<secret>([\w.\- ]+)</secret>"));
 
 #[derive(Default)]
 pub(crate) struct Boundary {
@@ -182,8 +182,16 @@ impl Boundary {
 
     /// Refuses a placeholder without a value, which would otherwise be typed as it stands.
     pub fn require_values(&self, text: &str, variables: &Variables) -> Result<()> {
+        self.require_named_values(names_in(text), variables)
+    }
+
+    pub fn require_named_values<'a>(
+        &self,
+        mut names: impl Iterator<Item = &'a str>,
+        variables: &Variables,
+    ) -> Result<()> {
         let known = self.names(variables);
-        match names_in(text).find(|name| !known.iter().any(|each| each == name)) {
+        match names.find(|name| !known.iter().any(|each| each == name)) {
             Some(name) => Err(Error::invalid(format!(
                 "{{{{{name}}}}} has no value; give it as a variable (--var), a secret (--secret) or in a vault (--vault)"
             ))),

@@ -170,8 +170,8 @@ impl SessionBuilder {
         self
     }
 
-    /// For a row of a batch, in the browser with this number. A cookie file is only read.
-    pub(crate) fn for_one_of_many(&self, browser: usize) -> Result<Self> {
+    /// For the rows of a batch. A cookie file is only read.
+    pub(crate) fn for_many(&self) -> Result<Self> {
         if self.browser.profile.is_some() || self.browser.cdp_url.is_some() {
             return Err(Error::invalid(
                 "rows cannot be kept apart in one profile; save the login to a file, and give that in place of user_data_dir or cdp_url",
@@ -179,9 +179,14 @@ impl SessionBuilder {
         }
         let mut builder = self.clone();
         builder.storage_state = builder.storage_state.or(builder.cookie_file.take());
-        // Only sessions with the same arguments share a process. Chromium passes over this one.
-        builder.browser.arguments.push(format!("--webtiller-browser={browser}"));
-        Ok(builder)
+        builder.validate().map(|()| builder)
+    }
+
+    /// Only sessions with the same arguments share a process. Chromium passes over this one.
+    pub(crate) fn in_browser(&self, number: usize) -> Self {
+        let mut builder = self.clone();
+        builder.browser.arguments.push(format!("--webtiller-browser={number}"));
+        builder
     }
 
     /// Hides what a session with these settings would.

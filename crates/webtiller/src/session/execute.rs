@@ -57,6 +57,17 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
+    /// What a click that landed has plainly failed to do.
+    pub fn shortfall(&self) -> Option<&str> {
+        let news = self.news.as_ref()?;
+        let is_radio = self.element.as_ref().is_some_and(|each| each.role.ends_with("radio"));
+        match news.checked {
+            Some((false, false)) => Some("the page left it unchecked"),
+            Some((true, true)) if !is_radio => Some("the page left it checked"),
+            _ => news.form_fault.as_deref(),
+        }
+    }
+
     fn hide(&mut self, mask: &Mask) {
         let identities = [&mut self.element, &mut self.other_element].into_iter().flatten();
         let of_elements = identities.flat_map(|each| {
@@ -67,9 +78,11 @@ impl Trace {
                 &mut each.hints,
                 &mut each.field_name,
             ];
-            single.into_iter().chain(&mut each.lines).chain(&mut each.beside)
+            let columns = each.columns.iter_mut().flat_map(|(header, cell)| [header, cell]);
+            single.into_iter().chain(columns).chain(&mut each.lines).chain(&mut each.beside)
         });
-        let news = self.news.iter_mut().flat_map(|news| &mut news.texts);
+        let news =
+            self.news.iter_mut().flat_map(|news| news.texts.iter_mut().chain(&mut news.form_fault));
         of_elements
             .chain(news)
             .chain([&mut self.url_before, &mut self.url_after])
@@ -210,12 +223,16 @@ impl Session {
         {
             trace.other_element = page.run(page.identify(&end, false)).await?.0;
         }
-        let outcome = self.perform(page, action, target).await?;
+        let (mut message, value) = self.perform(page, action, target).await?;
         if let Some(listening) = listening {
             trace.news = page.news(listening).await;
+            if !matches!(action, Action::Click(_)) {
+                trace.news.iter_mut().for_each(|news| news.checked = None);
+            }
         }
         trace.url_after = page.url();
-        Ok(outcome)
+        message.extend(trace.shortfall().map(|cause| format!("; {cause}")));
+        Ok((message, value))
     }
 
     /// What an id or a selector names at this moment, without secrets.

@@ -11,7 +11,8 @@ use decide::Decision;
 use super::{Act, offer};
 use crate::session::on_page;
 use crate::{
-    ActResult, Action, Decider, Error, ErrorKind, Observation, Operation, Result, Status, Text,
+    ActResult, Action, Decider, Error, ErrorKind, ExecutionResult, Observation, Operation, Result,
+    Status, Text,
 };
 
 const MAX_SKIPPED_FIELDS: usize = 5;
@@ -195,18 +196,8 @@ impl<'a> Stepper<'a> {
             }
         };
         let mut execution = timed(&mut self.result.timings.execute, work).await;
-        let closes =
-            self.result.operation == Some(Operation::CloseDialog) && execution.error.is_none();
-        if closes
-            && session
-                .observe_unmasked(None)
-                .await
-                .is_ok_and(|now| now.fingerprint == seen.fingerprint)
-        {
-            let error = Error::new(
-                ErrorKind::ActionFailed,
-                "the dialog is still open; click one of its buttons",
-            );
+        if let Some(cause) = self.shortfall(&execution, &seen).await {
+            let error = Error::new(ErrorKind::ActionFailed, cause);
             (execution.message, execution.error) = (error.to_string(), Some(error));
         }
         if session.page("act", GLANCE_TIMEOUT).await.url() != seen.url {
@@ -216,6 +207,23 @@ impl<'a> Stepper<'a> {
         self.result.error = execution.error.clone();
         self.result.execution = Some(execution);
         self.conclude(Status::Executed, message)
+    }
+
+    /// Why an action that landed has not done what the step was for.
+    async fn shortfall(&self, execution: &ExecutionResult, seen: &Observation) -> Option<String> {
+        let closes = self.result.operation == Some(Operation::CloseDialog);
+        let cause = execution.trace.shortfall();
+        if execution.error.is_some() || !closes && cause.is_none() {
+            return None;
+        }
+        let now = self.act.session.observe_unmasked(None).await.ok()?;
+        if closes {
+            let is_open = now.fingerprint == seen.fingerprint;
+            return is_open.then(|| "the dialog is still open; click one of its buttons".into());
+        }
+        // A switch may wait for a confirmation.
+        let asks = now.has_dialog() && !seen.has_dialog();
+        cause.filter(|_| !asks).map(|cause| format!("{cause}; look at the page"))
     }
 
     /// Such as `CLICK "Save"`.

@@ -11,6 +11,7 @@ use regex::Regex;
 
 use super::meaning::Meaning;
 use super::words::{Words, is_one_of, plain};
+use crate::text::pattern;
 use crate::{Answer, Element, Error, ErrorKind, Observation, Question, Result};
 
 /// Questions with these compare, count or judge.
@@ -18,10 +19,6 @@ const REASONING: &str = "most least cheapest dearest best worst more less fewer 
     oldest newest youngest why should would could all every each both only none two three four five six seven eight nine ten ranked";
 const CONTROL_NOUNS: &str =
     "button link field box checkbox input dropdown menu tab option radio switch toggle bar icon";
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 static MARKS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
