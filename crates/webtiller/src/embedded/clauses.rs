@@ -22,8 +22,16 @@ pub(super) struct Token<'a> {
 pub(super) fn tokenize(text: &str) -> Vec<Token<'_>> {
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
-    while !rest.is_empty() {
-        let literal = literal_at(rest);
+    // A quote that nothing closes is not searched for again.
+    let mut unclosed = Vec::new();
+    while let Some(opening) = rest.chars().next() {
+        let literal = (!unclosed.contains(&opening)).then(|| literal_at(rest)).flatten();
+        if literal.is_none()
+            && QUOTES.iter().any(|(open, _)| open.starts_with(opening))
+            && !unclosed.contains(&opening)
+        {
+            unclosed.push(opening);
+        }
         let skip = literal.map_or(0, |(_, length)| length);
         let end = rest[skip..].find(char::is_whitespace).map_or(rest.len(), |space| skip + space);
         let raw = &rest[..end];

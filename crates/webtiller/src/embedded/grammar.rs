@@ -10,7 +10,7 @@ use super::words::{is_one_of, plain};
 use crate::Operation;
 
 /// A longer clause is cut only near its ends, where the field's name is.
-const MAX_FIELD_TOKENS: usize = 12;
+pub(super) const MAX_FIELD_TOKENS: usize = 12;
 const COURTESY: &str =
     "please now then just can could would you i i'd want like need to let's also next finally";
 const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth";
@@ -163,7 +163,7 @@ fn with_its_place_last(text: &str, tokens: &[Token]) -> Option<String> {
     })
 }
 
-fn verb_of(tokens: &[Token]) -> (Verb, usize) {
+pub(super) fn verb_of(tokens: &[Token]) -> (Verb, usize) {
     let opens_with = |phrase: &str| {
         let length = phrase.split(' ').count();
         (tokens.len() > length
@@ -360,7 +360,12 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
                 add(&before[1..], after, 0.5);
             }
         }
-        if at > 0 && is_one_of(&token.word, "with to is as = typing entering be for") {
+        // "Type DELETE to confirm" gives its purpose, not its value.
+        let is_a_purpose = verb == Verb::Type && token.word == "to";
+        if at > 0
+            && !is_a_purpose
+            && is_one_of(&token.word, "with to is as = typing entering be for")
+        {
             add(after, before, if is_one_of(&token.word, "as for") { -0.5 } else { 0.2 });
         }
         // "In Notes, type hello".

@@ -1,9 +1,9 @@
 //! The decider that runs in this process, on the CPU, with no key.
 //!
-//! `clauses` splits an instruction into steps and `grammar` reads each, often in several ways.
+//! `clauses` and `shorthand` split an instruction into steps, and `grammar` reads each in several ways.
 //! `rank` scores every element by its words (`words`), its meaning (`meaning`) and its place, against
-//! one more option, that nothing fits. `plan` turns the winner into an operation. `facts` answers
-//! `choose` and `check`.
+//! one more option, that nothing fits. `plan` turns the winner into an operation, unless `states`
+//! finds it as it should be. `facts` answers `choose` and `check`.
 
 mod clauses;
 mod facts;
@@ -12,6 +12,8 @@ mod meaning;
 mod plan;
 mod rank;
 mod rewording;
+mod shorthand;
+mod states;
 mod words;
 
 use std::path::PathBuf;

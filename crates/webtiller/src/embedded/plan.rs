@@ -2,11 +2,11 @@
 
 use indexmap::IndexMap;
 
-use super::clauses;
 use super::grammar::{Clause, Verb};
 use super::meaning::Meaning;
 use super::rank::{Ranked, Ranker};
-use super::words::{Words, mentions, plain};
+use super::words::{Words, is_one_of, mentions, plain};
+use super::{clauses, shorthand, states};
 use crate::act::{MAX_LISTED_OPTIONS, OPERATION, Situation};
 use crate::secrets::substitute;
 use crate::{
@@ -97,15 +97,14 @@ fn weighed(question: &Question, share: impl Fn(&str) -> f64) -> Option<Answer> {
 pub(super) fn clauses_of(situation: &Situation) -> Vec<Clause> {
     let Situation { instruction, page, taken, .. } = situation;
     let earlier = taken.iter().filter_map(|step| step.element.as_ref());
-    let names: Vec<_> =
-        page.elements.iter().chain(earlier).map(|element| plain(&element.name)).collect();
+    let known: Vec<_> = page.elements.iter().chain(earlier).collect();
+    let names: Vec<_> = known.iter().map(|element| plain(&element.name)).collect();
     let is_label = |words: &str| names.iter().any(|name| mentions(name, &plain(words)));
     clauses::split(instruction, is_label)
         .into_iter()
+        .flat_map(|text| shorthand::spelled_out(text, &known))
         .map(|text| {
-            Clause::parse(
-                &from_vault(text).filter(|_| situation.has_vault).unwrap_or(text.to_owned()),
-            )
+            Clause::parse(&from_vault(&text).filter(|_| situation.has_vault).unwrap_or(text))
         })
         .collect()
 }
@@ -125,7 +124,14 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
             && steps.next_if(|step| step.operation.is_some_and(Operation::is_passive)).is_some()
         {
         }
-        if let Some(step) = steps.next_if(|step| served(step, clause, &clauses[at + 1..])) {
+        // One step scrolls less than a screen.
+        let goes_all_the_way = scrolls
+            && clause.text.split_whitespace().any(|word| is_one_of(&plain(word), "bottom end top"));
+        while goes_all_the_way && steps.next_if(|step| step.operation == clause.command).is_some() {
+        }
+        if let Some(step) =
+            steps.next_if(|step| !goes_all_the_way && served(step, clause, &clauses[at + 1..]))
+        {
             let awaits_enter = clause.verb == Verb::Search
                 && step.operation == Some(Operation::TypeText)
                 && at + 1 == clauses.len();
@@ -216,11 +222,7 @@ fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Res
     }
     let value =
         best.reading.value.as_ref().map(|value| substitute(value, |name| variables.get(name)));
-    let wants_checked = match clause.verb {
-        Verb::Check | Verb::Select => Some(true),
-        Verb::Uncheck => Some(false),
-        _ => None,
-    };
+    let holds = states::holds(clause, element);
     let operation = match (best.option, value) {
         // Proposing or typing a value again is harmless, but a click would undo a tick.
         (_, Some(value)) if situation.until_done && element.value.as_ref() == Some(&value) => {
@@ -228,7 +230,9 @@ fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Res
         }
         (Some(option), _) if option < MAX_LISTED_OPTIONS => Operation::Select,
         (_, Some(_)) => Operation::TypeText,
-        _ if wants_checked.is_some() && element.checked == wants_checked => Operation::Done,
+        _ if holds == Some(true) => Operation::Done,
+        // A click would check it.
+        _ if element.traits.mixed && clause.verb == Verb::Uncheck => Operation::Blocked,
         _ => clause.gesture,
     };
     Ok(Plan { operation, confidence, ranked })

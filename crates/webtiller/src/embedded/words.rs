@@ -27,7 +27,7 @@ static STOPS: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split_whites
 /// Words that an encoder finds close, and that must not stand for each other.
 const OPPOSITES: &str = "import export,next previous,next prev,login logout,signin signout,signin signup,up down,open close,show hide,\
     enable disable,start stop,add remove,add delete,accept reject,accept decline,upload download,undo redo,first last,yes no,\
-    increase decrease,expand collapse,older newer,ascending descending,sent inbox,buy sell,play pause,minimize maximize,save cancel";
+    increase decrease,plus minus,expand collapse,older newer,ascending descending,sent inbox,buy sell,play pause,minimize maximize,save cancel";
 
 static OPPOSED: LazyLock<Vec<Words>> =
     LazyLock::new(|| OPPOSITES.split(',').map(Words::of).collect());

@@ -1,12 +1,22 @@
 use std::collections::HashMap;
 
 use crate::embedded::grammar::Noun;
-use crate::embedded::words::{Words, plain};
+use crate::embedded::words::{Words, is_one_of, plain};
 use crate::{Element, Observation};
 
 /// Each word that is embedded costs about half a millisecond.
 const MAX_LABEL_WORDS: usize = 10;
 const MAX_NEIGHBOUR_WORDS: usize = 6;
+
+/// What people call a control that shows only a sign.
+const SIGNS: [(&str, &str); 6] = [
+    ("+ ＋", "plus increase"),
+    ("- − –", "minus decrease"),
+    ("› > → ❯", "next"),
+    ("‹ < ← ❮", "previous"),
+    ("» >>", "last forward"),
+    ("« <<", "first back"),
+];
 
 /// An element, with its texts as comparable words.
 pub(super) struct Candidate<'a> {
@@ -68,16 +78,19 @@ impl<'a> Candidate<'a> {
             .replace("nav", "navigation menu sidebar ");
         let (context, heading) = (Words::of(&element.context), Words::of(&traits.heading));
         let is_telling = element.name.contains(char::is_alphanumeric);
+        let sign = SIGNS.iter().find(|(signs, _)| is_one_of(&element.name, signs));
+        let hints =
+            sign.map_or(traits.hints.clone(), |(_, words)| format!("{words} {}", traits.hints));
         let label = if is_telling {
             element.name.replace('_', " ")
         } else {
-            format!("{} {}", element.name, traits.hints)
+            format!("{} {hints}", element.name)
         };
         Self {
             element,
             plain_name: plain(&element.name),
             name: Words::of(&element.name),
-            hints: Words::of(&traits.hints),
+            hints: Words::of(&hints),
             place: Words([&*context.0, &heading.0, &Words::of(&landmark).0].concat()),
             context,
             heading,

@@ -3,12 +3,25 @@
 use super::evidence::ACTS;
 use super::{Candidate, Ranked, Ranker};
 use crate::embedded::grammar::Verb;
-use crate::embedded::words::{Words, mentions, plain};
+use crate::embedded::words::{Words, is_one_of, mentions, plain};
+
+/// What follows an opening "do not" in a plain text.
+fn denied_in(text: &str) -> Option<&str> {
+    ["do not ", "don t ", "dont ", "never "].iter().find_map(|words| text.strip_prefix(words))
+}
 
 impl Ranker<'_> {
     pub(super) fn heed_doubts(&self, ranked: &mut Vec<Ranked>) {
+        self.favour_the_card_named_in_full(ranked);
         let Some(best) = ranked.first() else { return };
-        if self.is_for_another_field(best) || self.is_a_drag(best) {
+        let doubts = [
+            Self::is_for_another_field,
+            Self::is_a_drag,
+            Self::is_ruled_out,
+            Self::does_otherwise,
+            Self::is_of_another_record,
+        ];
+        if doubts.iter().any(|doubt| doubt(self, best)) {
             ranked.iter_mut().for_each(|each| each.probability *= 0.1);
         } else if let Some(rival) =
             self.plainer_namesake(ranked).or_else(|| self.tab_of_that_name(ranked))
@@ -35,6 +48,71 @@ impl Ranker<'_> {
             && self.page_text.lines().any(is_a_label)
     }
 
+    /// "Do not click Send", or "tick all except Ham".
+    fn is_ruled_out(&self, best: &Ranked) -> bool {
+        let (said, name) = (plain(&self.said), &self.candidates[best.index].plain_name);
+        let forbids = denied_in(&said).is_some_and(|rest| {
+            is_one_of(
+                rest.split(' ').next().unwrap_or_default(),
+                "click press tap tick check untick uncheck select choose",
+            )
+        });
+        let spares = ["except ", "but not ", "apart from ", "other than "]
+            .iter()
+            .any(|words| said.split_once(words).is_some_and(|(_, spared)| mentions(spared, name)));
+        best.reading.value.is_none() && (forbids && denied_in(name).is_none() || spares)
+    }
+
+    /// Its label has the clause's words, and one more that changes the deed.
+    fn does_otherwise(&self, best: &Ranked) -> bool {
+        let Candidate { element, name, hints, plain_name, .. } = &self.candidates[best.index];
+        let said = plain(&self.said);
+        let object =
+            Words::of(if self.clause.verb == Verb::Click { &self.clause.object } else { &said });
+        let is_negative =
+            said.split(' ').any(|word| is_one_of(word, "not no t dont never without stop skip"));
+        let denies =
+            denied_in(plain_name).is_some_and(|rest| object.share_in(&Words::of(rest)) >= 0.9);
+        let (extra, unmet) = (name.clone().without(&object), object.clone().without(name));
+        let is_opposite = extra.0.len() == 1 && unmet.0.len() == 1 && unmet.opposes(&extra);
+        let destroys = is_one_of(
+            said.strip_prefix("click ").unwrap_or(&said).split(' ').next().unwrap_or_default(),
+            "delete remove",
+        );
+        let takes_all = unmet.is_empty() && extra.0 == Words::of("all").0;
+        // The record's own link or text removes nothing.
+        let only_names_it = extra.is_empty()
+            && matches!(element.role.as_str(), "link" | "generic")
+            && unmet.0 == object.0[..object.0.len().min(1)]
+            && unmet.share_in(hints) == 0.0;
+        best.reading.value.is_none()
+            && element.checked.is_none()
+            && (denies && !is_negative || is_opposite || destroys && (takes_all || only_names_it))
+    }
+
+    /// The clause has a code such as "report-3.pdf" that its row has not.
+    fn is_of_another_record(&self, best: &Ranked) -> bool {
+        let element = self.candidates[best.index].element;
+        let squeezed = |text: &str| plain(text).replace(' ', "");
+        let shown = squeezed(
+            &[&*element.name, &element.context, &element.traits.heading, &element.traits.hints]
+                .join(" "),
+        );
+        let is_a_code = |word: &&str| {
+            word.contains(char::is_numeric)
+                && word.starts_with(char::is_alphabetic)
+                && !word.contains('\'')
+        };
+        best.reading.value.is_none()
+            && element.traits.in_row
+            && !element.context.ends_with('…')
+            && self
+                .said
+                .split_whitespace()
+                .filter(is_a_code)
+                .any(|code| !shown.contains(&squeezed(code)))
+    }
+
     /// No operation drags, and a click is no substitute. A slider is set by its value.
     fn is_a_drag(&self, best: &Ranked) -> bool {
         let element = &self.candidates[best.index];
@@ -53,6 +131,32 @@ impl Ranker<'_> {
         let mut others = ranked.iter().map(|each| &self.candidates[each.index]);
         others
             .position(|other| is_doubtful && other.plain_name == best.plain_name && is_a_tab(other))
+    }
+
+    /// "Add Kayak" is for the card headed "Kayak", which takes the shares of "Kayak Pro" and its like.
+    fn favour_the_card_named_in_full(&self, ranked: &mut Vec<Ranked>) {
+        let Some(best) = ranked.first().filter(|best| best.reading.ordinal.is_none()) else {
+            return;
+        };
+        let own = &self.candidates[best.index];
+        let said = own.heading.clone().without(&own.heading.clone().without(&self.clause_words));
+        let extra_words = |each: &Ranked| {
+            let other = &self.candidates[each.index];
+            let is_alike = other.plain_name == own.plain_name && each.reading.value.is_none();
+            (is_alike && said.share_in(&other.heading) == 1.0)
+                .then(|| other.heading.0.len().saturating_sub(said.0.len()))
+        };
+        let exact: Vec<_> =
+            (0..ranked.len()).filter(|at| extra_words(&ranked[*at]) == Some(0)).collect();
+        if let [at] = exact[..] {
+            let mut chosen = ranked.remove(at);
+            let longer = ranked.extract_if(.., |each| extra_words(each).is_some());
+            chosen.probability += longer.map(|each| each.probability).sum::<f64>();
+            ranked.insert(
+                ranked.partition_point(|each| each.probability > chosen.probability),
+                chosen,
+            );
+        }
     }
 
     /// "Click Home" does not mean "Edit Home" while another control has the word too.

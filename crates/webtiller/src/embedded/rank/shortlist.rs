@@ -19,7 +19,8 @@ impl<'a> Ranker<'a> {
         };
         let (pointing, typing) = (prepared(&self.clause.pointing), prepared(&self.clause.typing));
         let (mut best, mut others) = (Vec::new(), Vec::new());
-        for index in 0..self.candidates.len() {
+        let outspelled = self.outspelled(self.candidates.iter().map(|each| &*each.element.name));
+        for index in (0..self.candidates.len()).filter(|index| !outspelled[*index]) {
             let mut uses = self.uses_of(index, &pointing, &typing).into_iter();
             best.extend(uses.next());
             others.extend(uses);
@@ -32,6 +33,32 @@ impl<'a> Ranker<'a> {
         best.append(&mut others);
         best.sort_by(by_score);
         best
+    }
+
+    /// For each label, whether the clause spells another that differs only by a sign: "A+" and "A-".
+    fn outspelled<'b>(&self, labels: impl Iterator<Item = &'b str>) -> Vec<bool> {
+        let signed = |text: &str| -> Vec<String> {
+            let text = text.to_lowercase().replace('−', "-");
+            let words =
+                text.split_whitespace().map(|word| word.trim_matches(['"', '\'', ',', '.']));
+            words
+                .filter(|word| word.len() > 1 && word.ends_with(['+', '-', '#']))
+                .map(str::to_owned)
+                .collect()
+        };
+        let said = signed(&self.said);
+        let labels: Vec<_> = labels.map(|label| (label, signed(label))).collect();
+        let is_spelled =
+            |signs: &[String]| !signs.is_empty() && signs.iter().all(|each| said.contains(each));
+        let spelled: Vec<_> = labels
+            .iter()
+            .filter(|(_, signs)| is_spelled(signs))
+            .map(|(label, _)| plain(label))
+            .collect();
+        let loses = |(label, signs): &(&str, Vec<String>)| {
+            !spelled.is_empty() && !is_spelled(signs) && spelled.contains(&plain(label))
+        };
+        labels.iter().map(loses).collect()
     }
 
     fn prepared(&self, mut reading: Reading) -> Prepared {
@@ -93,8 +120,9 @@ impl<'a> Ranker<'a> {
         let said = plain(&substitute(&self.clause.object, |name| self.variables.get(name)));
         let name = plain(&list.name);
         let beside_name = self.clause_words.clone().without(&Words::of(&name));
+        let outspelled = self.outspelled(options.iter().map(|option| &*option.label));
         let mut named: Vec<_> = (options.iter().map(|option| plain(&option.label)).enumerate())
-            .filter(|(_, label)| *label != name)
+            .filter(|(index, label)| *label != name && !outspelled[*index])
             .map(|(index, label)| {
                 let whole = mentions(&said, &label);
                 let share = if whole {

@@ -1,0 +1,145 @@
+//! Spells out what a clause abbreviates: "tick Ham and Egg", "click Next twice", "the third page".
+//!
+//! "And" may as well be part of a value or a label, so the page's own names decide.
+
+use super::clauses::{Token, span, tokenize};
+use super::grammar::{MAX_FIELD_TOKENS, Verb, ordinal_of, verb_of};
+use super::words::{Words, is_one_of, plain};
+use crate::Element;
+
+const COUNTS: [&str; 8] = ["two", "three", "four", "five", "six", "seven", "eight", "nine"];
+/// A longer clause is a text to type.
+const MAX_TOKENS: usize = 200;
+
+pub(super) fn spelled_out(clause: &str, elements: &[&Element]) -> Vec<String> {
+    let clause = clause.strip_suffix(", please").unwrap_or(clause);
+    let tokens = tokenize(clause);
+    let (verb, length) = verb_of(&tokens);
+    if let Some((once, count)) = repeated(&tokens).filter(|_| verb == Verb::Click) {
+        return vec![span(clause, once).to_owned(); count];
+    }
+    if let Some(name) = numbered(&tokens[length..], elements).filter(|_| verb == Verb::Click) {
+        return vec![format!("{} {name}", span(clause, &tokens[..length]))];
+    }
+    if tokens.len() > MAX_TOKENS {
+        return vec![clause.to_owned()];
+    }
+    let page = Page { clause, verb, elements };
+    let (opening, mut rest) = tokens.split_at(length);
+    let mut parts = Vec::new();
+    while let Some((part, more)) = page.first_part(rest) {
+        parts.push(part);
+        rest = more;
+    }
+    let whole = |part: &[Token]| {
+        let text = page.with_its_value_last(part).unwrap_or_else(|| span(clause, part).to_owned());
+        format!("{} {}", span(clause, opening), text.trim_end_matches([',', ';'])).trim().to_owned()
+    };
+    parts.into_iter().chain([rest]).map(whole).collect()
+}
+
+fn repeated<'a, 'b>(tokens: &'a [Token<'b>]) -> Option<(&'a [Token<'b>], usize)> {
+    match tokens {
+        [once @ .., last] if last.word == "twice" && once.len() > 1 => Some((once, 2)),
+        [once @ .., count, last] if last.word == "times" && once.len() > 1 => {
+            let spelled = COUNTS.iter().position(|word| *word == count.word).map(|at| at + 2);
+            Some((once, spelled.or(count.word.parse::<u8>().ok().map(usize::from))?.max(1)))
+        }
+        _ => None,
+    }
+}
+
+/// "The fourth star" is the one named "4 stars", and "the second page" the one named "2".
+fn numbered<'a>(object: &[Token], elements: &[&'a Element]) -> Option<&'a str> {
+    let [_, ordinal, noun] = object else { return None };
+    let number = (ordinal_of(&ordinal.word).filter(|index| *index >= 0)? + 1).to_string();
+    let names = [format!("{number} {}", noun.word), format!("{number} {}s", noun.word)];
+    let is_it =
+        |name: &&str| names.contains(&plain(name)) || noun.word == "page" && *name == number;
+    elements.iter().map(|each| each.name.as_str()).find(is_it)
+}
+
+struct Page<'a> {
+    clause: &'a str,
+    verb: Verb,
+    elements: &'a [&'a Element],
+}
+
+impl Page<'_> {
+    /// The tokens up to an "and" or a comma that ends a whole step, and those after it.
+    fn first_part<'a, 'b>(
+        &self,
+        tokens: &'a [Token<'b>],
+    ) -> Option<(&'a [Token<'b>], &'a [Token<'b>])> {
+        let is_parting =
+            |at: &usize| tokens[*at].word == "and" || tokens[at - 1].raw.ends_with([',', ';']);
+        let cut =
+            |at: usize| (&tokens[..at], &tokens[at + usize::from(tokens[at].word == "and")..]);
+        (1..tokens.len()).filter(is_parting).map(cut).find(|(part, rest)| match self.verb {
+            _ if rest.is_empty() => false,
+            Verb::Check | Verb::Uncheck | Verb::Select => self.are_two_boxes(part, rest),
+            Verb::Type | Verb::Set | Verb::Other => self.are_two_entries(part, rest),
+            _ => false,
+        })
+    }
+
+    /// The element whose name has all of these words.
+    fn named(&self, tokens: &[Token], suits: fn(&Element) -> bool) -> Option<&Element> {
+        let said = Words::of(span(self.clause, tokens)).without(&Words::of("field box checkbox"));
+        let fits = |each: &&Element| suits(each) && said.share_in(&Words::of(&each.name)) >= 0.9;
+        (tokens.len() <= MAX_FIELD_TOKENS).then(|| self.elements.iter().copied().find(fits))?
+    }
+
+    fn are_two_boxes(&self, part: &[Token], rest: &[Token]) -> bool {
+        let is_a_box: fn(&Element) -> bool = |each| each.checked.is_some();
+        let next_word = &rest[..1 + usize::from(rest[0].word == "the" && rest.len() > 1)];
+        self.named(part, is_a_box).is_some_and(|first| {
+            Words::of(span(self.clause, next_word)).share_in(&Words::of(&first.name)) == 0.0
+                && (plain(&first.name) == plain(span(self.clause, part))
+                    || self.named(next_word, is_a_box).is_some())
+        })
+    }
+
+    fn are_two_entries(&self, part: &[Token], rest: &[Token]) -> bool {
+        let is_a_field = |tokens: &[Token]| {
+            self.named(tokens, |each| each.traits.editable || each.options.is_some()).is_some()
+        };
+        let joints = |tokens: &[Token], words: &str| -> Vec<usize> {
+            (1..tokens.len().saturating_sub(1))
+                .filter(|at| is_one_of(&tokens[*at].word, words))
+                .collect()
+        };
+        let ends_with_its_field =
+            joints(part, "in into as").into_iter().any(|at| is_a_field(&part[at + 1..]));
+        let begins_with_its_field = |tokens: &[Token]| {
+            let colons = (1..tokens.len()).filter(|at| tokens[at - 1].raw.ends_with(':'));
+            joints(tokens, "to with as")
+                .into_iter()
+                .chain(colons)
+                .any(|at| is_a_field(&tokens[..at]))
+        };
+        self.verb == Verb::Type && ends_with_its_field && !joints(rest, "in into as").is_empty()
+            || begins_with_its_field(part) && begins_with_its_field(rest)
+    }
+
+    /// "City to Oslo under Billing" as "City under Billing to Oslo", if Billing is a heading.
+    fn with_its_value_last(&self, tokens: &[Token]) -> Option<String> {
+        let to = tokens.iter().position(|token| is_one_of(&token.word, "to with"))?;
+        let place = tokens.iter().rposition(|token| is_one_of(&token.word, "in under"))?;
+        let (field, value) =
+            tokens[..place].split_at_checked(to).filter(|(_, value)| value.len() > 1)?;
+        let heading =
+            Words::of(span(self.clause, &tokens[place + 1..])).without(&Words::of("section form"));
+        let is_there = |each: &&Element| {
+            heading.share_in(&Words::of(&each.traits.heading)) >= 0.9
+                && Words::of(span(self.clause, field)).share_in(&Words::of(&each.name)) >= 0.9
+        };
+        (matches!(self.verb, Verb::Set | Verb::Type) && self.elements.iter().any(is_there)).then(
+            || {
+                [field, &tokens[place..], value]
+                    .map(|part| span(self.clause, part).trim_end_matches([',', '.']))
+                    .join(" ")
+            },
+        )
+    }
+}

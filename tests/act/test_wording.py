@@ -1,0 +1,164 @@
+"""Ways of saying a step that the embedded decider must not take for another."""
+
+import pytest
+
+from webtiller import ActionExecutionError, NoActionFoundError
+
+SWITCHES = """<div onchange="hear([event.target.name, event.target.checked])">
+<p><label><input type=checkbox name=news checked> Newsletter</label>
+<p><label><input type=checkbox name=dark> Dark mode</label>
+<p><label><input type=checkbox name=quiet> Disable sounds</label>
+<p><label><input type=checkbox name=stay checked> Stay logged on</label></div>"""
+NAMES = """<form oninput="window.typed = [...new FormData(this).values()]">
+<p><label>First name <input name=a></label> <label>Last name <input name=b></label>
+<p><label>Notes <input name=c></label></form>"""
+
+
+def buttons(*names):
+    return " ".join(f"<button onclick=hear(this.textContent)>{name}</button>" for name in names)
+
+
+@pytest.mark.parametrize(
+    ("instruction", "heard"),
+    [
+        ("turn Dark mode off", []),
+        ("set Dark mode to off", []),
+        ("deactivate Dark mode", []),
+        ("leave Dark mode unchecked", []),
+        ("make sure Dark mode is not checked", []),
+        ("switch Newsletter on", []),
+        ("make sure Newsletter is checked", []),
+        ("turn Dark mode on", [["dark", True]]),
+        ("turn Newsletter off", [["news", False]]),
+        ("disable sounds", [["quiet", True]]),
+        ("uncheck Disable sounds", []),
+        ("click Stay logged on", [["stay", False]]),
+        ("tick Dark mode and Disable sounds", [["dark", True], ["quiet", True]]),
+    ],
+)
+def test_a_box_is_clicked_only_if_it_is_not_as_wanted(page, session, instruction, heard):
+    page.open(SWITCHES)
+    assert (session.act_until_done(instruction)[-1].status, page.heard) == ("done", heard)
+
+
+@pytest.mark.parametrize(
+    ("instruction", "states"),
+    [
+        ("expand Shipping", [True, False]),
+        ("collapse Returns", [True, False]),
+        ("open Returns", [True, True]),
+        ("collapse Shipping", [False, False]),
+    ],
+)
+def test_a_section_is_left_open_or_shut(page, session, instruction, states):
+    page.open("<details open><summary>Shipping</summary>Soon</details><details><summary>Returns")
+    session.act(instruction)
+    assert [each.expanded for each in session.observe().elements] == states
+
+
+@pytest.mark.parametrize(
+    "instruction",
+    [
+        "click Save",
+        "click Delete",
+        "enable 2FA",
+        "click Follow",
+        "do not click Unfollow",
+        "tick everything except Ham",
+        "remove Walk the dog",
+        "click Share for report-3.pdf",
+    ],
+)
+def test_what_would_do_something_else_is_not_clicked(page, session, instruction):
+    rows = "".join(f"<tr><td>{name}<td>{buttons('Share')}" for name in ["a.pdf", "report-2.pdf"])
+    page.open(
+        buttons("Don't save", "Delete all", "Disable 2FA", "Unfollow")
+        + f"<p><label><input type=checkbox>Ham</label><p><a href=#>Walk the dog</a><table>{rows}"
+    )
+    with pytest.raises(NoActionFoundError):
+        session.act(instruction)
+
+
+@pytest.mark.parametrize(
+    ("instruction", "typed"),
+    [
+        ("type Ada in First name and Byron in Last name", ["Ada", "Byron", ""]),
+        ("set First name to Ada, Last name to Byron and Notes to Poet", ["Ada", "Byron", "Poet"]),
+        ("First name: Ada, Last name: Byron", ["Ada", "Byron", ""]),
+        ("fill in First name with Ada and Notes with tea and cake", ["Ada", "", "tea and cake"]),
+        ("type salt and pepper in Notes", ["", "", "salt and pepper"]),
+        ("set Notes to eat and talk to Bo", ["", "", "eat and talk to Bo"]),
+        ("set First name to Ada, please", ["Ada", "", ""]),
+    ],
+)
+def test_one_verb_may_serve_several_fields(page, session, instruction, typed):
+    page.open(NAMES)
+    assert (session.act_until_done(instruction)[-1].status, page.js("typed")) == ("done", typed)
+
+
+def test_a_place_after_a_value_is_not_typed(page, session):
+    group = "<fieldset><legend>{}</legend><label>City <input></label></fieldset>".format
+    page.open(group("Shipping address") + group("Billing address"))
+    session.act("set City to Oslo in the Billing address")
+    assert [each.value for each in session.observe().elements] == ["", "Oslo"]
+
+
+@pytest.mark.parametrize(
+    ("names", "instruction", "heard"),
+    [
+        (["Back", "Next"], "click Next twice", ["Next"] * 2),
+        (["Back", "Next"], "click Next 3 times", ["Next"] * 3),
+        (["-", "+"], "click the plus button", ["+"]),
+        (["<", "1", "2", ">"], "go to the second page", ["2"]),
+        (["<", "1", "2", ">"], "go to the next page", [">"]),
+        (["5 stars", "4 stars", "3 stars", "2 stars"], "click the fourth star", ["4 stars"]),
+        (["C", "C#", "C++"], "click C++", ["C++"]),
+    ],
+)
+def test_counts_and_signs(page, session, names, instruction, heard):
+    page.open(buttons(*(name.replace("<", "&lt;") for name in names)))
+    session.act_until_done(instruction)
+    assert page.heard == heard
+
+
+def test_options_that_differ_by_a_sign(page, session):
+    page.open("<label>Blood group <select><option>B+<option>A+<option>A-</select></label>")
+    assert session.act("set Blood group to A-").value == "A-"
+
+
+def test_a_card_is_not_taken_for_one_with_a_longer_name(page, session):
+    card = "<div class=card><h3>{0}</h3><button onclick=\"hear('{0}')\">Add to cart</button></div>"
+    page.open("".join(map(card.format, ["Kayak 15 Pro", "Kayak 15", "Kayak 15 Pro Max"])))
+    session.act("add Kayak 15 to cart")
+    assert page.heard == ["Kayak 15"]
+
+
+def test_scrolling_to_the_bottom_goes_all_the_way(page, session):
+    page.open(f"<div style='height: 3000px'>Terms</div>{buttons('Accept')}")
+    assert session.act_until_done("scroll to the bottom")[-1].status == "done"
+    assert page.js("Math.ceil(scrollY + innerHeight) >= document.documentElement.scrollHeight")
+
+
+def test_a_box_that_the_page_unticks_again_is_a_failure(page, session):
+    page.open("""<label><input type=checkbox> Public</label>
+      <script>on('input', 'change', () => later(100).then(() => $('input').checked = false))</script>""")
+    with pytest.raises(ActionExecutionError, match="left it unchecked"):
+        session.act("tick Public")
+
+
+def test_a_switch_may_ask_first(page, session):
+    page.open("""<label><input type=checkbox onclick="$('dialog').showModal(); return false"> Public
+      </label><dialog><button>Yes</button></dialog>""")
+    assert session.act("tick Public").success
+
+
+@pytest.mark.parametrize("instruction", ["click Join", "press Enter"])
+def test_a_form_that_the_browser_keeps_back_is_a_failure(page, session, instruction):
+    page.open("""<form onsubmit="hear('sent'); return false"><input aria-label=Email type=email>
+      <input aria-label=Town required><button>Join</button></form>""")
+    for name, value, cause in [("Email", "ada", "not valid"), ("Email", "a@b.example", "required")]:
+        page.do("fill", name, value=value)
+        with pytest.raises(ActionExecutionError, match=f"form was not sent.* is {cause}"):
+            session.act(instruction)
+    page.do("fill", "Town", value="Oslo")
+    assert (session.act(instruction).success, page.heard) == (True, ["sent"])
