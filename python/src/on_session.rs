@@ -10,8 +10,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use webtiller::internal::Functions;
 use webtiller::{
-    Action, Cookie, ElementQuery, Extract, Flow, Observation, Replay, Result, ScreenshotOptions,
-    Session,
+    Action, Ask, Cookie, ElementQuery, Extract, Flow, Observation, Replay, Result,
+    ScreenshotOptions, Session,
 };
 
 use crate::agent::{NotifierSpec, ResourcesSpec};
@@ -68,23 +68,11 @@ pub async fn call_session(
                     .into_iter()
                     .fold(ask, |ask, description| ask.describe(&option, description));
             }
-            wire(
-                arguments
-                    .decider(caller)?
-                    .into_iter()
-                    .fold(ask, |ask, decider| ask.decider(decider))
-                    .await?,
-            )
+            wire(arguments.decider(caller)?.into_iter().fold(ask, Ask::decider).await?)
         }
         "check" => {
             let ask = session.check(arguments.get::<String>("question")?);
-            wire(
-                arguments
-                    .decider(caller)?
-                    .into_iter()
-                    .fold(ask, |ask, decider| ask.decider(decider))
-                    .await?,
-            )
+            wire(arguments.decider(caller)?.into_iter().fold(ask, Ask::decider).await?)
         }
         "save_flow" => {
             let flow =

@@ -27,6 +27,7 @@ from .observation import Element
 from .results import Action, Variables
 from .session import FilePath, Session
 from .tools import Tools
+from .vault import stored_ids
 
 if TYPE_CHECKING:
     from .persona import Persona
@@ -135,17 +136,11 @@ class Runner:
         """The members that every kind of agent has on the wire."""
         options = self.options
         self._extraction_model = extraction_model or model
-        vault, persona = options.get("vault"), options.get("persona")
-        if isinstance(vault, str) or isinstance(persona, str):
-            raise InvalidArgumentError(
-                "an id is not enough; pass Vault(vault_id) or Persona(persona_id)"
-            )
         own = self.tools._own
         resources = {
             "tools": [tool.wire for name, tool in own.items()],
             "excluded": self.tools.exclude_actions,
-            "vault": vault and vault.vault_id,
-            "persona": persona and persona.persona_id,
+            **stored_ids(options.get("vault"), options.get("persona")),
             "files": self.files and self.files.data_dir,
             "extraction_model": self.model(extraction_model),
             "allow_scripts_near_secrets": options.get("allow_scripts_near_secrets", False),

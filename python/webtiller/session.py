@@ -24,7 +24,9 @@ from .results import (
     Variables,
 )
 
-# These are imported where they are used, for the sake of start-up time.
+# These are imported where they are used, for the sake of start-up time.from .vault import stored_ids
+from .vault import stored_ids
+
 if TYPE_CHECKING:
     from .chat import ChatModel
     from .deciders import Decider
@@ -99,11 +101,7 @@ class Session:
         self.raise_on_failure = raise_on_failure
         self.decider = decider
         self._handle = Handle()
-        if isinstance(vault, str) or isinstance(persona, str):
-            raise InvalidArgumentError(
-                "an id is not enough; pass Vault(vault_id) or Persona(persona_id)"
-            )
-        stored = {"vault": vault and vault.vault_id, "persona": persona and persona.persona_id}
+        stored = stored_ids(vault, persona)
         given = {name: value for name, value in {**options, **stored}.items() if value is not None}
         self._call("configure", _nothing, **given).run()
 

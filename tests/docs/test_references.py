@@ -41,7 +41,7 @@ def fields_of(variant):
         fields = [(name, rest) for name, _, rest in members(inner[1])]
         fields = [("element", "")] if inner[1] == "Locator" else fields
     else:
-        fields = re.findall(r"(\w+): (.*)", variant)
+        fields = re.findall(r"(\w+): (\w+)", variant)
     return ", ".join("an element" if name == "element" else f"`{name}`" for name, _ in fields)
 
 

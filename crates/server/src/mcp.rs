@@ -221,7 +221,8 @@ impl Browser {
             || !name.chars().all(|each| each.is_alphanumeric() || "-_".contains(each))
         {
             return Err(invalid(
-                "a flow's name has only letters, digits, - and _; give such a name".to_owned(),
+                "a flow's name has up to 100 bytes of letters, digits, - and _; give such a name"
+                    .to_owned(),
             ));
         }
         Ok(self.flows.join(format!("{name}.json")))
