@@ -63,6 +63,13 @@ def test_a_click_waits_for_its_moment(page, session, trouble, relief):
     assert page.heard == ["go"]
 
 
+def test_a_click_is_repeated_if_an_animation_takes_the_element_from_under_it(page):
+    page.open(f"""{BUTTON}<script>const still = go.animate({{translate: '0px'}}, 1e6);
+      on(go, 'pointerdown', () => still.effect.setKeyframes({{translate: ['500px', '500px']}}))</script>""")
+    page.do("click", "Go")
+    assert page.heard == ["go"]
+
+
 @pytest.mark.parametrize("wrapper", ["<fieldset disabled>", "<div aria-disabled=true>"])
 def test_a_disabled_control_is_refused(page, wrapper):
     page.open(wrapper + BUTTON)

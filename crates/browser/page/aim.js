@@ -81,10 +81,12 @@ function coveredBy(hit) {
   );
 }
 
+/** @param {Element} surface */
+const isAnimated = (surface) => lineage(surface).some((each) => each.getAnimations().length);
+
 /** @type {(key: number, surface: Element) => Promise<boolean>} */
 async function isMoving(key, surface) {
-  const animated = lineage(surface).some((each) => each.getAnimations().length);
-  if (!animated && hasStayedPut(key, surface)) return false;
+  if (!isAnimated(surface) && hasStayedPut(key, surface)) return false;
   await nextFrame();
   const before = surface.getBoundingClientRect();
   await nextFrame();
@@ -179,10 +181,15 @@ function raiseGuard(accepts, surface) {
   // had moved before the field was left did so by its own handler, and has been served.
   /** @type {boolean | undefined} */
   let blurMayShift;
+  // So can an animation that seemed still, because it had yet to start.
+  const wasAnimated = !!surface && isAnimated(surface);
   const inspect = (/** @type {Event} */ event) => {
     if (!event.isTrusted || !(event instanceof MouseEvent)) return;
     const missedRelease =
-      event.type === "pointerup" && blurMayShift && hasMoved() && surface?.checkVisibility();
+      event.type === "pointerup" &&
+      (blurMayShift || wasAnimated) &&
+      hasMoved() &&
+      surface?.checkVisibility();
     if (raised.landed === undefined || missedRelease) {
       const hit = elementAt({ x: event.clientX, y: event.clientY });
       raised.landed = accepts(hit);
