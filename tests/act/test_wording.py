@@ -2,7 +2,7 @@
 
 import pytest
 
-from webtiller import ActionExecutionError, NoActionFoundError
+from webtiller import ActionExecutionError, ModelNeededError, NoActionFoundError
 
 SWITCHES = """<div onchange="hear([event.target.name, event.target.checked])">
 <p><label><input type=checkbox name=news checked> Newsletter</label>
@@ -32,6 +32,9 @@ def buttons(*names):
         ("turn Newsletter off", [["news", False]]),
         ("disable sounds", [["quiet", True]]),
         ("uncheck Disable sounds", []),
+        ("enable sounds", []),
+        ("turn off sounds", [["quiet", True]]),
+        ("turn on Stay logged on", []),
         ("click Stay logged on", [["stay", False]]),
         ("tick Dark mode and Disable sounds", [["dark", True], ["quiet", True]]),
     ],
@@ -86,6 +89,8 @@ def test_what_would_do_something_else_is_not_clicked(page, session, instruction)
         ("set First name to Ada, Last name to Byron and Notes to Poet", ["Ada", "Byron", "Poet"]),
         ("First name: Ada, Last name: Byron", ["Ada", "Byron", ""]),
         ("fill in First name with Ada and Notes with tea and cake", ["Ada", "", "tea and cake"]),
+        ("fill in first name Ada and last name Byron", ["Ada", "Byron", ""]),
+        ("type Ada in First name and Notes", ["Ada", "", "Ada"]),
         ("type salt and pepper in Notes", ["", "", "salt and pepper"]),
         ("set Notes to eat and talk to Bo", ["", "", "eat and talk to Bo"]),
         ("set First name to Ada, please", ["Ada", "", ""]),
@@ -112,6 +117,7 @@ def test_a_place_after_a_value_is_not_typed(page, session):
         (["<", "1", "2", ">"], "go to the second page", ["2"]),
         (["<", "1", "2", ">"], "go to the next page", [">"]),
         (["5 stars", "4 stars", "3 stars", "2 stars"], "click the fourth star", ["4 stars"]),
+        (["Retry now", "3 times"], "click 3 times", ["3 times"]),
         (["C", "C#", "C++"], "click C++", ["C++"]),
     ],
 )
@@ -162,3 +168,42 @@ def test_a_form_that_the_browser_keeps_back_is_a_failure(page, session, instruct
             session.act(instruction)
     page.do("fill", "Town", value="Oslo")
     assert (session.act(instruction).success, page.heard) == (True, ["sent"])
+
+
+@pytest.mark.parametrize("others", ["", "<button>Cancel</button>"])
+def test_a_button_that_turns_a_forms_page_has_not_failed(page, session, others):
+    page.open(f"""<form><p hidden><input aria-label=Town required></p>{others}
+      <button onclick="$('p').hidden = false">Next</button></form>""")
+    assert session.act("click Next").success
+
+
+def test_a_verb_that_names_a_button_presses_it_after_typing(page, session):
+    page.open(
+        "<input aria-label='Coupon code'> <button onclick=hear($('input').value)>Apply</button>"
+    )
+    session.act_until_done("apply coupon SAVE10")
+    assert page.heard == ["SAVE10"]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Was the order placed?", False),
+        ("Was the order not placed?", True),
+        ("Is the lamp in stock?", False),
+        ("Is the lamp out of stock?", True),
+        ("Is the desk available?", False),
+        ("Are there results?", False),
+        ("Is Bob Stone active?", False),
+        ("Is Bob Stoner active?", True),
+        ("Is Bob Stone banned?", None),
+    ],
+)
+def test_words_that_stand_together_are_not_always_a_yes(page, session, question, answer):
+    page.open("""<p>Your order was not placed<p>The lamp is out of stock<p>The desk is not available
+      <p>No results<table><tr><td>Bob Stone<td>Suspended<tr><td>Bob Stoner<td>Active</table>""")
+    if answer is None:
+        with pytest.raises(ModelNeededError):
+            session.check(question)
+    else:
+        assert (session.check(question) > 0.5) == answer

@@ -138,6 +138,11 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
             if awaits_enter && steps.next().is_none() {
                 return Ok(Plan::untargeted(Operation::PressEnter));
             }
+            if let Some(click) = button_named_by(clause, step, &clauses[at + 1..], situation)
+                && steps.next().is_none()
+            {
+                return plan_clause(&click, situation, meaning);
+            }
             continue;
         }
         // A later step was taken, so this clause was found to hold already.
@@ -156,6 +161,24 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
         confidence: if is_spelled_out { 1.0 } else { 0.7 },
         ..Plan::untargeted(Operation::Done)
     })
+}
+
+/// "Apply the code SAVE10" is not done by typing it, if there is a button named Apply.
+fn button_named_by(
+    clause: &Clause,
+    step: &ActResult,
+    later: &[Clause],
+    situation: &Situation,
+) -> Option<Clause> {
+    let said = plain(&clause.text);
+    let verb = said.split(' ').next()?;
+    let earlier = situation.taken.iter().filter_map(|step| step.element.as_ref());
+    let mut known = situation.page.elements.iter().chain(earlier);
+    let is_left = step.operation == Some(Operation::TypeText)
+        && is_one_of(verb, "apply add send post")
+        && !later.iter().any(|other| mentions(&plain(&other.text), verb))
+        && known.any(|each| each.role == "button" && plain(&each.name) == verb);
+    is_left.then(|| Clause::parse(&format!("click {verb}")))
 }
 
 /// Spells out "enter my password", whose value is the vault's.

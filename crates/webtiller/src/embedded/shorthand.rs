@@ -4,7 +4,7 @@
 
 use super::clauses::{Token, span, tokenize};
 use super::grammar::{MAX_FIELD_TOKENS, Verb, ordinal_of, verb_of};
-use super::words::{Words, is_one_of, plain};
+use super::words::{Words, is_one_of, mentions, plain};
 use crate::Element;
 
 const COUNTS: [&str; 8] = ["two", "three", "four", "five", "six", "seven", "eight", "nine"];
@@ -15,7 +15,14 @@ pub(super) fn spelled_out(clause: &str, elements: &[&Element]) -> Vec<String> {
     let clause = clause.strip_suffix(", please").unwrap_or(clause);
     let tokens = tokenize(clause);
     let (verb, length) = verb_of(&tokens);
-    if let Some((once, count)) = repeated(&tokens).filter(|_| verb == Verb::Click) {
+    let is_a_label = |tokens: &[Token]| {
+        let words = plain(span(clause, tokens));
+        elements.iter().any(|each| mentions(&plain(&each.name), &words))
+    };
+    if let Some((once, count)) = repeated(&tokens)
+        && verb == Verb::Click
+        && !is_a_label(&tokens[once.len()..])
+    {
         return vec![span(clause, once).to_owned(); count];
     }
     if let Some(name) = numbered(&tokens[length..], elements).filter(|_| verb == Verb::Click) {
@@ -31,11 +38,16 @@ pub(super) fn spelled_out(clause: &str, elements: &[&Element]) -> Vec<String> {
         parts.push(part);
         rest = more;
     }
+    // "Type Ada in Name and Alias" gives both the first one's value.
+    let value =
+        parts.first().and_then(|first| page.value_before_a_field(first)).unwrap_or_default();
     let whole = |part: &[Token]| {
+        let shared = if page.is_a_field(part) { span(clause, value) } else { "" };
         let text = page.with_its_value_last(part).unwrap_or_else(|| span(clause, part).to_owned());
-        format!("{} {}", span(clause, opening), text.trim_end_matches([',', ';'])).trim().to_owned()
+        let pieces = [span(clause, opening), shared, text.trim_end_matches([',', ';'])];
+        pieces.into_iter().filter(|piece| !piece.is_empty()).collect::<Vec<_>>().join(" ")
     };
-    parts.into_iter().chain([rest]).map(whole).collect()
+    parts.iter().copied().chain([rest]).map(whole).collect()
 }
 
 fn repeated<'a, 'b>(tokens: &'a [Token<'b>]) -> Option<(&'a [Token<'b>], usize)> {
@@ -53,10 +65,16 @@ fn repeated<'a, 'b>(tokens: &'a [Token<'b>]) -> Option<(&'a [Token<'b>], usize)>
 fn numbered<'a>(object: &[Token], elements: &[&'a Element]) -> Option<&'a str> {
     let [_, ordinal, noun] = object else { return None };
     let number = (ordinal_of(&ordinal.word).filter(|index| *index >= 0)? + 1).to_string();
-    let names = [format!("{number} {}", noun.word), format!("{number} {}s", noun.word)];
-    let is_it =
-        |name: &&str| names.contains(&plain(name)) || noun.word == "page" && *name == number;
+    let is_it = |name: &&str| match noun.word.as_str() {
+        "star" => plain(name).trim_end_matches('s') == format!("{number} star"),
+        noun => noun == "page" && *name == number,
+    };
     elements.iter().map(|each| each.name.as_str()).find(is_it)
+}
+
+/// Where one of the words stands between two others.
+fn joints(tokens: &[Token], words: &str) -> impl Iterator<Item = usize> {
+    (1..tokens.len().saturating_sub(1)).filter(move |at| is_one_of(&tokens[*at].word, words))
 }
 
 struct Page<'a> {
@@ -93,33 +111,45 @@ impl Page<'_> {
     fn are_two_boxes(&self, part: &[Token], rest: &[Token]) -> bool {
         let is_a_box: fn(&Element) -> bool = |each| each.checked.is_some();
         let next_word = &rest[..1 + usize::from(rest[0].word == "the" && rest.len() > 1)];
-        self.named(part, is_a_box).is_some_and(|first| {
-            Words::of(span(self.clause, next_word)).share_in(&Words::of(&first.name)) == 0.0
-                && (plain(&first.name) == plain(span(self.clause, part))
-                    || self.named(next_word, is_a_box).is_some())
-        })
+        let joined = plain(span(self.clause, &[part, next_word].concat()));
+        let mut options = self.elements.iter().flat_map(|each| each.options.iter().flatten());
+        !options.any(|option| mentions(&plain(&option.label), &joined))
+            && self.named(part, is_a_box).is_some_and(|first| {
+                Words::of(span(self.clause, next_word)).share_in(&Words::of(&first.name)) == 0.0
+                    && (plain(&first.name) == plain(span(self.clause, part))
+                        || self.named(next_word, is_a_box).is_some())
+            })
+    }
+
+    fn is_a_field(&self, tokens: &[Token]) -> bool {
+        self.named(tokens, |each| each.traits.editable || each.options.is_some()).is_some()
+    }
+
+    /// The "Ada in" of "Ada in Name".
+    fn value_before_a_field<'a, 'b>(&self, tokens: &'a [Token<'b>]) -> Option<&'a [Token<'b>]> {
+        let joint = joints(tokens, "in into as").find(|at| self.is_a_field(&tokens[at + 1..]))?;
+        (self.verb == Verb::Type).then(|| &tokens[..=joint])
+    }
+
+    /// "Name to Ada", "Name: Ada", or with the field's very name, "name Ada".
+    fn begins_with_a_field(&self, tokens: &[Token]) -> bool {
+        let is_its_name = |at: usize| {
+            let said = plain(span(self.clause, &tokens[..at]));
+            self.verb != Verb::Other && self.elements.iter().any(|each| plain(&each.name) == said)
+        };
+        let ends = (1..tokens.len().min(MAX_FIELD_TOKENS))
+            .filter(|at| tokens[at - 1].raw.ends_with(':') || is_its_name(*at));
+        joints(tokens, "to with as").chain(ends).any(|at| self.is_a_field(&tokens[..at]))
     }
 
     fn are_two_entries(&self, part: &[Token], rest: &[Token]) -> bool {
-        let is_a_field = |tokens: &[Token]| {
-            self.named(tokens, |each| each.traits.editable || each.options.is_some()).is_some()
-        };
-        let joints = |tokens: &[Token], words: &str| -> Vec<usize> {
-            (1..tokens.len().saturating_sub(1))
-                .filter(|at| is_one_of(&tokens[*at].word, words))
-                .collect()
-        };
-        let ends_with_its_field =
-            joints(part, "in into as").into_iter().any(|at| is_a_field(&part[at + 1..]));
-        let begins_with_its_field = |tokens: &[Token]| {
-            let colons = (1..tokens.len()).filter(|at| tokens[at - 1].raw.ends_with(':'));
-            joints(tokens, "to with as")
-                .into_iter()
-                .chain(colons)
-                .any(|at| is_a_field(&tokens[..at]))
-        };
-        self.verb == Verb::Type && ends_with_its_field && !joints(rest, "in into as").is_empty()
-            || begins_with_its_field(part) && begins_with_its_field(rest)
+        match self.value_before_a_field(part) {
+            Some(value) if self.is_a_field(rest) => {
+                !self.is_a_field(&[&part[value.len()..], rest].concat())
+            }
+            Some(_) => joints(rest, "in into as").next().is_some(),
+            None => self.begins_with_a_field(part) && self.begins_with_a_field(rest),
+        }
     }
 
     /// "City to Oslo under Billing" as "City under Billing to Oslo", if Billing is a heading.

@@ -4,57 +4,62 @@ use super::grammar::{Clause, Verb};
 use super::words::{is_one_of, mentions, plain};
 use crate::Element;
 
-/// The words for a state that may open a clause, and those that may end it.
-const ON: (&str, &str) = (
-    "check tick select choose pick enable activate accept agree allow",
-    "on checked ticked selected enabled active yes true",
-);
-const OFF: (&str, &str) = (
-    "uncheck untick deselect unselect disable deactivate clear un",
-    "off unchecked unticked unselected deselected disabled inactive no false",
-);
+/// Each has the words for on, and those for off. These are about the box itself.
+const BOX_VERBS: [&str; 2] =
+    ["check tick select choose pick accept agree", "uncheck untick deselect unselect clear un"];
+const BOX_STATES: [&str; 2] =
+    ["checked ticked selected yes true", "unchecked unticked unselected deselected no false"];
+/// These are about what the box governs.
+const VERBS: [&str; 2] = ["enable activate allow", "disable deactivate"];
+const STATES: [&str; 2] = ["on enabled active", "off disabled inactive"];
+/// A label that opens so turns its subject off.
+const NEGATIVE: &str = "disable mute hide block stop no don never";
 
 /// Whether the element is as the clause wants it. `None` if the clause asks only for a click.
 pub(super) fn holds(clause: &Clause, element: &Element) -> Option<bool> {
     let (said, name) = (plain(&clause.text), plain(&element.name));
-    // "Disable sounds" may be the label, whose words say nothing of the state.
-    let rest = if mentions(&said, &name) { said.replacen(&name, "_", 1) } else { said };
-    let words: Vec<_> = rest.split(' ').collect();
-    let (first, last) = (*words.first()?, *words.last()?);
-    let opens_with = |list: &str| is_one_of(first, list) && !mentions(&name, first);
-    let Some(checked) = element.checked else {
-        let wants_open = match element.role.as_str() {
-            _ if opens_with("collapse close fold hide") => false,
-            // To open a link is to follow it.
-            "link" if !opens_with("expand") => return None,
-            _ if opens_with("expand unfold open") => true,
-            _ => return None,
-        };
-        return element.expanded.map(|expanded| expanded == wants_open);
-    };
-    let particle = words.get(1).copied().filter(|_| is_one_of(first, "turn switch toggle"));
-    let ending = Some(last).filter(|word| !mentions(&name, word));
-    let is_denied = words.iter().rev().take(2).any(|word| is_one_of(word, "not t"));
-    let has = |(verbs, states): (&str, &str), word: Option<&str>| {
-        word.map_or(is_one_of(first, verbs), |word| is_one_of(word, states))
-    };
-    let told = |word: Option<&str>| {
-        [(ON, true), (OFF, false)].into_iter().find(|(state, _)| has(*state, word))
-    };
-    let wanted = match (
-        told(None).or_else(|| told(Some(particle?))),
-        ending.and_then(|word| told(Some(word))),
-    ) {
-        (Some((_, wanted)), _) if !name.starts_with(first) => wanted,
-        (None, Some((_, wanted))) => wanted != is_denied,
-        // The clause is the label, or its gist.
-        (Some(_), _) => true,
-        (None, None)
-            if first == "_" && clause.verb != Verb::Click && clause.verb != Verb::Other =>
-        {
-            true
+    // The label's own words, as in "Stay logged on", say nothing of the state.
+    let rest = format!(" {said} ").replacen(&format!(" {name} "), " _ ", 1);
+    let mut words: Vec<_> = rest.split_whitespace().collect();
+    let (opening, last) = (name.split(' ').next(), words.len().checked_sub(1)?);
+    if opening == Some(words[0]) {
+        words[0] = "_";
+    }
+    if mentions(&name, words[last]) && !mentions(&said, &name) {
+        words[last] = "_";
+    }
+    match element.checked {
+        Some(checked) => {
+            let is_its_label = words[0] == "_" && !matches!(clause.verb, Verb::Click | Verb::Other);
+            let wanted = wants_on(&words, &said, &name).or(is_its_label.then_some(true))?;
+            Some(checked == wanted && !element.traits.mixed)
         }
-        (None, None) => return None,
+        None => Some(element.expanded? == wants_open(words.first()?, &element.role)?),
+    }
+}
+
+fn wants_open(verb: &str, role: &str) -> Option<bool> {
+    // To open a link is to follow it.
+    let opening = if role == "link" { "expand" } else { "expand unfold open show" };
+    side_of(verb, [opening, "collapse close fold hide"])
+}
+
+fn wants_on(words: &[&str], said: &str, name: &str) -> Option<bool> {
+    let (first, last) = (words.first()?, words.last()?);
+    let is_denied = words.iter().rev().take(2).any(|word| is_one_of(word, "not t"));
+    let ending = |states| side_of(last, states).map(|is_on| is_on != is_denied);
+    let particle = words.get(1).filter(|_| is_one_of(first, "turn switch toggle"));
+    let of_its_subject = || {
+        let is_on = side_of(first, VERBS)
+            .or_else(|| side_of(particle?, STATES))
+            .or_else(|| ending(STATES))?;
+        let opening = name.split(' ').next().unwrap_or_default();
+        let is_inverted = is_one_of(opening, NEGATIVE) && !mentions(said, opening);
+        Some(is_on != is_inverted)
     };
-    Some(checked == wanted && !element.traits.mixed)
+    side_of(first, BOX_VERBS).or_else(of_its_subject).or_else(|| ending(BOX_STATES))
+}
+
+fn side_of(word: &str, sides: [&str; 2]) -> Option<bool> {
+    sides.iter().position(|words| is_one_of(word, words)).map(|side| side == 0)
 }

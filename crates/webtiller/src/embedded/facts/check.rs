@@ -168,6 +168,9 @@ impl Facts<'_> {
         if let Some(quoted) = quoted {
             return Ok(Some((is_shown(quoted), SURE)));
         }
+        if self.denies(&Words::of(&thing)) || self.denies(&Words::of(&without(asked, ASKING))) {
+            return Ok(Some((false, LIKELY)));
+        }
         if is_shown(&thing) {
             return Ok(Some((true, SURE)));
         }
@@ -233,8 +236,9 @@ impl Facts<'_> {
     fn statement(&self, asked: &str, has_name: bool) -> Option<(bool, f64)> {
         let words = Words::of(&without(asked, ASKING));
         if self.found_together(&words, 1) >= 0.85 && words.0.len() > 1 {
-            return Some((true, LIKELY));
+            return Some((!self.denies(&words), LIKELY));
         }
+        let predicate = words.0.last().cloned();
         // A word that the page lacks may only be put otherwise there, but a number is not.
         let (known, unknown): (Vec<_>, Vec<_>) = words
             .0
@@ -245,13 +249,17 @@ impl Facts<'_> {
         {
             return Some((false, LIKELY));
         }
+        // That "Ada Byron" is there does not show that she is banned.
+        if predicate.is_some_and(|word| unknown.contains(&word)) {
+            return None;
+        }
         let known = Words(known);
         let is_a_table = self.is_a_table(&known);
         let is_together = self.found_together(&known, if is_a_table { 1 } else { 3 }) >= 0.85;
         // Outside a table, words that stand apart may still be of one thing.
         let is_telling =
             has_name && known.0.len() > 1 && unknown.len() <= 1 && (is_together || is_a_table);
-        is_telling.then_some((is_together, LIKELY))
+        is_telling.then(|| (is_together && !self.denies(&known), LIKELY))
     }
 
     /// Whether the words' lines are long enough to be whole records.

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::meaning::Meaning;
-use super::words::{Words, is_one_of, plain};
+use super::words::{Word, Words, is_one_of, plain};
 use crate::text::pattern;
 use crate::{Answer, Element, Error, ErrorKind, Observation, Question, Result};
 
@@ -89,11 +89,38 @@ impl Facts<'_> {
 
     /// The largest share of the words that this many lines in a row have.
     fn found_together(&self, words: &Words, lines: usize) -> f64 {
+        // "Stoner" does not stand in for "Stone" on a page that has both.
+        let least =
+            |word| if self.lines.iter().any(|(_, line)| line.0.contains(word)) { 0.9 } else { 0.0 };
+        let wanted: Vec<_> = words.0.iter().map(|word| (word, least(word))).collect();
         let share = |run: &[(String, Words)]| {
-            let best = |word| run.iter().map(|(_, line)| line.match_for(word)).fold(0.0, f64::max);
-            words.0.iter().map(best).sum::<f64>() / words.0.len().max(1) as f64
+            let best = |(word, least): &(&Word, f64)| {
+                run.iter()
+                    .map(|(_, line)| line.match_for(word))
+                    .filter(|fit| fit >= least)
+                    .fold(0.0, f64::max)
+            };
+            wanted.iter().map(best).sum::<f64>() / wanted.len().max(1) as f64
         };
         self.lines.windows(lines.min(self.lines.len()).max(1)).map(share).fold(0.0, f64::max)
+    }
+
+    /// Whether every line that has these words puts a "not" or the like just before one of them.
+    fn denies(&self, words: &Words) -> bool {
+        static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"\b(not|no|never|\w+n t|out of) (?:(?:yet|been|be|longer|currently|in|an?) )*(\w+)",
+            )
+        });
+        let is_asked = |text: &str| Words::of(text).share_in(words) >= 0.9;
+        let is_denied = |(line, _): &(String, Words)| {
+            DENIAL
+                .captures_iter(line)
+                .any(|found| is_asked(&found[2]) && !is_asked(&found[1].replace(" of", "")))
+        };
+        let mut telling =
+            self.lines.iter().filter(|(_, line)| words.share_in(line) >= 0.85).peekable();
+        telling.peek().is_some() && telling.all(is_denied)
     }
 
     /// The closest in meaning of the texts, by its index, and how close it is.

@@ -79,9 +79,10 @@ impl Ranker<'_> {
             said.strip_prefix("click ").unwrap_or(&said).split(' ').next().unwrap_or_default(),
             "delete remove",
         );
-        let takes_all = unmet.is_empty() && extra.0 == Words::of("all").0;
+        let takes_all = object.0.len() == 1 && unmet.is_empty() && extra.0 == Words::of("all").0;
         // The record's own link or text removes nothing.
         let only_names_it = extra.is_empty()
+            && !element.name.contains(['×', '✕', '✖'])
             && matches!(element.role.as_str(), "link" | "generic")
             && unmet.0 == object.0[..object.0.len().min(1)]
             && unmet.share_in(hints) == 0.0;
@@ -103,11 +104,14 @@ impl Ranker<'_> {
                 && word.starts_with(char::is_alphabetic)
                 && !word.contains('\'')
         };
+        // What follows "as" is a format.
+        let record = self.said.split(" as ").next().unwrap_or_default();
+        let namesakes = self.candidates.iter().filter(|other| other.element.name == element.name);
         best.reading.value.is_none()
             && element.traits.in_row
             && !element.context.ends_with('…')
-            && self
-                .said
+            && namesakes.count() > 1
+            && record
                 .split_whitespace()
                 .filter(is_a_code)
                 .any(|code| !shown.contains(&squeezed(code)))
