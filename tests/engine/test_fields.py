@@ -432,12 +432,16 @@ def test_a_box_that_is_partly_checked_is_set_either_way(page, wanted):
 @pytest.mark.parametrize(
     ("control", "face", "action"),
     [
-        ("<input id=c aria-label=Size role=combobox readonly value=Small>", "value", "fill"),
+        (
+            "<input id=c aria-label=Size role=combobox aria-controls=u readonly value=Small>",
+            "value",
+            "fill",
+        ),
         ("<button id=c aria-label=Size>Small</button>", "textContent", "select_dropdown_option"),
     ],
 )
 def test_a_list_that_closes_without_taking_the_choice_is_a_failure(page, control, face, action):
-    page.open(f"""{control}<ul hidden><li role=option>Small<li role=option>Medium<li role=option>Large</ul>
+    page.open(f"""{control}<ul id=u hidden><li role=option>Small<li role=option>Medium<li role=option>Large</ul>
       <script>on(c, 'click', () => $('ul').hidden = false);
       on('ul', 'click', ({{target}}) => {{ $('ul').hidden = true;
         if (target.textContent != 'Medium') c.{face} = target.textContent }})</script>""")

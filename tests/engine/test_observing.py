@@ -245,6 +245,7 @@ def test_the_page_sees_no_trace_of_the_engine(page):
             "Born <select><option value=''>Day</select><select><option value=''>Month</select>",
             ["Day", "Month"],
         ),
+        ("<select name=size><option value=''>-- Please choose --</select>", ["size"]),
         ("<iframe title='Card number' srcdoc='<input>'></iframe>", ["Card number"]),
     ],
 )

@@ -175,3 +175,13 @@ def test_a_click_on_a_box_replays_as_the_state_that_it_left(replay, page):
     box = "<label><input type=checkbox {}> Newsletter</label>".format
     assert replay(box("checked"), "Newsletter", "", box("")).success
     assert not page.find("Newsletter").checked
+
+
+@pytest.mark.parametrize(
+    ("state", "says", "success"), [("", "Saved", True), ("checked", "", True), ("", "Error", False)]
+)
+def test_a_box_that_needs_its_click_is_held_to_the_confirmation(replay, state, says, success):
+    box = (
+        "<label><input type=checkbox {} onchange=\"$('p').append('{}')\"> Alerts</label><p>".format
+    )
+    assert replay(box("", "Saved"), "Alerts", "", box(state, says)).success == success

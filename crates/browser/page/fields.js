@@ -121,10 +121,17 @@ function boxesFor(field, length) {
 }
 
 /** @param {Element} field */
+const limitOf = (field) => (isTextField(field) && field.type !== "number" ? field.maxLength : -1);
+
+/** @param {Element} field */
 function kindOf(field) {
   if (field instanceof HTMLSelectElement) return "list";
   if (!takesText(field)) return "slider";
-  if (field.matches("[role=combobox][readonly]:not([aria-haspopup=dialog], [aria-haspopup=grid])"))
+  if (
+    field.matches(
+      "[role=combobox][readonly][aria-controls]:not([aria-haspopup=dialog], [aria-haspopup=grid])",
+    )
+  )
     return "list";
   return field instanceof HTMLInputElement && PICKED_TYPES.test(field.type) ? field.type : "text";
 }
@@ -227,7 +234,7 @@ export function beginTyping(key, { replace, length, shown_as: shownAs, confined 
   }
   return {
     empty: !before,
-    limit: isTextField(field) ? field.maxLength : -1,
+    limit: limitOf(field),
     split,
     editor: isEditor(field),
     keeps_selection: !!editorAround(field),
@@ -301,7 +308,7 @@ export function typedValue() {
     before: typing.before,
     gone,
     completed,
-    limit: isTextField(field) ? field.maxLength : -1,
+    limit: limitOf(field),
   };
 }
 

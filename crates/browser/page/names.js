@@ -203,12 +203,13 @@ const placeholderOf = (element) =>
   attribute(element, "data-placeholder");
 
 /** A list's first option names it, if that stands for no choice. @param {Element} element */
-const promptOf = (element) =>
-  element instanceof HTMLSelectElement &&
-  element.options[0]?.value === "" &&
-  /\p{L}/u.test(element.options[0].label)
-    ? element.options[0].label
-    : "";
+function promptOf(element) {
+  const first = element instanceof HTMLSelectElement ? element.options[0] : undefined;
+  const words = first?.value === "" ? spelledOut(first.label) : "";
+  return /^((please|select|choose|pick|an?|one|option|none|all|any)( |$))*$/.test(words)
+    ? ""
+    : (first?.label ?? "");
+}
 
 /** One of several lists under one label, as a day is beside a month. @param {Element} element */
 const isOneOfLists = (element) => element.nextElementSibling?.localName === "select";

@@ -11,6 +11,7 @@ import { clipped, linesOf, textOf, tidy } from "./text.js";
 const RECORDS = "tr, li, article, [role=row], [role=listitem], [role=article]";
 const CONTROLS = "a[href], button, input:not([type=hidden]), select, textarea, [role=button]";
 const BOXES = "input[type=checkbox], input[type=radio], [aria-checked]";
+const SUBMITS = "button:not([type]), [type=submit], input[type=image]";
 const MAX_COMPARED = 2000;
 const MAX_BESIDE = 12;
 const MAX_COLUMNS = 30;
@@ -91,7 +92,7 @@ function noteChanges(records) {
 
 /** @type {{key: number, before?: boolean} | undefined} */
 let box;
-/** @type {{press?: Event, invalid?: Element, stop: AbortController} | undefined} */
+/** @type {{press?: Event, shown?: Element[], invalid?: Element, stop: AbortController} | undefined} */
 let submission;
 
 function watchSubmission() {
@@ -101,12 +102,16 @@ function watchSubmission() {
   const options = { capture: true, signal: current.stop.signal };
   // Enter in a field clicks its form's button too.
   const notePress = (/** @type {Event} */ event) => {
-    const button = /** @type {HTMLButtonElement} */ (event.target).closest?.("button, input");
-    if (button && /^(submit|image)$/.test(/** @type {HTMLButtonElement} */ (button).type))
-      current.press = event;
+    const button = event.target instanceof Element && event.target.closest(SUBMITS);
+    const form = button && /** @type {HTMLButtonElement} */ (button).form;
+    // Of several buttons without a type, some only cancel or turn a page.
+    if (!form || (!button.hasAttribute("type") && form.querySelectorAll(SUBMITS).length > 1))
+      return;
+    current.press = event;
+    current.shown = [...form.querySelectorAll(":invalid")].filter((each) => each.checkVisibility());
   };
   const noteInvalid = (/** @type {Event} */ event) =>
-    (current.invalid ??= current.press && /** @type {Element} */ (event.target));
+    (current.invalid ??= current.shown?.find((each) => each === event.target));
   addEventListener("click", notePress, options);
   addEventListener("invalid", noteInvalid, options);
   addEventListener("submit", () => (current.press = undefined), options);

@@ -16,6 +16,8 @@ const MAX_FILE_BYTES: u64 = 512 << 20;
 const MAX_COLUMNS: usize = 1000;
 /// With the empty ones, since each row of the output has every column.
 pub(super) const MAX_CELLS: usize = 20_000_000;
+/// How a line below a table begins.
+const NOTES: [&str; 6] = ["exported", "generated", "printed", "downloaded", "source", "note"];
 const FORMULA_ERRORS: [&str; 8] =
     ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"];
 /// The header is sought among this many rows.
@@ -105,36 +107,24 @@ impl Table {
         let is_filled = |cell: &&String| !cell.trim().is_empty();
         let mut used = self.columns.iter().filter_map(|(_, column)| row.get(*column));
         let label = row.iter().find(is_filled).map(|cell| key(cell)).unwrap_or_default();
-        let has_gaps = filled(row) < filled(header);
+        let is_a_footer = filled(row) < filled(header) && number + 2 > self.len();
         Some(if row.iter().skip(header.len()).any(|cell| is_filled(&cell)) {
             "has more cells than the header; quote a cell that holds the separator, or name its column"
         } else if row.iter().map(|cell| cell.trim()).eq(header.iter().map(String::as_str)) {
             "repeats the header; remove it"
         } else if row.len() == 1 && self.columns.iter().any(|(_, column)| *column > 0)
-            || has_gaps && number == self.len() && self.ends_with_a_note()
+            || is_a_footer && filled(row) == 1 && NOTES.iter().any(|word| label.starts_with(word))
         {
             "has only one cell; remove it if it is a note, or give it the others"
-        } else if has_gaps && ["total", "totals", "subtotal", "grandtotal"].contains(&&*label) {
+        } else if is_a_footer && ["total", "totals", "grandtotal"].contains(&&*label)
+            || label == "subtotal"
+        {
             "is a total; remove it"
         } else if used.any(|cell| FORMULA_ERRORS.contains(&cell.trim())) {
             "has a formula's error, such as #N/A; mend or empty that cell"
         } else {
             return None;
         })
-    }
-
-    /// Whether the last row has one cell that is used, and wordier than any above it.
-    fn ends_with_a_note(&self) -> bool {
-        let words = |row, column| self.cell(row, column).split_whitespace().count();
-        let last = self.len();
-        let is_wordiest = |(_, column): &(String, usize)| {
-            (1..last)
-                .map(|row| words(row, *column))
-                .max()
-                .is_some_and(|most| words(last, *column) > most)
-        };
-        self.rows.iter().position(|row| filled(row) == 1) == Some(last - 1)
-            && self.columns.iter().any(is_wordiest)
     }
 
     /// The placeholders that columns fill.

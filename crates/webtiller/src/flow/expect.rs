@@ -8,10 +8,10 @@ use url::Url;
 
 use super::locate::folded;
 use super::record::Template;
-use crate::ExecutionResult;
 use crate::action::Variables;
 use crate::secrets::substitute;
 use crate::text::pattern;
+use crate::{Action, ExecutionResult};
 
 static CONFIRMS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -184,6 +184,15 @@ impl Expectation {
         variables: &Variables,
         template: &Template,
     ) -> Verdict {
+        let needed_no_click = matches!(result.action, Action::Check { .. })
+            && result
+                .trace
+                .news
+                .as_ref()
+                .is_some_and(|news| news.checked.is_none() && !news.changed);
+        if needed_no_click {
+            return Verdict::Met;
+        }
         let fill = |text: &String| substitute(text, |name| variables.get(name));
         let complaint = said(result).find(|text| complains(text, template));
         let texts = || said(result).map(String::as_str).chain(shown.lines());

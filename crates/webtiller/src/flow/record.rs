@@ -233,14 +233,12 @@ impl Recorder {
             return;
         }
         self.first_url.get_or_insert_with(|| trace.url_before.clone());
-        let mut expect = Expectation::of(result, template);
         // A box may start in either state, and then needs no click.
         if let (Action::Click(element), Some((before, value))) =
             (&action, trace.news.as_ref().and_then(|news| news.checked))
             && before != value
         {
             action = Action::Check { element: element.clone(), value };
-            expect = Expectation::default();
         }
         let is_password = trace.element.as_ref().is_some_and(|element| element.is_password);
         for text in action.texts_mut() {
@@ -281,7 +279,7 @@ impl Recorder {
             onto: trace.other_element.as_ref().map(query),
             optional: matches!(action, Action::ScrollUp(_) | Action::ScrollDown(_))
                 || trace.element.as_ref().is_some_and(is_about_consent),
-            expect,
+            expect: Expectation::of(result, template),
             read: None,
         });
     }

@@ -208,14 +208,15 @@ impl Session {
         trace: &mut Trace,
     ) -> Result<Outcome> {
         trace.url_before = page.url();
+        // A page may save a setting as soon as its box is clicked.
+        let listens = action.commits() || matches!(action, Action::Check { .. });
         let listening = match target {
             Some(target) => {
                 let listening;
-                (trace.element, listening) =
-                    page.run(page.identify(target, action.commits())).await?;
-                Some(listening).filter(|_| action.commits())
+                (trace.element, listening) = page.run(page.identify(target, listens)).await?;
+                Some(listening).filter(|_| listens)
             }
-            None if action.commits() => Some(page.run(page.listen()).await?),
+            None if listens => Some(page.run(page.listen()).await?),
             None => None,
         };
         if let Action::Drag(drag) = action
@@ -226,8 +227,9 @@ impl Session {
         let (mut message, value) = self.perform(page, action, target).await?;
         if let Some(listening) = listening {
             trace.news = page.news(listening).await;
-            if !matches!(action, Action::Click(_)) {
-                trace.news.iter_mut().for_each(|news| news.checked = None);
+            // A double click undoes itself, and a box that is as wanted gets none.
+            for news in trace.news.iter_mut().filter(|_| !matches!(action, Action::Click(_))) {
+                news.checked.take_if(|(before, after)| before == after);
             }
         }
         trace.url_after = page.url();
