@@ -25,9 +25,8 @@ from .errors import InvalidArgumentError, WebtillerError
 from .files import FileSystem
 from .observation import Element
 from .results import Action, Variables
-from .session import FilePath, Session
+from .session import FilePath, Session, stored_ids
 from .tools import Tools
-from .vault import stored_ids
 
 if TYPE_CHECKING:
     from .persona import Persona

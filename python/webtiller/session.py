@@ -24,9 +24,7 @@ from .results import (
     Variables,
 )
 
-# These are imported where they are used, for the sake of start-up time.from .vault import stored_ids
-from .vault import stored_ids
-
+# These are imported where they are used, for the sake of start-up time.
 if TYPE_CHECKING:
     from .chat import ChatModel
     from .deciders import Decider
@@ -70,6 +68,17 @@ def _as_is(result: Any) -> Any:
 
 def _nothing(_: object) -> None:
     return None
+
+
+def stored_ids(vault: Vault | None, persona: Persona | None) -> dict[str, str | None]:
+    if isinstance(vault, str) or isinstance(persona, str):
+        raise InvalidArgumentError(
+            "an id is not enough; pass Vault(vault_id) or Persona(persona_id)"
+        )
+    return {
+        "vault": vault.vault_id if vault else None,
+        "persona": persona.persona_id if persona else None,
+    }
 
 
 class Session:

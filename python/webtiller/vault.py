@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from ._bridge import Call
 from ._native import Handle
-from .errors import InvalidArgumentError, NoCredentialsFoundError
-
-if TYPE_CHECKING:
-    from .persona import Persona
+from .errors import NoCredentialsFoundError
 
 # What Notte's programs type in place of a vault's values.
 EMAIL = "user@example.org"
@@ -133,14 +130,3 @@ class Vault:
         return Call(
             Handle(), f"vault.{method}", {"id": self.vault_id, **arguments}, lambda wire: wire
         ).run()
-
-
-def stored_ids(vault: Vault | None, persona: Persona | None) -> dict[str, str | None]:
-    if isinstance(vault, str) or isinstance(persona, str):
-        raise InvalidArgumentError(
-            "an id is not enough; pass Vault(vault_id) or Persona(persona_id)"
-        )
-    return {
-        "vault": vault.vault_id if vault else None,
-        "persona": persona.persona_id if persona else None,
-    }

@@ -33,6 +33,8 @@ def buttons(*names):
         ("disable sounds", [["quiet", True]]),
         ("uncheck Disable sounds", []),
         ("enable sounds", []),
+        ("don't use dark mode", []),
+        ("unsubscribe from the newsletter", [["news", False]]),
         ("turn off sounds", [["quiet", True]]),
         ("turn on Stay logged on", []),
         ("click Stay logged on", [["stay", False]]),
@@ -207,3 +209,16 @@ def test_words_that_stand_together_are_not_always_a_yes(page, session, question,
             session.check(question)
     else:
         assert (session.check(question) > 0.5) == answer
+
+
+def test_a_value_goes_into_a_field_and_into_its_confirmation(page, session):
+    page.open("<input aria-label=Email> <input aria-label='Confirm email'>")
+    session.act_until_done("type a@b.example in Email and Confirm email")
+    assert [each.value for each in session.observe().elements] == ["a@b.example"] * 2
+
+
+def test_disabling_chooses_the_radio_button_of_that_name(page, session):
+    page.open("""<fieldset><legend>Two-factor</legend><label><input type=radio name=r checked> Enabled
+      </label><label><input type=radio name=r> Disabled</label></fieldset>""")
+    session.act("disable Two-factor")
+    assert page.find("Disabled").checked

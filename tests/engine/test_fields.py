@@ -440,7 +440,7 @@ def test_a_box_that_is_partly_checked_is_set_either_way(page, wanted):
         ("<button id=c aria-label=Size>Small</button>", "textContent", "select_dropdown_option"),
     ],
 )
-def test_a_list_that_closes_without_taking_the_choice_is_a_failure(page, control, face, action):
+def test_a_button_or_an_input_must_come_to_show_the_choice(page, control, face, action):
     page.open(f"""{control}<ul id=u hidden><li role=option>Small<li role=option>Medium<li role=option>Large</ul>
       <script>on(c, 'click', () => $('ul').hidden = false);
       on('ul', 'click', ({{target}}) => {{ $('ul').hidden = true;

@@ -121,8 +121,12 @@ impl Page<'_> {
             })
     }
 
+    fn field(&self, tokens: &[Token]) -> Option<&Element> {
+        self.named(tokens, |each| each.traits.editable || each.options.is_some())
+    }
+
     fn is_a_field(&self, tokens: &[Token]) -> bool {
-        self.named(tokens, |each| each.traits.editable || each.options.is_some()).is_some()
+        self.field(tokens).is_some()
     }
 
     /// The "Ada in" of "Ada in Name".
@@ -145,7 +149,8 @@ impl Page<'_> {
     fn are_two_entries(&self, part: &[Token], rest: &[Token]) -> bool {
         match self.value_before_a_field(part) {
             Some(value) if self.is_a_field(rest) => {
-                !self.is_a_field(&[&part[value.len()..], rest].concat())
+                let id_of = |tokens| self.field(tokens).map(|field| &field.id);
+                id_of(&part[value.len()..]) != id_of(rest)
             }
             Some(_) => joints(rest, "in into as").next().is_some(),
             None => self.begins_with_a_field(part) && self.begins_with_a_field(rest),

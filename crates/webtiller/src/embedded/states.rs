@@ -12,6 +12,7 @@ const BOX_STATES: [&str; 2] =
 /// These are about what the box governs.
 const VERBS: [&str; 2] = ["enable activate allow", "disable deactivate"];
 const STATES: [&str; 2] = ["on enabled active", "off disabled inactive"];
+const DECLINING: [&str; 5] = ["do not ", "don t ", "opt out ", "unsubscribe ", "stop "];
 /// A label that opens so turns its subject off.
 const NEGATIVE: &str = "disable mute hide block stop no don never";
 
@@ -29,6 +30,11 @@ pub(super) fn holds(clause: &Clause, element: &Element) -> Option<bool> {
         words[last] = "_";
     }
     match element.checked {
+        // "Disable sounds" may mean the radio button "Disabled", which is then to be chosen.
+        Some(checked) if element.role == "radio" => {
+            Some(checked && side_of(words[0], BOX_VERBS) != Some(false))
+                .filter(|_| clause.verb != Verb::Click)
+        }
         Some(checked) => {
             let is_its_label = words[0] == "_" && !matches!(clause.verb, Verb::Click | Verb::Other);
             let wanted = wants_on(&words, &said, &name).or(is_its_label.then_some(true))?;
@@ -57,7 +63,18 @@ fn wants_on(words: &[&str], said: &str, name: &str) -> Option<bool> {
         let is_inverted = is_one_of(opening, NEGATIVE) && !mentions(said, opening);
         Some(is_on != is_inverted)
     };
-    side_of(first, BOX_VERBS).or_else(of_its_subject).or_else(|| ending(BOX_STATES))
+    let declines = || {
+        let has_a_negation = name
+            .split(' ')
+            .any(|word| is_one_of(word, NEGATIVE) || is_one_of(word, "not out unsubscribe"));
+        let is_double = words.iter().any(|word| is_one_of(word, NEGATIVE) && word != first);
+        (DECLINING.iter().any(|opening| said.starts_with(opening)) && !has_a_negation && !is_double)
+            .then_some(false)
+    };
+    side_of(first, BOX_VERBS)
+        .or_else(declines)
+        .or_else(of_its_subject)
+        .or_else(|| ending(BOX_STATES))
 }
 
 fn side_of(word: &str, sides: [&str; 2]) -> Option<bool> {
