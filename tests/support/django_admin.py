@@ -41,10 +41,13 @@ def running_admin(folder, username, password):
     port = _free_port()
     # Without the reloader the server is a single process, so ending it leaves nothing behind.
     command = [sys.executable, "manage.py", "runserver", "--noreload", f"127.0.0.1:{port}"]
-    with subprocess.Popen(command, cwd=folder, env=env) as server:
+    with (
+        (folder / "server.log").open("w") as log,
+        subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log) as server,
+    ):
         try:
             wait_until(lambda: server.poll() is not None or _listens(port), seconds=60)
-            assert server.poll() is None, "Django's server did not start"
+            assert server.poll() is None, f"Django's server did not start: see {log.name}"
             yield Admin(f"http://127.0.0.1:{port}/admin/", folder / "db.sqlite3")
         finally:
             server.kill()
