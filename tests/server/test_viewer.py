@@ -71,6 +71,9 @@ def test_a_person_takes_over_the_mouse_and_keyboard(watched, page, site):
     page.do("click", "Take over")
     shows(page, "You have control")
     wait_until(lambda: page.js("document.querySelector('img').naturalWidth"))
+    # The click comes while the next picture is loading.
+    page.js("""for (const type of ['mousedown', 'mouseup'])
+      addEventListener(type, ({target}) => void (target.src += '#'), true)""")
     page.session.execute(type="click", selector="img")
     for key in ["A", "d", "x", "Backspace", "a", "Enter"]:
         page.session.execute(type="press_key", key=key)

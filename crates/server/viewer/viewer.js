@@ -202,9 +202,13 @@ function send(event, input) {
     );
 }
 
+// `naturalWidth` is 0 while the next picture loads.
+let pageWidth = 0;
+picture.addEventListener("load", () => (pageWidth = picture.naturalWidth));
+
 /** @param {MouseEvent} event */
 function placeOf({ offsetX, offsetY }) {
-  const scale = picture.naturalWidth / picture.clientWidth;
+  const scale = pageWidth / picture.clientWidth;
   return { x: offsetX * scale, y: offsetY * scale };
 }
 
