@@ -185,3 +185,9 @@ def test_a_box_that_needs_its_click_is_held_to_the_confirmation(replay, state, s
         "<label><input type=checkbox {} onchange=\"$('p').append('{}')\"> Alerts</label><p>".format
     )
     assert replay(box("", "Saved"), "Alerts", "", box(state, says)).success == success
+
+
+def test_a_columns_header_does_not_keep_a_variables_value(replay, path):
+    html = table("Lamp|x").replace("<table>", "<table><tr><th>Like Lamp<th>Note<th>")
+    assert replay(html, "Buy", "Lamp", recorded={"item": "Lamp"}, given={"item": "Lamp"}).success
+    assert "Lamp" not in path.read_text()

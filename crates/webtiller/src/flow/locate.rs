@@ -158,8 +158,9 @@ impl ElementQuery {
         let is_keyed_by = |(_, cell): &&(String, String)| {
             row.first().is_some_and(|key| is_variable(key) && template.text(cell) == *key)
         };
+        let column = identity.columns.iter().find(is_keyed_by);
         Self {
-            column: identity.columns.iter().find(is_keyed_by).cloned().unwrap_or_default().0,
+            column: column.map(|(header, _)| template.long_text(header)).unwrap_or_default(),
             values: Vec::new(),
             role: identity.role.clone(),
             name,
@@ -191,6 +192,7 @@ impl ElementQuery {
             values: values.map(|value| verbatim(value)).collect(),
             name: fill(&self.name),
             row: self.row.iter().map(fill).collect(),
+            column: fill(&self.column),
             heading: fill(&self.heading),
             ..self.clone()
         }
