@@ -7,7 +7,6 @@ import random
 import re
 import shutil
 import signal
-import socket
 import subprocess
 import threading
 import time
@@ -17,15 +16,14 @@ import pytest
 from support.canaries import assert_absent
 from support.driver import wait_until
 from support.model import done
+from support.ports import free_port
 
 CONCURRENCY = 4
 
 
 @pytest.fixture(scope="module")
 def temporal(pytestconfig, tmp_path_factory):
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
+    port = free_port()
     program = shutil.which("temporal") or pytestconfig.rootpath / "target/tools/bin/temporal"
     address = f"127.0.0.1:{port}"
 

@@ -3,7 +3,6 @@
 import contextlib
 import importlib.util
 import os
-import socket
 import sqlite3
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .driver import wait_until
+from .ports import free_port, is_listening
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def running_admin(folder, username, password):
     account = [f"--username={username}", "--email=admin@example.com"]
     run("manage.py", "createsuperuser", "--noinput", *account, DJANGO_SUPERUSER_PASSWORD=password)
 
-    port = _free_port()
+    port = free_port()
     # Without the reloader the server is a single process, so ending it leaves nothing behind.
     command = [sys.executable, "manage.py", "runserver", "--noreload", f"127.0.0.1:{port}"]
     with (
@@ -46,18 +46,8 @@ def running_admin(folder, username, password):
         subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log) as server,
     ):
         try:
-            wait_until(lambda: server.poll() is not None or _listens(port), seconds=60)
+            wait_until(lambda: server.poll() is not None or is_listening(port), seconds=60)
             assert server.poll() is None, f"Django's server did not start: see {log.name}"
             yield Admin(f"http://127.0.0.1:{port}/admin/", folder / "db.sqlite3")
         finally:
             server.kill()
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def _listens(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
