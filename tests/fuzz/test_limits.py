@@ -175,7 +175,7 @@ def test_a_page_for_extraction(page):
 @each(
     ("settings", "limit"),
     timeout=({"timeout": 86_401}, "a day"),
-    reply=({}, "32 MiB"),
+    reply=({}, "32 MiB.; check its base URL"),
 )
 def test_a_model_s_call(page, providers, settings, limit):
     providers.enable("openai")

@@ -35,11 +35,17 @@ pub(crate) struct Failure {
     pub kind: ErrorKind,
     detail: String,
     pub retry_after: Option<Duration>,
+    /// The fault is in the reply, and not in the request.
+    is_unreadable: bool,
 }
 
 impl Failure {
     pub fn new(kind: ErrorKind, detail: impl Into<String>) -> Self {
-        Self { kind, detail: detail.into(), retry_after: None }
+        Self { kind, detail: detail.into(), retry_after: None, is_unreadable: false }
+    }
+
+    pub fn unreadable(detail: &str) -> Self {
+        Self { is_unreadable: true, ..Self::new(ErrorKind::Rejected, detail) }
     }
 
     pub fn from_reply(status: u16, body: &Value) -> Self {
@@ -89,7 +95,7 @@ impl Failure {
         let retry_after = delay.and_then(|delay| {
             Duration::try_from_secs_f64(delay.trim_end_matches('s').parse().ok()?).ok()
         });
-        Self { kind, detail: format!("HTTP {status}: {message}"), retry_after }
+        Self { retry_after, ..Self::new(kind, format!("HTTP {status}: {message}")) }
     }
 
     /// An `error` member of a reply that claimed success.
@@ -135,6 +141,9 @@ impl Failure {
             }
             (ErrorKind::Outage, _) => {
                 ("is not available", "try again later, or check its address".to_owned())
+            }
+            _ if self.is_unreadable => {
+                ("sent a reply that cannot be read", "check its base URL".to_owned())
             }
             _ => ("turned the request down", "check the model's name and settings".to_owned()),
         };

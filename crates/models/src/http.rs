@@ -144,16 +144,13 @@ impl Endpoint {
         while let Some(chunk) = response.chunk().await.map_err(|error| unreachable(&error))? {
             bytes.extend(chunk);
             if bytes.len() > MAX_REPLY_BYTES {
-                return Err(Failure::new(ErrorKind::Rejected, "its reply is over 32 MiB"));
+                return Err(Failure::unreadable("it is over 32 MiB"));
             }
         }
         let status = response.status();
         match serde_json::from_slice::<Value>(&bytes) {
             Ok(json) if status.is_success() && json.is_object() => Ok(json),
-            _ if status.is_success() => Err(Failure::new(
-                ErrorKind::Rejected,
-                "its reply is not a JSON object, so the base URL may be wrong",
-            )),
+            _ if status.is_success() => Err(Failure::unreadable("it is not a JSON object")),
             json => {
                 let mut failure = Failure::from_reply(status.as_u16(), &json.unwrap_or_default());
                 failure.retry_after = retry_after(response.headers()).or(failure.retry_after);
