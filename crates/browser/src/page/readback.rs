@@ -54,6 +54,15 @@ fn holds_figures(wanted: &str, shown: &str) -> bool {
     let marks = |text: &str| text.matches(['.', ',']).count();
     let is_decimal = marks(wanted) == 1
         && wanted.split_once(['.', ',']).is_some_and(|(whole, rest)| !are_thousands(whole, rest));
+    // 1.250 may be a fraction, which a field that drops the point makes a thousand times larger.
+    if marks(wanted) == 1 && wanted.contains('.') && !is_decimal {
+        if !shown.contains(['.', '-', '/']) {
+            return false;
+        }
+        if wanted.parse::<f64>().is_ok_and(|number| shown.parse() == Ok(number)) {
+            return true;
+        }
+    }
     // A mask that fills cents first turns 25 into 0.25, which is another amount.
     let became_decimal =
         shown.matches('.').count() == 1 && !shown.contains(['-', '/']) && marks(wanted) == 0;
@@ -86,6 +95,9 @@ mod tests {
             ("4111111111111111", "4111 1111 1111 1111"),
             ("1200", "$1,200.00"),
             ("1200.5", "1.200,50 €"),
+            ("1,250", "1250"),
+            ("1.250", "1.25"),
+            ("1.250", "1.250,00 €"),
             ("12/29", "12 / 29"),
             ("ab12cd", "AB1-2CD"),
             ("two\nlines", "two\n\nlines"),
@@ -101,6 +113,8 @@ mod tests {
             ("2025550142", "(202) 555-01"),
             ("5", "15"),
             ("1.5", "15"),
+            ("1.250", "1250"),
+            ("1.250", "$1,250"),
             ("12.00", "1200"),
             ("0.125", "0125"),
             ("25", "0.25"),
