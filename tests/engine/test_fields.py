@@ -449,3 +449,24 @@ def test_a_button_or_an_input_must_come_to_show_the_choice(page, control, face, 
         page.do(action, "Size", value="Medium")
     page.do(action, "Size", value="Large")
     assert page.js(f"c.{face}") == "Large"
+
+
+TOWNS = """<select aria-label=Field onchange=hear(value)><option>None<option value=oslo>Oslo
+  <optgroup label=Oregon><option value=pdx>Portland<option value=a hidden>Salem</optgroup>
+  <optgroup label=Maine><option value=pwm>Portland<option value=b>Salem</optgroup>
+  <option value=oslo>Oslo</select>"""
+
+
+@pytest.mark.parametrize("asked", ["Portland", "portland"])
+def test_a_label_that_stands_for_two_values_is_refused(page, asked):
+    page.open(TOWNS)
+    with pytest.raises(ActionExecutionError, match='value of one: "pdx", "pwm"'):
+        page.do("select_dropdown_option", "Field", value=asked)
+    assert page.heard == []
+
+
+@pytest.mark.parametrize(("asked", "value"), [("pwm", "pwm"), ("Oslo", "oslo"), ("Salem", "b")])
+def test_a_repeated_label_with_one_meaning_is_chosen(page, asked, value):
+    page.open(TOWNS)
+    page.do("select_dropdown_option", "Field", value=asked)
+    assert page.heard == [value]

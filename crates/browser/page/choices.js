@@ -38,23 +38,40 @@ function bestMatch(items, wanted, spellings) {
     (label.startsWith(loose) && /^[\s,:(]/.test(label.slice(loose.length))) ||
     label.includes(`(${loose})`);
   const partial = spelled.filter(({ texts }) => loose && begins(folded(texts[0])));
-  const match =
-    spelled.find(({ texts }) => texts[0] === tidy(wanted)) ??
-    spelled.find(({ texts }) => texts[1] === wanted) ??
-    spelled.find(({ texts }) => texts.some((text) => folded(text) === loose)) ??
-    (partial.length === 1 ? partial[0] : undefined);
-  return match?.item;
+  const labelled = spelled.filter(({ texts }) => texts[0] === tidy(wanted));
+  const fitting =
+    [
+      labelled.filter(({ texts }) => texts[1] === wanted),
+      labelled,
+      spelled.filter(({ texts }) => texts[1] === wanted),
+      spelled.filter(({ texts }) => texts.some((text) => folded(text) === loose)),
+    ].find((found) => found.length) ?? (partial.length === 1 ? partial : []);
+  // A list often has its popular options twice, with one value.
+  const values = [...new Set(fitting.map(({ texts }) => texts[1]))];
+  if (values.length > 1)
+    throw new Refusal(
+      "action_failed",
+      `several of its options are called "${wanted}"; give the value of one: ${quoted(values)}`,
+    );
+  return fitting[0]?.item;
 }
 
-/** @type {(labels: string[]) => string} */
-function listing(labels) {
-  const shown = labels
-    .slice(0, LISTED)
-    .map((label) => `"${label}"`)
-    .join(", ");
-  return labels.length
-    ? `it has ${shown}${labels.length > LISTED ? ", …" : ""}`
-    : "it shows no options";
+/** @param {string[]} texts */
+function quoted(texts) {
+  const shown = texts.slice(0, LISTED).map((text) => `"${text}"`);
+  return shown.join(", ") + (texts.length > LISTED ? ", …" : "");
+}
+
+/** @param {string[]} labels */
+const listing = (labels) => (labels.length ? `it has ${quoted(labels)}` : "it shows no options");
+
+/** Leaves out a hidden or disabled option if another has its label. @param {HTMLOptionElement[]} options */
+function withoutDormantTwins(options) {
+  const live = new Set(
+    options.filter((each) => !matches(each, ":disabled, [hidden], optgroup[hidden] > *")),
+  );
+  const labels = new Set([...live].map((each) => each.label));
+  return options.filter((each) => live.has(each) || !labels.has(each.label));
 }
 
 /**
@@ -70,7 +87,10 @@ export function selectOption(key, wanted, byKey, adds = false) {
   if (isShown(select)) requireUsable(select);
   else requireEnabled(select);
   const options = [...select.options];
-  const option = bestMatch(options, wanted, (each) => [tidy(each.label), each.value]);
+  const option = bestMatch(withoutDormantTwins(options), wanted, (each) => [
+    tidy(each.label),
+    each.value,
+  ]);
   if (!option) {
     // A list that depends on another is often empty until a request returns.
     const Failure = options.length > 1 ? Refusal : NotYet;

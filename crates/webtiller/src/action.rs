@@ -79,7 +79,7 @@ pub enum Action {
         value: bool,
     },
     /// Picks the option with that label or value, or the only one that begins so, from a `<select>`
-    /// or from a custom list that it opens.
+    /// or from a custom list that it opens. A label that options with different values share is refused.
     SelectDropdownOption {
         #[serde(flatten)]
         element: Locator,
