@@ -426,12 +426,13 @@ def test_cancelling_the_call_cancels_the_decider(form, session):
     assert (form.heard, session.trajectory[-1].action.type) == ([], "goto")
 
 
-def test_options_with_one_label_are_told_apart(page, session):
+@pytest.mark.parametrize(("target", "value"), [("I1:2", "or"), ("I1:3", "me")])
+def test_options_with_one_label_are_told_apart(page, session, target, value):
     page.open(
         "<select aria-label=City><option>Any<option value=or>Portland<option value=me>Portland</select>"
     )
-    session.act("Portland, Maine", decider=Scripted(("SELECT", "I1:3")))
-    assert page.js("$('select').value") == "me"
+    session.act("Portland", decider=Scripted(("SELECT", target)))
+    assert page.js("$('select').value") == value
 
 
 def test_a_probability_stands_in_for_a_missing_confidence(form, session):

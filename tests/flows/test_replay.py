@@ -195,3 +195,20 @@ def test_the_command_saves_and_replays(site, command, path):
     )
     assert (replay.returncode, orders(site)[1]) == (0, "who=Bob&pin=&size=Small")
     assert replay.stdout.endswith("placed for Bob\n")
+
+
+@pytest.mark.parametrize("is_one_instruction", [True, False])
+def test_a_step_that_already_held_is_saved(page, site, session, path, is_one_instruction):
+    site.page("", "/order")
+    page.open(FORM)
+    page.js(
+        "void ($('form').who.value = 'Ada', $('form').size.value = 'Large', $('form').gift.click())"
+    )
+    steps = ["type {{name}} in Name", "set Size to Large", "tick Gift", "click Order"]
+    session.act("tick Gift", dry_run=True)
+    for instruction in [", then ".join(steps)] if is_one_instruction else steps:
+        session.act_until_done(instruction, variables={"name": "Ada"})
+    session.save_flow(path)
+    assert session.run_flow(path, variables={"name": "Bob"}).success
+    assert orders(site) == [f"who={name}&pin=&size=Large&gift=on" for name in ["Ada", "Bob"]]
+    assert path.read_text().count('"check"') == 1

@@ -141,16 +141,15 @@ fn describe(element: &Element, page: &Observation) -> String {
 }
 
 /// The label of the option that a target such as `I3:2` names, and the text that picks just that one.
-pub(super) fn option_of(list: &Element, target: &str) -> Option<(String, Text)> {
+/// A decider that goes `by_label` cannot have meant one of two namesakes, so its action is refused.
+pub(super) fn option_of(list: &Element, target: &str, by_label: bool) -> Option<(String, Text)> {
     let number: usize = target.split_once(':')?.1.parse().ok()?;
     let options = list.options.as_ref()?;
     let option = options.get(number.checked_sub(1)?)?;
-    let is_first_so_called =
-        options.iter().position(|other| other.label == option.label) == Some(number - 1);
-    Some((
-        option.label.clone(),
-        Text::from(if is_first_so_called { &option.label } else { &option.value }),
-    ))
+    let has_namesake =
+        options.iter().any(|other| other.label == option.label && other.value != option.value);
+    let text = if has_namesake && !by_label { &option.value } else { &option.label };
+    Some((option.label.clone(), Text::from(text)))
 }
 
 /// The button that dismisses the open dialog, if it has a plain one.
@@ -171,7 +170,7 @@ pub(super) fn closing_button(page: &Observation) -> Option<&Element> {
     })
 }
 
-pub(super) fn action_for(
+pub(crate) fn action_for(
     operation: Operation,
     element: Option<&Element>,
     value: Option<Text>,

@@ -124,6 +124,12 @@ pub struct ActResult {
     /// The fields that were picked but had no value to type.
     #[serde(skip)]
     pub(crate) skipped: Vec<Element>,
+    /// The clause of the instruction that it was taken for.
+    #[serde(skip)]
+    pub(crate) clause: Option<u64>,
+    /// What the instruction asked for and the page already had, which a flow still repeats.
+    #[serde(skip)]
+    pub(crate) needless: Vec<ExecutionResult>,
     /// The text of the page that the action left.
     #[serde(skip)]
     pub(crate) left_page: Option<String>,
@@ -148,6 +154,8 @@ impl ActResult {
             fingerprint: None,
             decider: decider.to_owned(),
             skipped: Vec::new(),
+            clause: None,
+            needless: Vec::new(),
             left_page: None,
         }
     }

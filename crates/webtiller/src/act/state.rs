@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use webtiller_models::Meter;
 
 use super::history::Recent;
 use crate::action::Variables;
-use crate::{ActResult, Element, Observation};
+use crate::{ActResult, Action, Element, Observation};
 
 /// The page and the steps so far. It serializes to the `state` of Jev's wire format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -80,6 +82,16 @@ pub(crate) struct Situation {
     pub has_vault: bool,
     /// Whether the caller will ask until the answer is `DONE`.
     pub until_done: bool,
+    pub notes: Mutex<Notes>,
+}
+
+/// What the embedded decider has found out beyond its answers.
+#[derive(Clone, Default)]
+pub(crate) struct Notes {
+    /// Stands for the clause whose turn it is, whose text may hold a secret.
+    pub clause: Option<u64>,
+    /// By element: the actions that it found no need for, which a replay may need.
+    pub needless: IndexMap<String, Action>,
 }
 
 impl std::fmt::Debug for Situation {

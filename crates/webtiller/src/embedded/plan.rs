@@ -5,12 +5,13 @@ use indexmap::IndexMap;
 use super::grammar::{Clause, Verb};
 use super::meaning::Meaning;
 use super::rank::{Ranked, Ranker};
-use super::words::{Words, is_one_of, mentions, plain};
+use super::words::{is_one_of, mentions, plain};
 use super::{clauses, shorthand, states};
-use crate::act::{MAX_LISTED_OPTIONS, OPERATION, Situation};
+use crate::act::{MAX_LISTED_OPTIONS, OPERATION, Situation, action_for};
 use crate::secrets::substitute;
 use crate::{
-    ActResult, Answer, Answers, Element, Observation, Operation, Question, Questions, Result,
+    ActResult, Action, Answer, Answers, Element, Observation, Operation, Question, Questions,
+    Result,
 };
 
 /// Below this it blocks, and names the nearest candidates instead.
@@ -119,19 +120,18 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
         .filter(|step| !repeats && step.execution.is_some() && step.error.is_none())
         .peekable();
     for (at, clause) in clauses.iter().enumerate() {
+        situation.notes.lock().clause = Some(clause.digest());
+        let is_its_own = |step: &&ActResult| served(step, clause, &clauses[at + 1..]);
         let scrolls = clause.command.is_some_and(Operation::is_passive);
-        while !scrolls
-            && steps.next_if(|step| step.operation.is_some_and(Operation::is_passive)).is_some()
-        {
-        }
+        let reveals = |step: &&ActResult| {
+            is_its_own(step) && step.operation.is_some_and(Operation::is_passive)
+        };
+        while !scrolls && steps.next_if(reveals).is_some() {}
         // One step scrolls less than a screen.
         let goes_all_the_way = scrolls
             && clause.text.split_whitespace().any(|word| is_one_of(&plain(word), "bottom end top"));
-        while goes_all_the_way && steps.next_if(|step| step.operation == clause.command).is_some() {
-        }
-        if let Some(step) =
-            steps.next_if(|step| !goes_all_the_way && served(step, clause, &clauses[at + 1..]))
-        {
+        while goes_all_the_way && steps.next_if(is_its_own).is_some() {}
+        if let Some(step) = steps.next_if(|step| !goes_all_the_way && is_its_own(step)) {
             let awaits_enter = clause.verb == Verb::Search
                 && step.operation == Some(Operation::TypeText)
                 && at + 1 == clauses.len();
@@ -207,17 +207,10 @@ fn from_vault(clause: &str) -> Option<String> {
 }
 
 /// Whether a step was taken for this clause. One that sets a state takes none if that already holds.
+/// A later page may split the instruction otherwise, and then the steps go by their order.
 fn served(step: &ActResult, clause: &Clause, later: &[Clause]) -> bool {
-    let Some(element) =
-        step.element.as_ref().filter(|_| !matches!(clause.verb, Verb::Click | Verb::Other))
-    else {
-        return true;
-    };
-    let row = if element.traits.in_row { element.context.as_str() } else { "" };
-    let done =
-        Words::of(&format!("{} {} {row}", element.name, step.value.as_deref().unwrap_or_default()));
-    let fit = |clause: &Clause| done.share_in(&Words::of(&clause.text));
-    later.iter().all(|other| fit(other) <= fit(clause))
+    let is_for = |clause: &Clause| step.clause == Some(clause.digest());
+    is_for(clause) || !later.iter().any(is_for)
 }
 
 fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Result<Plan> {
@@ -258,7 +251,21 @@ fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Res
         _ if element.traits.mixed && clause.verb == Verb::Uncheck => Operation::Blocked,
         _ => clause.gesture,
     };
+    if operation == Operation::Done {
+        let action = keeping(element, best.reading.value.as_deref());
+        situation.notes.lock().needless.extend(action.map(|action| (element.id.clone(), action)));
+    }
     Ok(Plan { operation, confidence, ranked })
+}
+
+/// The action that would bring the element to its present state. A click has no such sense.
+fn keeping(element: &Element, value: Option<&str>) -> Option<Action> {
+    match value {
+        Some(value) => action_for(Operation::TypeText, Some(element), Some(value.into())),
+        None => {
+            Some(Action::Check { element: element.id.as_str().into(), value: element.checked? })
+        }
+    }
 }
 
 /// A page often has one link twice, in its menu and its footer, and either will do.

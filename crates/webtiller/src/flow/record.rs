@@ -183,8 +183,11 @@ impl Recorder {
     pub fn add(&mut self, step: &Step) -> Result<()> {
         match step {
             Step::Execute(result) => self.add_action(result),
-            Step::Act(result) if result.operation == Some(Operation::Wait) => {}
-            Step::Act(result) => result.execution.iter().for_each(|result| self.add_action(result)),
+            Step::Act(result) => {
+                let taken =
+                    result.execution.iter().filter(|_| result.operation != Some(Operation::Wait));
+                result.needless.iter().chain(taken).for_each(|each| self.add_action(each));
+            }
             Step::Agent(step) => return self.add_agent_step(step),
             Step::Read(reading) => self.add_reading((**reading).clone()),
         }

@@ -146,6 +146,20 @@ impl Session {
         ExecutionResult { trace, ..self.report(action, outcome, effects, started_at) }
     }
 
+    /// The result of an action whose effect the page already shows, without taking it.
+    pub(crate) async fn pass_over(&self, action: Action) -> Result<ExecutionResult> {
+        let started_at = SystemTime::now();
+        let element = match check(&action)? {
+            Some(target) => Some(self.identify(&target).await?),
+            None => None,
+        };
+        let url = self.0.boundary.secrets().text(&self.page("act", ELEMENT_TIMEOUT).await.url());
+        let trace = Trace { element, url_before: url.clone(), url_after: url, ..Trace::default() };
+        let outcome = Ok(("It already holds".to_owned(), None));
+        let result = self.report(action, outcome, Effects::default(), started_at);
+        Ok(ExecutionResult { trace: Box::new(trace), ..result })
+    }
+
     fn require_confined(&self, action: &Action) -> Result<()> {
         let Some(folder) = &self.0.confinement else { return Ok(()) };
         let is_inside = |path: &PathBuf| {

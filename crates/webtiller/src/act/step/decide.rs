@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Stepper, timed};
 use crate::act::ask::ask_vetted;
-use crate::act::state::{ElementView, Situation};
+use crate::act::state::{ElementView, Notes, Situation};
 use crate::act::{SURE, history, labels, offer};
 use crate::{Answer, Answers, Element, Error, ErrorKind, Observation, Operation, Result, State};
 
@@ -25,6 +25,10 @@ pub(super) struct Decision {
 }
 
 impl Decision {
+    pub fn notes(&self) -> Notes {
+        self.state.situation.notes.lock().clone()
+    }
+
     fn sureness(&self) -> f64 {
         self.confidence.filter(|_| self.operation != Operation::Blocked).unwrap_or_default()
     }
@@ -69,6 +73,12 @@ impl Stepper<'_> {
                 .await?;
         let anywhere = self.decide(&whole).await?;
         let zone = anywhere.element.as_ref().map_or(0, |element| element.traits.zone);
+        let holds_out_of_view = here.operation == Operation::Blocked
+            && anywhere.sureness() >= SURE
+            && !anywhere.notes().needless.is_empty();
+        if zone == 0 && holds_out_of_view {
+            return Ok(anywhere);
+        }
         // What the caller can see is what the caller most likely means.
         if zone == 0 || (here.operation != Operation::Blocked && anywhere.sureness() < SURE) {
             return Ok(here);
@@ -148,6 +158,7 @@ impl Stepper<'_> {
             taken,
             has_vault: session.boundary.has_vault(),
             until_done: self.taken.is_some(),
+            ..Situation::default()
         };
         let state = State {
             instruction: Some(mask.text(&self.act.instruction)),

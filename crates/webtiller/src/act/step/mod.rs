@@ -105,10 +105,12 @@ impl<'a> Stepper<'a> {
                 return Err(self.nothing_fits(&decision, page));
             }
             self.require_confidence()?;
+            self.keep_notes(&decision).await;
             self.result.value = match (operation, element, &decision.target) {
                 (Operation::Select, Some(list), Some(target)) => {
                     // The page's own words are not a template, so they get no variables.
-                    let (label, text) = offer::option_of(list, target).unzip();
+                    let (label, text) =
+                        offer::option_of(list, target, self.decider.is_free()).unzip();
                     self.result.value = label;
                     return Ok(offer::action_for(*operation, element.as_ref(), text));
                 }
@@ -140,6 +142,15 @@ impl<'a> Stepper<'a> {
         self.result.confidence = decision.confidence;
         self.result.probabilities = decision.answer.probabilities.clone().unwrap_or_default();
         self.result.value = None;
+    }
+
+    async fn keep_notes(&mut self, decision: &Decision) {
+        let notes = decision.notes();
+        (self.result.clause, self.result.needless) = (notes.clause, Vec::new());
+        for action in notes.needless.into_values().filter(|_| !self.act.dry_run) {
+            // An element that has gone meanwhile makes the decision stale, or was not needed.
+            self.result.needless.extend(self.act.session.pass_over(action).await.ok());
+        }
     }
 
     fn require_confidence(&self) -> Result<()> {

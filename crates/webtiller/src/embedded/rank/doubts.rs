@@ -20,6 +20,7 @@ impl Ranker<'_> {
             Self::is_ruled_out,
             Self::does_otherwise,
             Self::is_of_another_record,
+            Self::is_another_stage,
         ];
         if doubts.iter().any(|doubt| doubt(self, best)) {
             ranked.iter_mut().for_each(|each| each.probability *= 0.1);
@@ -115,6 +116,20 @@ impl Ranker<'_> {
                 .split_whitespace()
                 .filter(is_a_code)
                 .any(|code| !shown.contains(&squeezed(code)))
+    }
+
+    /// The option "Shipped" has the stem of "Shipping", and is a later state.
+    fn is_another_stage(&self, best: &Ranked) -> bool {
+        let options = self.candidates[best.index].element.options.as_deref().unwrap_or_default();
+        let Some(option) = best.option.and_then(|at| options.get(at)) else { return false };
+        let (said, label) = (plain(&self.said), plain(&option.label));
+        let is_restaged = |word: &str| {
+            [("ed", "ing"), ("ing", "ed")].iter().any(|(own, other)| {
+                word.strip_suffix(own)
+                    .is_some_and(|stem| mentions(&said, &format!("{stem}{other}")))
+            })
+        };
+        label.split(' ').any(|word| !mentions(&said, word) && is_restaged(word))
     }
 
     /// No operation drags, and a click is no substitute. A slider is set by its value.
