@@ -1,23 +1,13 @@
 """Ways of saying a step that the embedded decider must not take for another."""
 
-import random
-
 import pytest
 
+from support.markup import SWITCHES, buttons
 from webtiller import ActionExecutionError, ModelNeededError, NoActionFoundError
 
-SWITCHES = """<div onchange="hear([event.target.name, event.target.checked])">
-<p><label><input type=checkbox name=news checked> Newsletter</label>
-<p><label><input type=checkbox name=dark> Dark mode</label>
-<p><label><input type=checkbox name=quiet> Disable sounds</label>
-<p><label><input type=checkbox name=stay checked> Stay logged on</label></div>"""
 NAMES = """<form oninput="window.typed = [...new FormData(this).values()]">
 <p><label>First name <input name=a></label> <label>Last name <input name=b></label>
 <p><label>Notes <input name=c></label></form>"""
-
-
-def buttons(*names):
-    return " ".join(f"<button onclick=hear(this.textContent)>{name}</button>" for name in names)
 
 
 @pytest.mark.parametrize(
@@ -236,58 +226,7 @@ def test_another_stage_is_not_chosen(page, session, option, asked):
 
 
 def test_one_of_two_options_with_one_label_is_not_guessed(page, session):
-    page.open("<label>Town <select><option>Oslo<option value=1>Salem<option value=2>Salem</select>")
-    with pytest.raises(ActionExecutionError, match="several of its options"):
-        session.act("set Town to Salem")
-
-
-@pytest.mark.parametrize(
-    ("instruction", "operations"),
-    [
-        ("tick Newsletter, then press Enter", ["PRESS_ENTER"]),
-        ("tick Newsletter, then scroll down", ["SCROLL_DOWN"]),
-        ("type Ada in Name, then press Enter", ["PRESS_ENTER"]),
-        ("type Ada in Name, then click Add", ["CLICK"]),
-        ("type Ada in Name, then click the first button", ["CLICK"]),
-        ("type Ada in Name, then add a name", ["CLICK"]),
-        ("tick Newsletter, then click Newsletter settings", ["CLICK"]),
-        ("expand Shipping, then click Add", ["CLICK"]),
-        ("open Shipping, then click Add", ["CLICK"]),
-        ("tick Newsletter, then wait", ["WAIT"]),
-        ("tick Newsletter, then click Help", ["SCROLL_DOWN", "CLICK"]),
-        ("tick Terms, then click Add", ["CLICK"]),
-        ("tick Terms", []),
-    ],
-)
-def test_a_clause_that_already_holds_does_not_repeat_the_next(
-    page, session, instruction, operations
-):
-    page.open(f"""<label>Name <input value=Ada></label> {buttons("Add", "Newsletter settings")}
-      {SWITCHES}<details open><summary>Shipping</summary>Soon</details><p style="height: 3000px">
-      <p><label><input type=checkbox checked> Terms</label> {buttons("Help")}""")
-    assert [each.operation for each in session.act_until_done(instruction)] == [*operations, "DONE"]
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_each_clause_takes_effect_once_and_in_order(page, session, seed):
-    page.open(f"""<label>Name <input value=Ada oninput="hear(value)"></label>{SWITCHES}
-      <p onclick="this.append(' again')">{buttons("Add", "Save")}""")
-    # Each with the state that it sets, if any, and what the page then hears.
-    clauses = {
-        "tick Newsletter": ("news", ["news", True]),
-        "untick Newsletter": ("news", ["news", False]),
-        "turn Dark mode on": ("dark", ["dark", True]),
-        "turn Dark mode off": ("dark", ["dark", False]),
-        "click Add": (None, "Add"),
-        "click the Save button": (None, "Save"),
-        "type Ada in Name": ("name", "Ada"),
-        "type Bo in Name": ("name", "Bo"),
-    }
-    state, heard = {"news": ["news", True], "dark": ["dark", False], "name": "Ada"}, []
-    said = random.Random(seed).choices(list(clauses), k=6)
-    for subject, news in map(clauses.get, said):
-        if subject is None or state[subject] != news:
-            heard.append(news)
-        state[subject] = news
-    results = session.act_until_done(", then ".join(said))
-    assert (results[-1].status, page.heard) == ("done", heard), said
+    page.open(
+        "<label>Town <select><option>Oslo<option value=1 selected>Salem<option value=2>Salem</select>"
+    )
+    assert "several of its options" in session.act_until_done("set Town to Salem")[-1].message

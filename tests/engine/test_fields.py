@@ -454,7 +454,7 @@ def test_a_button_or_an_input_must_come_to_show_the_choice(page, control, face, 
 TOWNS = """<select aria-label=Field onchange=hear(value)><option>None<option value=oslo>Oslo
   <optgroup label=Oregon><option value=pdx>Portland<option value=a hidden>Salem</optgroup>
   <optgroup label=Maine><option value=pwm>Portland<option value=b>Salem</optgroup>
-  <option value=oslo>Oslo</select>"""
+  <optgroup style=display:none><option value=c>Salem</optgroup><option value=oslo>Oslo</select>"""
 
 
 @pytest.mark.parametrize("asked", ["Portland", "portland"])

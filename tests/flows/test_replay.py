@@ -212,3 +212,14 @@ def test_a_step_that_already_held_is_saved(page, site, session, path, is_one_ins
     assert session.run_flow(path, variables={"name": "Bob"}).success
     assert orders(site) == [f"who={name}&pin=&size=Large&gift=on" for name in ["Ada", "Bob"]]
     assert path.read_text().count('"check"') == 1
+
+
+def test_a_message_that_was_already_typed_is_saved(page, session, path):
+    page.open("""<label>Message <input></label><select aria-label=Size disabled><option>Large</select>
+      <button onclick="hear($('input').value)">Send</button>""")
+    page.js("void ($('input').value = 'hi')")
+    since = len(session.trajectory)
+    session.act_until_done("set Size to Large")
+    session.act_until_done('send the message "hi"')
+    session.save_flow(path, since=since)
+    assert (session.run_flow(path).success, page.heard) == (True, ["hi"])

@@ -67,11 +67,15 @@ const listing = (labels) => (labels.length ? `it has ${quoted(labels)}` : "it sh
 
 /** Leaves out a hidden or disabled option if another has its label. @param {HTMLOptionElement[]} options */
 function withoutDormantTwins(options) {
-  const live = new Set(
-    options.filter((each) => !matches(each, ":disabled, [hidden], optgroup[hidden] > *")),
-  );
-  const labels = new Set([...live].map((each) => each.label));
-  return options.filter((each) => live.has(each) || !labels.has(each.label));
+  const isDormant = (/** @type {HTMLOptionElement} */ option) =>
+    matches(option, ":disabled") ||
+    [option, option.closest("optgroup")].some(
+      (each) => each && (each.hidden || getComputedStyle(each).display === "none"),
+    );
+  return [...Map.groupBy(options, (each) => each.label).values()].flatMap((twins) => {
+    const live = twins.length > 1 ? twins.filter((each) => !isDormant(each)) : twins;
+    return live.length ? live : twins;
+  });
 }
 
 /**

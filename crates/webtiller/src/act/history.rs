@@ -121,9 +121,10 @@ pub(super) fn is_going_nowhere(earlier: &[ActResult], last: &ActResult) -> bool 
     let repeats_every = |period: usize| {
         window.iter().zip(&window[period..]).all(|(a, b)| a.fingerprint == b.fingerprint)
     };
-    window.len() > MAX_IDLE_ACTIONS
-        && (repeats_every(1)
-            || (repeats_every(2) && window.iter().all(|each| each.target == last.target)))
+    // Steps that each have a clause of their own were asked for, even if they undo each other.
+    let is_on_one_element =
+        || last.place.is_none() && window.iter().all(|each| each.target == last.target);
+    window.len() > MAX_IDLE_ACTIONS && (repeats_every(1) || repeats_every(2) && is_on_one_element())
 }
 
 /// Whether another decision might get round a failed action.

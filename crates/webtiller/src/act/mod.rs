@@ -24,7 +24,7 @@ pub(crate) use offer::OPERATION;
 pub(crate) use offer::{MAX_LISTED_OPTIONS, action_for, takes_text};
 pub use result::{ActResult, Operation, Status, Timings};
 #[cfg(feature = "embedded")]
-pub(crate) use state::Situation;
+pub(crate) use state::{Notes, Place, Situation};
 pub use state::{State, WriteContext};
 
 use crate::action::Variables;

@@ -1,6 +1,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::state::Place;
 use crate::secrets::Mask;
 use crate::{Action, Element, Error, ExecutionResult};
 
@@ -124,10 +125,13 @@ pub struct ActResult {
     /// The fields that were picked but had no value to type.
     #[serde(skip)]
     pub(crate) skipped: Vec<Element>,
-    /// The clause of the instruction that it was taken for.
+    /// Of the clause that it was taken for.
     #[serde(skip)]
-    pub(crate) clause: Option<u64>,
-    /// What the instruction asked for and the page already had, which a flow still repeats.
+    pub(crate) place: Option<Place>,
+    /// The elements of the clauses before it that needed no step.
+    #[serde(skip)]
+    pub(crate) held: Vec<Element>,
+    /// What those clauses asked for, which a flow still repeats.
     #[serde(skip)]
     pub(crate) needless: Vec<ExecutionResult>,
     /// The text of the page that the action left.
@@ -154,7 +158,8 @@ impl ActResult {
             fingerprint: None,
             decider: decider.to_owned(),
             skipped: Vec::new(),
-            clause: None,
+            place: None,
+            held: Vec::new(),
             needless: Vec::new(),
             left_page: None,
         }
@@ -166,7 +171,8 @@ impl ActResult {
             .chain(&mut self.value)
             .chain(&mut self.left_page);
         texts.for_each(|text| mask.apply(text));
-        self.element.iter_mut().chain(&mut self.skipped).for_each(|element| mask.element(element));
+        let elements = self.element.iter_mut().chain(&mut self.skipped).chain(&mut self.held);
+        elements.for_each(|element| mask.element(element));
         self.action.iter_mut().for_each(|action| mask.action(action));
         self.error = self.error.map(|error| mask.error(error));
         self

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use webtiller_models::Meter;
@@ -88,10 +87,19 @@ pub(crate) struct Situation {
 /// What the embedded decider has found out beyond its answers.
 #[derive(Clone, Default)]
 pub(crate) struct Notes {
-    /// Stands for the clause whose turn it is, whose text may hold a secret.
-    pub clause: Option<u64>,
-    /// By element: the actions that it found no need for, which a replay may need.
-    pub needless: IndexMap<String, Action>,
+    /// Of the clause whose turn it is.
+    pub place: Option<Place>,
+    /// The elements that were as wanted, each with the action that a replay may need for it.
+    pub held: Vec<(Element, Option<Action>)>,
+}
+
+/// Where a clause is in its instruction, however a later page has that split.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    /// The offset at which it ends.
+    pub end: usize,
+    /// Which of the steps it is that "tick Ham and Egg" abbreviates.
+    pub part: usize,
 }
 
 impl std::fmt::Debug for Situation {

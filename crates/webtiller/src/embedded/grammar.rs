@@ -3,7 +3,6 @@
 //! "Type Ada in first name" can be cut at several places, so a clause has several readings, and
 //! each element is scored by the one that suits it best.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 
 use super::clauses::{Token, span, tokenize};
@@ -97,10 +96,6 @@ pub(super) struct Clause {
 }
 
 impl Clause {
-    pub fn digest(&self) -> u64 {
-        BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.text)
-    }
-
     pub fn parse(text: &str) -> Self {
         let all = tokenize(text);
         let polite = all.iter().take_while(|token| is_one_of(&token.word, COURTESY)).count();

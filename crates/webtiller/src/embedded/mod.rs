@@ -1,9 +1,9 @@
 //! The decider that runs in this process, on the CPU, with no key.
 //!
-//! `clauses` and `shorthand` split an instruction into steps, and `grammar` reads each in several ways.
-//! `rank` scores every element by its words (`words`), its meaning (`meaning`) and its place, against
-//! one more option, that nothing fits. `plan` turns the winner into an operation, unless `states`
-//! finds it as it should be. `facts` answers `choose` and `check`.
+//! `clauses` and `shorthand` split an instruction into steps, `turn` finds the next, and `grammar`
+//! reads it in several ways. `rank` scores every element by its words (`words`), its meaning
+//! (`meaning`) and its place, against one more option, that nothing fits. `plan` turns the winner into
+//! an operation, unless `states` finds it as it should be. `facts` answers `choose` and `check`.
 
 mod clauses;
 mod facts;
@@ -14,6 +14,7 @@ mod rank;
 mod rewording;
 mod shorthand;
 mod states;
+mod turn;
 mod words;
 
 use std::path::PathBuf;
@@ -83,12 +84,12 @@ impl EmbeddedDecider {
         page: crate::Observation,
     ) -> Result<serde_json::Value> {
         self.think(move |meaning| {
-            let clauses = plan::clauses_of(&Situation {
+            let clauses = turn::clauses_of(&Situation {
                 instruction,
                 page: page.clone(),
                 ..Situation::default()
             });
-            rank::Ranker::new(&clauses[0], &page, &Default::default()).evidence(meaning)
+            rank::Ranker::new(&clauses[0].1, &page, &Default::default()).evidence(meaning)
         })
         .await
     }
@@ -116,7 +117,7 @@ impl Decider for EmbeddedDecider {
         if state.instruction.is_some() {
             return self
                 .think(move |meaning| {
-                    Ok(plan::next_step(&situation, meaning)?.answers(&situation.page, &questions))
+                    Ok(turn::next_step(&situation, meaning)?.answers(&situation.page, &questions))
                 })
                 .await;
         }
@@ -134,7 +135,7 @@ impl Decider for EmbeddedDecider {
     async fn write(&self, context: &WriteContext) -> Result<Option<String>> {
         let (situation, field) = (Arc::clone(&context.situation), context.field.id.clone());
         self.think(move |meaning| {
-            Ok(plan::next_step(&situation, meaning)?.text_for(&situation.page, &field))
+            Ok(turn::next_step(&situation, meaning)?.text_for(&situation.page, &field))
         })
         .await
     }

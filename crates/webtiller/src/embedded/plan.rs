@@ -1,32 +1,37 @@
-//! Finds the clause whose turn it is, and the operation that carries it out.
+//! Finds the operation that carries a clause out.
+
+use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
 use super::grammar::{Clause, Verb};
 use super::meaning::Meaning;
 use super::rank::{Ranked, Ranker};
-use super::words::{is_one_of, mentions, plain};
-use super::{clauses, shorthand, states};
+use super::states;
+use super::words::plain;
 use crate::act::{MAX_LISTED_OPTIONS, OPERATION, Situation, action_for};
 use crate::secrets::substitute;
 use crate::{
-    ActResult, Action, Answer, Answers, Element, Observation, Operation, Question, Questions,
-    Result,
+    Action, Answer, Answers, Element, Observation, Operation, Question, Questions, Result,
 };
 
 /// Below this it blocks, and names the nearest candidates instead.
 const MIN_CONFIDENCE: f64 = 0.5;
 
 pub(super) struct Plan {
-    operation: Operation,
+    pub operation: Operation,
     confidence: f64,
     /// Likeliest first. The first is the target, if the operation has one.
     ranked: Vec<Ranked>,
 }
 
 impl Plan {
-    fn untargeted(operation: Operation) -> Self {
+    pub fn untargeted(operation: Operation) -> Self {
         Self { operation, confidence: 1.0, ranked: Vec::new() }
+    }
+
+    pub fn at_most(self, confidence: f64) -> Self {
+        Self { confidence: self.confidence.min(confidence), ..self }
     }
 
     pub fn text_for(&self, page: &Observation, field: &str) -> Option<String> {
@@ -95,125 +100,13 @@ fn weighed(question: &Question, share: impl Fn(&str) -> f64) -> Option<Answer> {
     ))
 }
 
-pub(super) fn clauses_of(situation: &Situation) -> Vec<Clause> {
-    let Situation { instruction, page, taken, .. } = situation;
-    let earlier = taken.iter().filter_map(|step| step.element.as_ref());
-    let known: Vec<_> = page.elements.iter().chain(earlier).collect();
-    let names: Vec<_> = known.iter().map(|element| plain(&element.name)).collect();
-    let is_label = |words: &str| names.iter().any(|name| mentions(name, &plain(words)));
-    clauses::split(instruction, is_label)
-        .into_iter()
-        .flat_map(|text| shorthand::spelled_out(text, &known))
-        .map(|text| {
-            Clause::parse(&from_vault(&text).filter(|_| situation.has_vault).unwrap_or(text))
-        })
-        .collect()
-}
-
-pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan> {
-    let Situation { taken, until_done, .. } = situation;
-    let clauses = clauses_of(situation);
-    // A caller who says "click Next" twice means it twice.
-    let repeats = clauses.len() == 1 && !until_done && clauses[0].verb != Verb::Search;
-    let mut steps = taken
-        .iter()
-        .filter(|step| !repeats && step.execution.is_some() && step.error.is_none())
-        .peekable();
-    for (at, clause) in clauses.iter().enumerate() {
-        situation.notes.lock().clause = Some(clause.digest());
-        let is_its_own = |step: &&ActResult| served(step, clause, &clauses[at + 1..]);
-        let scrolls = clause.command.is_some_and(Operation::is_passive);
-        let reveals = |step: &&ActResult| {
-            is_its_own(step) && step.operation.is_some_and(Operation::is_passive)
-        };
-        while !scrolls && steps.next_if(reveals).is_some() {}
-        // One step scrolls less than a screen.
-        let goes_all_the_way = scrolls
-            && clause.text.split_whitespace().any(|word| is_one_of(&plain(word), "bottom end top"));
-        while goes_all_the_way && steps.next_if(is_its_own).is_some() {}
-        if let Some(step) = steps.next_if(|step| !goes_all_the_way && is_its_own(step)) {
-            let awaits_enter = clause.verb == Verb::Search
-                && step.operation == Some(Operation::TypeText)
-                && at + 1 == clauses.len();
-            if awaits_enter && steps.next().is_none() {
-                return Ok(Plan::untargeted(Operation::PressEnter));
-            }
-            if let Some(click) = button_named_by(clause, step, &clauses[at + 1..], situation)
-                && steps.next().is_none()
-            {
-                return plan_clause(&click, situation, meaning);
-            }
-            continue;
-        }
-        // A later step was taken, so this clause was found to hold already.
-        if steps.peek().is_some() {
-            continue;
-        }
-        let plan = plan_clause(clause, situation, meaning)?;
-        if plan.operation != Operation::Done || clauses.len() == 1 {
-            return Ok(plan);
-        }
-    }
-    // A goal such as "book a kayak" may need more steps than it has clauses.
-    let is_spelled_out =
-        clauses.iter().all(|clause| clause.verb != Verb::Other || clause.command.is_some());
-    Ok(Plan {
-        confidence: if is_spelled_out { 1.0 } else { 0.7 },
-        ..Plan::untargeted(Operation::Done)
-    })
-}
-
-/// "Apply the code SAVE10" is not done by typing it, if there is a button named Apply.
-fn button_named_by(
+/// With `retypes`, a field that has the text is filled all the same, because a further step sends it.
+pub(super) fn plan_clause(
     clause: &Clause,
-    step: &ActResult,
-    later: &[Clause],
+    retypes: bool,
     situation: &Situation,
-) -> Option<Clause> {
-    let said = plain(&clause.text);
-    let verb = said.split(' ').next()?;
-    let earlier = situation.taken.iter().filter_map(|step| step.element.as_ref());
-    let mut known = situation.page.elements.iter().chain(earlier);
-    let is_left = step.operation == Some(Operation::TypeText)
-        && is_one_of(verb, "apply add send post")
-        && !later.iter().any(|other| mentions(&plain(&other.text), verb))
-        && known.any(|each| each.role == "button" && plain(&each.name) == verb);
-    is_left.then(|| Clause::parse(&format!("click {verb}")))
-}
-
-/// Spells out "enter my password", whose value is the vault's.
-fn from_vault(clause: &str) -> Option<String> {
-    const PARTS: [(&str, &str); 9] = [
-        ("password", "password"),
-        ("username", "username"),
-        ("email", "email"),
-        ("email address", "email"),
-        ("totp code", "totp"),
-        ("2fa code", "totp"),
-        ("card number", "card_number"),
-        ("cvv", "card_cvv"),
-        ("card expiration", "card_expiration"),
-    ];
-    let parsed = Clause::parse(clause);
-    let object = plain(&parsed.object);
-    let object =
-        ["my ", "the "].iter().find_map(|article| object.strip_prefix(article)).unwrap_or(&object);
-    let (words, name) =
-        PARTS.iter().find(|(words, _)| *words == object && parsed.verb == Verb::Type)?;
-    Some(format!(
-        "type {{{{vault.{name}}}}} in the {} field",
-        if *name == "totp" { "code" } else { words }
-    ))
-}
-
-/// Whether a step was taken for this clause. One that sets a state takes none if that already holds.
-/// A later page may split the instruction otherwise, and then the steps go by their order.
-fn served(step: &ActResult, clause: &Clause, later: &[Clause]) -> bool {
-    let is_for = |clause: &Clause| step.clause == Some(clause.digest());
-    is_for(clause) || !later.iter().any(is_for)
-}
-
-fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Result<Plan> {
+    meaning: &Meaning,
+) -> Result<Plan> {
     let Situation { page, variables, .. } = situation;
     let is_a_name = page.elements.iter().any(|element| plain(&element.name) == plain(&clause.text));
     if let Some(command) = clause.command.filter(|_| !is_a_name) {
@@ -239,21 +132,29 @@ fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Res
     let value =
         best.reading.value.as_ref().map(|value| substitute(value, |name| variables.get(name)));
     let holds = states::holds(clause, element);
+    let has_value = |value: &String| {
+        let so_called = element.options.iter().flatten().filter(|option| option.label == *value);
+        let meanings: HashSet<_> = so_called.map(|option| &option.value).collect();
+        element.value.as_ref() == Some(value) && meanings.len() < 2
+    };
     let operation = match (best.option, value) {
         // Proposing or typing a value again is harmless, but a click would undo a tick.
-        (_, Some(value)) if situation.until_done && element.value.as_ref() == Some(&value) => {
+        (_, Some(value)) if situation.until_done && !retypes && has_value(&value) => {
             Operation::Done
         }
         (Some(option), _) if option < MAX_LISTED_OPTIONS => Operation::Select,
         (_, Some(_)) => Operation::TypeText,
         _ if holds == Some(true) => Operation::Done,
-        // A click would check it.
+        // A click would check the one, and cannot uncheck the other.
         _ if element.traits.mixed && clause.verb == Verb::Uncheck => Operation::Blocked,
+        _ if holds == Some(false) && element.role == "radio" && element.checked == Some(true) => {
+            Operation::Blocked
+        }
         _ => clause.gesture,
     };
     if operation == Operation::Done {
         let action = keeping(element, best.reading.value.as_deref());
-        situation.notes.lock().needless.extend(action.map(|action| (element.id.clone(), action)));
+        situation.notes.lock().held.push((element.clone(), action));
     }
     Ok(Plan { operation, confidence, ranked })
 }
@@ -261,6 +162,7 @@ fn plan_clause(clause: &Clause, situation: &Situation, meaning: &Meaning) -> Res
 /// The action that would bring the element to its present state. A click has no such sense.
 fn keeping(element: &Element, value: Option<&str>) -> Option<Action> {
     match value {
+        _ if element.disabled => None,
         Some(value) => action_for(Operation::TypeText, Some(element), Some(value.into())),
         None => {
             Some(Action::Check { element: element.id.as_str().into(), value: element.checked? })

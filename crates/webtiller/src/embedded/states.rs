@@ -32,7 +32,7 @@ pub(super) fn holds(clause: &Clause, element: &Element) -> Option<bool> {
     match element.checked {
         // "Disable sounds" may mean the radio button "Disabled", which is then to be chosen.
         Some(checked) if element.role == "radio" => {
-            Some(checked && side_of(words[0], BOX_VERBS) != Some(false))
+            Some(checked == (side_of(words[0], BOX_VERBS) != Some(false)))
                 .filter(|_| clause.verb != Verb::Click)
         }
         Some(checked) => {

@@ -75,7 +75,7 @@ impl Stepper<'_> {
         let zone = anywhere.element.as_ref().map_or(0, |element| element.traits.zone);
         let holds_out_of_view = here.operation == Operation::Blocked
             && anywhere.sureness() >= SURE
-            && !anywhere.notes().needless.is_empty();
+            && !anywhere.notes().held.is_empty();
         if zone == 0 && holds_out_of_view {
             return Ok(anywhere);
         }

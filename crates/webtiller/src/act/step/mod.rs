@@ -146,8 +146,10 @@ impl<'a> Stepper<'a> {
 
     async fn keep_notes(&mut self, decision: &Decision) {
         let notes = decision.notes();
-        (self.result.clause, self.result.needless) = (notes.clause, Vec::new());
-        for action in notes.needless.into_values().filter(|_| !self.act.dry_run) {
+        let (held, actions): (_, Vec<_>) = notes.held.into_iter().unzip();
+        (self.result.place, self.result.held, self.result.needless) =
+            (notes.place, held, Vec::new());
+        for action in actions.into_iter().flatten().filter(|_| !self.act.dry_run) {
             // An element that has gone meanwhile makes the decision stale, or was not needed.
             self.result.needless.extend(self.act.session.pass_over(action).await.ok());
         }
