@@ -21,7 +21,7 @@ pub use decider::Decider;
 pub(crate) use decider::{SURE, describe_default};
 pub(crate) use offer::OPERATION;
 #[cfg(feature = "embedded")]
-pub(crate) use offer::{MAX_LISTED_OPTIONS, action_for, takes_text};
+pub(crate) use offer::{MAX_LISTED_OPTIONS, action_for, has_namesakes, takes_text};
 pub use result::{ActResult, Operation, Status, Timings};
 #[cfg(feature = "embedded")]
 pub(crate) use state::{Notes, Place, Situation};

@@ -144,12 +144,15 @@ fn describe(element: &Element, page: &Observation) -> String {
 /// A decider that goes `by_label` cannot have meant one of two namesakes, so its action is refused.
 pub(super) fn option_of(list: &Element, target: &str, by_label: bool) -> Option<(String, Text)> {
     let number: usize = target.split_once(':')?.1.parse().ok()?;
-    let options = list.options.as_ref()?;
-    let option = options.get(number.checked_sub(1)?)?;
-    let has_namesake =
-        options.iter().any(|other| other.label == option.label && other.value != option.value);
-    let text = if has_namesake && !by_label { &option.value } else { &option.label };
-    Some((option.label.clone(), Text::from(text)))
+    let option = list.options.as_ref()?.get(number.checked_sub(1)?)?;
+    let by_value = !by_label && has_namesakes(list, &option.label);
+    Some((option.label.clone(), Text::from(if by_value { &option.value } else { &option.label })))
+}
+
+/// Whether the label stands for several of the list's values.
+pub(crate) fn has_namesakes(list: &Element, label: &str) -> bool {
+    let mut so_called = list.options.iter().flatten().filter(|option| option.label == label);
+    so_called.next().is_some_and(|first| so_called.any(|other| other.value != first.value))
 }
 
 /// The button that dismisses the open dialog, if it has a plain one.

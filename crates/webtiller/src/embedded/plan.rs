@@ -1,7 +1,5 @@
 //! Finds the operation that carries a clause out.
 
-use std::collections::HashSet;
-
 use indexmap::IndexMap;
 
 use super::grammar::{Clause, Verb};
@@ -9,7 +7,7 @@ use super::meaning::Meaning;
 use super::rank::{Ranked, Ranker};
 use super::states;
 use super::words::plain;
-use crate::act::{MAX_LISTED_OPTIONS, OPERATION, Situation, action_for};
+use crate::act::{MAX_LISTED_OPTIONS, OPERATION, Situation, action_for, has_namesakes};
 use crate::secrets::substitute;
 use crate::{
     Action, Answer, Answers, Element, Observation, Operation, Question, Questions, Result,
@@ -132,11 +130,8 @@ pub(super) fn plan_clause(
     let value =
         best.reading.value.as_ref().map(|value| substitute(value, |name| variables.get(name)));
     let holds = states::holds(clause, element);
-    let has_value = |value: &String| {
-        let so_called = element.options.iter().flatten().filter(|option| option.label == *value);
-        let meanings: HashSet<_> = so_called.map(|option| &option.value).collect();
-        element.value.as_ref() == Some(value) && meanings.len() < 2
-    };
+    let has_value =
+        |value: &String| element.value.as_ref() == Some(value) && !has_namesakes(element, value);
     let operation = match (best.option, value) {
         // Proposing or typing a value again is harmless, but a click would undo a tick.
         (_, Some(value)) if situation.until_done && !retypes && has_value(&value) => {

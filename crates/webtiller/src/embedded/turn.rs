@@ -38,10 +38,11 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
     let repeats = clauses.len() == 1 && !situation.until_done && clauses[0].verb != Verb::Search;
     let steps: Vec<_> = (situation.taken.iter())
         .filter(|step| !repeats && step.execution.is_some() && step.error.is_none())
+        .enumerate()
+        // The steps of another decider name no clause, and go by their order.
+        .map(|(at, step)| (step.place.or(places.get(at).or(places.last()).copied()), step))
         .collect();
-    // The steps of another decider name no clause, and go by their order.
-    let place_of = |at: usize| steps[at].place.or(places.get(at).or(places.last()).copied());
-    let reached = steps.len().checked_sub(1).and_then(place_of);
+    let reached = steps.last().and_then(|(place, _)| *place);
     // With only a part of "tick Ham, Egg and Cheese" in view, it cannot tell what is left of that.
     if reached.is_some_and(|place| place.part > 0 && !places.contains(&place)) {
         return Ok(Plan::untargeted(Operation::Blocked));
@@ -49,8 +50,8 @@ pub(super) fn next_step(situation: &Situation, meaning: &Meaning) -> Result<Plan
     let mut ceiling = 1.0;
     for (at, clause) in clauses.iter().enumerate().filter(|(at, _)| Some(places[*at]) >= reached) {
         situation.notes.lock().place = Some(places[at]);
-        let own = (0..steps.len()).filter(|step| place_of(*step) == Some(places[at]));
-        let deeds = deeds_for(clause, own.map(|step| steps[step]));
+        let own = steps.iter().filter(|(place, _)| *place == Some(places[at]));
+        let deeds = deeds_for(clause, own.map(|(_, step)| *step));
         let ending = ending_of(clause, &clauses[at + 1..], situation);
         let plan = match (deeds.as_slice(), ending) {
             ([], ending) => plan_clause(clause, ending.is_some(), situation, meaning)?,
