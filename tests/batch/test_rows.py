@@ -65,6 +65,38 @@ def test_a_workbook(shop, tmp_path):
         webtiller.run_batch(shop.flow, tmp_path / "rows.xlsx", shop.output)
 
 
+def test_the_second_line_of_a_merged_header_is_not_run(shop, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Code", "Full name", "Address"], [None, None, "Street"], ["1", "Bo", "Quay 2"]]:
+        book.active.append(row)
+    book.active.merge_cells("A1:A2")
+    book.active.merge_cells("B1:B2")
+    book.save(tmp_path / "rows.xlsx")
+    with pytest.raises(webtiller.FileError, match="repeats the header"):
+        webtiller.run_batch(shop.flow, tmp_path / "rows.xlsx", shop.output)
+
+
+def test_a_workbook_keeps_the_sense_of_its_formats_and_merged_cells(shop, tmp_path):
+    numbers = [
+        (123, "00000", "00123"),
+        (1234567, r"000\-00\-0000", "001-23-4567"),
+        (7, '"SKU-"000', "SKU-007"),
+        (123456, "00000", "123456"),
+        (0.07, "0%", "7%"),
+        (1200.505, '"$"#,##0.00', "1200.505"),
+        (5, '0" kg"', "5"),
+    ]
+    book = openpyxl.Workbook()
+    book.active.append(["Full name", "Code"])
+    for line, (number, number_format, _) in enumerate(numbers, 2):
+        book.active.cell(line, 2, number).number_format = number_format
+    book.active["A2"] = "Bo"
+    book.active.merge_cells("A2:A20")
+    book.save(tmp_path / "rows.xlsx")
+    webtiller.run_batch(shop.flow, tmp_path / "rows.xlsx", shop.output)
+    assert sorted(shop.orders) == sorted((shown, "Bo") for *_, shown in numbers)
+
+
 @pytest.mark.parametrize(
     ("saved", "cause"),
     [

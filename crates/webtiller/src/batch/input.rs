@@ -106,11 +106,12 @@ impl Table {
         let (row, header) = (&self.rows[number - 1], &self.header);
         let is_filled = |cell: &&String| !cell.trim().is_empty();
         let mut used = self.columns.iter().filter_map(|(_, column)| row.get(*column));
+        let is_its_name = |column: usize| row.get(column).is_some_and(|cell| cell.trim() == header[column]);
         let label = row.iter().find(is_filled).map(|cell| key(cell)).unwrap_or_default();
         let is_a_footer = filled(row) < filled(header) && number + 2 > self.len();
         Some(if row.iter().skip(header.len()).any(|cell| is_filled(&cell)) {
             "has more cells than the header; quote a cell that holds the separator, or name its column"
-        } else if row.iter().map(|cell| cell.trim()).eq(header.iter().map(String::as_str)) {
+        } else if self.columns.iter().all(|(_, column)| is_its_name(*column)) {
             "repeats the header; remove it"
         } else if row.len() == 1 && self.columns.iter().any(|(_, column)| *column > 0)
             || is_a_footer && filled(row) == 1 && NOTES.iter().any(|word| label.starts_with(word))
