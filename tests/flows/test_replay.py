@@ -46,6 +46,13 @@ def test_steps_replay_with_other_values_and_fresh_data(recorded, session, site, 
     assert_absent(["hunter2-Zq9", "Ada Byron"], path.read_text())
 
 
+def test_a_failure_names_the_error_page_that_it_met(recorded, session, site, path, steps):
+    path.write_text(path.read_text().replace(steps()[0]["action"]["url"], site.url("/gone")))
+    result = session.run_flow(path, variables=VALUES)
+    assert result.failed_step == 2
+    assert "on a page that answered HTTP 404" in str(result.error)
+
+
 def test_a_missing_variable_is_named_before_any_step(recorded, session, site, path):
     before = len(site.requests)
     with pytest.raises(webtiller.InvalidArgumentError, match="password"):

@@ -81,6 +81,11 @@ impl Page<'_> {
         self.state().activity.has_posted
     }
 
+    /// Of the page that the latest input loaded, if it loaded one.
+    pub fn http_status(&self) -> Option<u64> {
+        self.state().activity.http_status
+    }
+
     pub async fn listen(&self) -> Result<Listening> {
         let world = self.main_world().await?;
         world.call::<()>("watchForNews", json!([])).await.map(|()| Listening(world))

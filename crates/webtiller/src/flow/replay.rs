@@ -84,6 +84,8 @@ pub struct Replay<'a> {
     put_away: HashSet<String>,
     /// Of each field that was filled since the last button, whether it is a password.
     filled: Vec<bool>,
+    /// Of the latest page. Some applications start from a 404, so it only explains a failure.
+    http_status: Option<u64>,
     result: FlowResult,
 }
 
@@ -115,6 +117,7 @@ impl Session {
             number: 0,
             put_away: HashSet::new(),
             filled: Vec::new(),
+            http_status: None,
             result,
         }
     }
@@ -177,7 +180,11 @@ impl<'a> Replay<'a> {
             }
             let kept = self.result.flow.steps.len();
             if let Err(error) = Box::pin(self.take(step.clone())).await {
-                let message = format!("step {} ({}) failed: {error}", self.number, step.summary());
+                let place = (self.http_status.filter(|status| *status >= 400))
+                    .map(|status| format!(" on a page that answered HTTP {status}"))
+                    .unwrap_or_default();
+                let message =
+                    format!("step {} ({}) failed{place}: {error}", self.number, step.summary());
                 self.result.error =
                     Some(boundary.secrets().error(Error::new(error.kind(), message)));
                 self.result.failed_step = Some(self.number);
@@ -258,6 +265,7 @@ impl<'a> Replay<'a> {
         {
             done = self.session.try_execute(action.clone()).await;
         }
+        self.http_status = done.trace.http_status.or(self.http_status);
         let was_refused = |error: &Error| {
             use ErrorKind::*;
             matches!(

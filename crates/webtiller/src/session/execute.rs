@@ -54,6 +54,8 @@ pub(crate) struct Trace {
     /// Of an action that may commit something.
     pub news: Option<News>,
     pub has_posted: bool,
+    /// Of the page that it loaded.
+    pub http_status: Option<u64>,
 }
 
 impl Trace {
@@ -134,7 +136,7 @@ impl Session {
                 let outcome =
                     Box::pin(self.perform_traced(&page, &action, target.as_ref(), &mut trace))
                         .await;
-                trace.has_posted = page.has_posted();
+                (trace.has_posted, trace.http_status) = (page.has_posted(), page.http_status());
                 if action == Action::Reload && outcome.is_ok() && page.tab_count() == 1 {
                     self.0.boundary.exposure.forget_scripts();
                 }
