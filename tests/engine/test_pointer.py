@@ -117,6 +117,15 @@ def test_html_drag_and_drop_carries_its_data(page, session, gap):
     assert page.heard == ["card"]
 
 
+def test_a_drag_between_points_draws_on_what_has_no_id(page, session):
+    page.open("""<canvas></canvas><script>for (const type of ['pointerdown', 'pointerup'])
+      on('canvas', type, event => hear([event.x, event.y]))</script>""")
+    session.execute(type="drag_at", x=30, y=40, to_x=200, to_y=90)
+    with pytest.raises(ActionExecutionError, match="outside the viewport"):
+        session.execute(type="drag_at", x=30, y=40, to_x=9000, to_y=90)
+    assert page.heard == [[30, 40], [200, 90]]
+
+
 def test_a_pointer_drag_moves_by_the_offset(page):
     page.open("""<button>Knob</button><script>let from; on('button', 'pointerdown', e => from = e.x);
       on(document, 'pointerup', e => hear(Math.round(e.x - from)))</script>""")

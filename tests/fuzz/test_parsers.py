@@ -159,6 +159,7 @@ ACTIONS = [
     {"scroll": {"down": True, "pages": 0.5}},
     {"type": "scroll_down", "amount": 10},
     {"type": "click_at", "x": 1, "y": 1},
+    {"type": "drag_at", "x": 1, "y": 1, "to_x": 2, "to_y": 2},
     {"type": "drag", "id": "B1", "offset_x": 5, "offset_y": 5},
     {"type": "switch_tab", "tab_index": 0},
     {"type": "search_page", "pattern": "(İ|a)+", "regex": True, "context_chars": 3},

@@ -40,6 +40,8 @@ pub enum Action {
     PressKey { key: String },
     /// Clicks a point of the viewport, in CSS pixels.
     ClickAt { x: f64, y: f64 },
+    /// Drags from one point of the viewport to another, as to draw or to select text.
+    DragAt { x: f64, y: f64, to_x: f64, to_y: f64 },
     /// As `scroll_down`, the other way.
     ScrollUp(Scroll),
     /// Scrolls by pixels, or 70% of the area's height; with `into_view`, as far as the element.
@@ -253,7 +255,7 @@ impl Action {
 
     /// Whether the site may have done something for it.
     pub(crate) fn may_have_effects(&self) -> bool {
-        self.commits() || matches!(self, Self::EvaluateJs { .. } | Self::Drag(_))
+        self.commits() || matches!(self, Self::EvaluateJs { .. } | Self::Drag(_) | Self::DragAt { .. })
     }
 
     pub(crate) fn locator(&self) -> Option<&Locator> {

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{timeout, timeout_at};
 
-use super::pointer::{Button, drag_event};
+use super::drag::drag_event;
+use super::pointer::Button;
 use super::{Page, Target};
 use crate::protocol::Channel;
 use crate::world::Node;

@@ -3,6 +3,7 @@
 mod capture;
 mod choices;
 mod dates;
+mod drag;
 mod files;
 mod forward;
 mod ids;
@@ -31,7 +32,8 @@ pub(crate) use ids::Ids;
 pub(crate) use navigate::load_failure;
 pub use navigate::{WaitUntil, is_loopback, parse_url};
 use parking_lot::Mutex;
-pub use pointer::{Button, Drop};
+pub use drag::Drop;
+pub use pointer::Button;
 pub use scrape::ScrapeOptions;
 pub use scroll::Direction;
 use serde_json::json;

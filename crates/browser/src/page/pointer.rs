@@ -1,4 +1,4 @@
-//! Clicking, hovering and dragging.
+//! Clicking and hovering.
 //!
 //! A click is earned in three moves. `aim` finds a point where the element is enabled, still and on
 //! top, and raises a guard in each document on the way to it. The press is sent as trusted input.
@@ -6,7 +6,7 @@
 
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::settle::Watch;
 use super::{Page, Target};
@@ -14,9 +14,6 @@ use crate::error::UnlessGone;
 use crate::protocol::{Channel, Reply};
 use crate::world::Node;
 use crate::{Error, ErrorKind, Result};
-
-const OVERSHOOT: f64 = 2.0;
-const DRAG_STEPS: u32 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Button {
@@ -26,19 +23,13 @@ pub enum Button {
     Right,
 }
 
-/// Where a drag ends: at the centre of `target`, else where it began, plus the offset.
-pub struct Drop<'a> {
-    pub target: Option<&'a Target>,
-    pub offset: (f64, f64),
-}
-
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Point {
     pub x: f64,
     pub y: f64,
 }
 
-fn mouse(tab: &Channel, kind: &str, Point { x, y }: Point, button: &str, count: u32) -> Reply {
+pub(super) fn mouse(tab: &Channel, kind: &str, Point { x, y }: Point, button: &str, count: u32) -> Reply {
     let held = match (kind, button) {
         ("mouseReleased", _) | (_, "none") => 0,
         (_, "left") => 1,
@@ -46,10 +37,6 @@ fn mouse(tab: &Channel, kind: &str, Point { x, y }: Point, button: &str, count: 
     };
     let event = json!({"type": kind, "x": x, "y": y, "button": button, "buttons": held, "clickCount": count});
     tab.call("Input.dispatchMouseEvent", event)
-}
-
-pub(super) fn drag_event(tab: &Channel, kind: &str, Point { x, y }: Point, data: &Value) -> Reply {
-    tab.call("Input.dispatchDragEvent", json!({"type": kind, "x": x, "y": y, "data": data}))
 }
 
 impl Page<'_> {
@@ -83,6 +70,13 @@ impl Page<'_> {
     }
 
     pub async fn click_at(&self, x: f64, y: f64) -> Result<()> {
+        let point = self.point_in_view(x, y).await?;
+        let watch = self.begin();
+        self.press(point, Button::Left).await?;
+        self.settle(watch).await
+    }
+
+    pub(super) async fn point_in_view(&self, x: f64, y: f64) -> Result<Point> {
         self.main_world().await?;
         let metrics = self.channel()?.call("Page.getLayoutMetrics", json!({})).await?;
         let [width, height] = ["clientWidth", "clientHeight"]
@@ -92,9 +86,7 @@ impl Page<'_> {
                 "the point is outside the viewport of {width} × {height}; scroll to it first"
             )));
         }
-        let watch = self.begin();
-        self.press(Point { x, y }, Button::Left).await?;
-        self.settle(watch).await
+        Ok(Point { x, y })
     }
 
     pub async fn hover(&self, target: &Target) -> Result<()> {
@@ -111,114 +103,6 @@ impl Page<'_> {
         self.settle(self.retry(attempt).await?).await
     }
 
-    pub async fn drag(&self, source: &Target, Drop { target, offset }: Drop<'_>) -> Result<()> {
-        let node = &self.resolve(source).await?;
-        let target = match target {
-            Some(target) => Some(self.resolve(target).await?),
-            None => None,
-        };
-        if let Some(target) = &target
-            && target.world.call("isInView", json!([target.key])).await?
-        {
-            self.retry(|_| target.world.call::<Point>("centreOf", json!([target.key]))).await?;
-        }
-        let tab = &self.channel()?;
-        let grab = |number| async move {
-            let watch = self.begin();
-            let start = self.aim(node, number, true).await?;
-            try_join_all([
-                mouse(tab, "mouseMoved", start, "none", 0),
-                mouse(tab, "mousePressed", start, "left", 1),
-            ])
-            .await?;
-            if let Err(missed) = self.confirm_press(node).await {
-                mouse(tab, "mouseReleased", start, "left", 0).await?;
-                return Err(missed);
-            }
-            Ok((watch, start))
-        };
-        let (watch, start) = self.retry(grab).await?;
-        tab.tell("Input.setInterceptDrags", json!({"enabled": true}));
-        target.iter().for_each(|target| target.world.tell("watchDrag", json!([])));
-        let mut carried = self.carry(node, start, target.as_ref(), offset).await;
-        let is_html_drag = self.state().activity.dragged.is_some();
-        if let Some(target) = target.filter(|_| is_html_drag && carried.is_ok())
-            && !target.world.call::<bool>("acceptsDrop", json!([])).await?
-        {
-            carried = Err(Error::failed("the target takes no drop; pick the area that does"));
-        }
-        tab.tell("Input.setInterceptDrags", json!({"enabled": false}));
-        let end = *carried.as_ref().unwrap_or(&start);
-        match self.update(|state| state.activity.dragged.take()) {
-            Some(data) => {
-                drag_event(tab, if carried.is_ok() { "drop" } else { "dragCancel" }, end, &data)
-                    .await?
-            }
-            None => mouse(tab, "mouseReleased", end, "left", 1).await?,
-        };
-        carried?;
-        self.settle(watch).await
-    }
-
-    /// Moves the held pointer to the end of a drag, and returns that point.
-    async fn carry(
-        &self,
-        node: &Node,
-        start: Point,
-        target: Option<&Node>,
-        offset: (f64, f64),
-    ) -> Result<Point> {
-        let tab = self.channel()?;
-        let mut end = start;
-        if let Some(target) = target {
-            // The drag has to begin before the page scrolls to a distant target.
-            if !target.world.call::<bool>("isInView", json!([target.key])).await? {
-                mouse(&tab, "mouseMoved", Point { x: start.x + 8.0, y: start.y + 8.0 }, "left", 0)
-                    .await?;
-            }
-            end = self
-                .to_top(target, target.world.call("centreOf", json!([target.key])).await?, false)
-                .await?;
-        }
-        // A sortable list makes room only once the pointer is past the middle of an item.
-        let past =
-            |way: f64| if way.abs() > 2.0 * OVERSHOOT { OVERSHOOT.copysign(way) } else { 0.0 };
-        let offset = if offset == (0.0, 0.0) {
-            (past(end.x - start.x), past(end.y - start.y))
-        } else {
-            offset
-        };
-        let end = Point { x: end.x + offset.0, y: end.y + offset.1 };
-        let mut entered = false;
-        // The last point is visited twice: many drop zones need one move to enter and one to hover.
-        for step in (1..=DRAG_STEPS).chain([DRAG_STEPS]) {
-            let share = f64::from(step) / f64::from(DRAG_STEPS);
-            let point = Point {
-                x: start.x + (end.x - start.x) * share,
-                y: start.y + (end.y - start.y) * share,
-            };
-            let dragged = self.state().activity.dragged.clone();
-            match dragged {
-                Some(data) => {
-                    drag_event(
-                        &tab,
-                        if std::mem::replace(&mut entered, true) {
-                            "dragOver"
-                        } else {
-                            "dragEnter"
-                        },
-                        point,
-                        &data,
-                    )
-                    .await?
-                }
-                None => mouse(&tab, "mouseMoved", point, "left", 0).await?,
-            };
-            node.world.call::<Value>("nextFrame", json!([])).await?;
-        }
-        Ok(end)
-    }
-
     /// A point of the top viewport at which the pointer reaches the element.
     pub(super) async fn aim(&self, node: &Node, attempt: usize, press: bool) -> Result<Point> {
         let owners = node.world.owners();
@@ -231,7 +115,7 @@ impl Page<'_> {
         self.to_top(node, point, press).await.inspect_err(|_| lower_guards(node))
     }
 
-    async fn to_top(&self, node: &Node, mut point: Point, press: bool) -> Result<Point> {
+    pub(super) async fn to_top(&self, node: &Node, mut point: Point, press: bool) -> Result<Point> {
         for owner in node.world.owners() {
             point = owner.world.call("aimThrough", json!([owner.key, point, press])).await?;
         }
@@ -251,7 +135,7 @@ impl Page<'_> {
         try_join_all(events).await.unless_gone().map(drop)
     }
 
-    async fn confirm_press(&self, node: &Node) -> Result<()> {
+    pub(super) async fn confirm_press(&self, node: &Node) -> Result<()> {
         let worlds = [node.world.clone()]
             .into_iter()
             .chain(node.world.owners().into_iter().map(|owner| owner.world));
