@@ -470,3 +470,42 @@ def test_a_repeated_label_with_one_meaning_is_chosen(page, asked, value):
     page.open(TOWNS)
     page.do("select_dropdown_option", "Field", value=asked)
     assert page.heard == [value]
+
+
+ORDER = """<input aria-label=Field value=1> <input aria-label=Other>
+  <button onclick="hear(field.value); field.value = 1">Order</button>
+  <button onpointerup="field.value++">More</button><script>const field = $('input'); %s</script>"""
+
+
+@pytest.mark.parametrize("event", ["change", "blur", "focusout"])
+@pytest.mark.parametrize("fills_another", [False, True])
+def test_a_number_that_is_capped_on_leaving_holds_back_one_click(page, event, fills_another):
+    page.open(ORDER % f"on(field, '{event}', () => field.value = Math.min(field.value, 99))")
+    page.do("fill", "Field", value="500")
+    if fills_another:
+        page.do("fill", "Other", value="7")
+    with pytest.raises(ActionExecutionError, match='another number in the field "Field"'):
+        page.do("click", "Order")
+    assert page.heard == []
+    page.do("click", "Order")
+    assert page.heard == ["99"]
+
+
+@pytest.mark.parametrize(
+    ("script", "sent"),
+    [
+        ("on(field, 'blur', () => field.value = (+field.value).toFixed(2))", "1200.00"),
+        ("on(field, 'blur', () => field.value = (+field.value).toLocaleString('de'))", "1.200"),
+        ("on('[aria-label=Other]', 'input', () => field.value = 8)", "8"),
+    ],
+    ids=["decimals", "thousands", "linked"],
+)
+def test_a_number_that_is_respelled_or_changed_later_holds_nothing_back(page, script, sent):
+    page.open(ORDER % script)
+    page.do("fill", "Field", value="1200")
+    page.do("fill", "Other", value="7")
+    page.do("click", "Order")
+    page.do("fill", "Field", value="3")
+    page.do("click", "More")
+    page.do("click", "Order")
+    assert page.heard == [sent, "4"]

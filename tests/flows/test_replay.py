@@ -47,7 +47,7 @@ def test_steps_replay_with_other_values_and_fresh_data(recorded, session, site, 
 
 
 def test_a_failure_names_the_error_page_that_it_met(recorded, session, site, path, steps):
-    path.write_text(path.read_text().replace(steps()[0]["action"]["url"], site.url("/gone")))
+    path.write_text(path.read_text().replace(steps()[0]["action"]["url"], f"{site.url}/gone"))
     result = session.run_flow(path, variables=VALUES)
     assert result.failed_step == 2
     assert "on a page that answered HTTP 404" in str(result.error)

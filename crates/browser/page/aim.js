@@ -1,7 +1,8 @@
 // Earns a click: the element is enabled, in view, still and uncovered, also as the event lands.
 
+import { takeAltered } from "./altered.js";
 import { dresses, hitsInnerControl, reaches, spotsIn } from "./cover.js";
-import { encloses, lineage, nearest, nextFrame, NotYet, parentOf } from "./dom.js";
+import { encloses, lineage, nearest, nextFrame, NotYet, parentOf, Refusal } from "./dom.js";
 import {
   areaOf,
   drawnBoxes,
@@ -163,11 +164,11 @@ export function aimThrough(key, inner, press) {
   return { x, y };
 }
 
-/** @type {{stop: AbortController, landed?: boolean, on?: string} | undefined} */
+/** @type {{stop: AbortController, landed?: boolean, on?: string, altered?: string} | undefined} */
 let guard;
 
 /**
- * Swallows a press that lands on anything else.
+ * Swallows a press that lands on anything else, or that would send another number than was typed.
  * @type {(accepts: (hit: Element | null) => boolean, surface?: Element) => void}
  */
 function raiseGuard(accepts, surface) {
@@ -195,7 +196,8 @@ function raiseGuard(accepts, surface) {
       raised.landed = accepts(hit);
       if (!raised.landed) raised.on = coveredBy(hit).message;
     }
-    if (raised.landed) return;
+    if (raised.landed && event.type === "pointerup") raised.altered ??= takeAltered();
+    if (raised.landed && raised.altered === undefined) return;
     event.preventDefault();
     event.stopImmediatePropagation();
   };
@@ -211,8 +213,14 @@ function raiseGuard(accepts, surface) {
 
 /** Says whether the press was heard here, and refuses if it was swallowed. */
 export function checkPress() {
-  const { landed, on } = lowerGuard() ?? {};
+  const { landed, on, altered } = lowerGuard() ?? {};
   if (on) throw new NotYet("element_covered", on);
+  if (altered !== undefined) {
+    throw new Refusal(
+      "action_failed",
+      `the page put another number in the field "${altered}" when it was left, so the click was held back; correct it, or click again to accept it`,
+    );
+  }
   return !!landed;
 }
 

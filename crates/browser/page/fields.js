@@ -1,6 +1,7 @@
 // Readies a field for typing, and reads back what it took.
 
 import { bringIntoView, requireEnabled } from "./aim.js";
+import { watchLeaving } from "./altered.js";
 import { attachedSince, changeCount } from "./changes.js";
 import { modalDialog, veilOver } from "./cover.js";
 import {
@@ -295,6 +296,7 @@ export function typedValue() {
   const focused = focusedElement();
   if (gone && focused && takesText(focused) && !typing.boxes.includes(focused)) return null;
   const [field] = typing.boxes;
+  watchLeaving(field);
   let value = typing.boxes.map(valueOf).join("");
   // An inline completion is selected text after the caret.
   const caret = isTextField(field) && field.selectionEnd === value.length && field.selectionStart;

@@ -9,7 +9,7 @@ macro_rules! modules {
 /// Each module is in a block of its own, with its exports as shared variables.
 pub(crate) static ENGINE: LazyLock<String> = LazyLock::new(|| {
     let modules = modules! {
-        dom geometry changes shadows text roles names surroundings identity cover scroll walk aim
+        dom geometry changes shadows text roles names surroundings identity cover scroll walk altered aim
         fields files observe choices forms selectors settle scrape marks markup notices trace conceal
         engine
     };

@@ -255,7 +255,8 @@ impl Action {
 
     /// Whether the site may have done something for it.
     pub(crate) fn may_have_effects(&self) -> bool {
-        self.commits() || matches!(self, Self::EvaluateJs { .. } | Self::Drag(_) | Self::DragAt { .. })
+        self.commits()
+            || matches!(self, Self::EvaluateJs { .. } | Self::Drag(_) | Self::DragAt { .. })
     }
 
     pub(crate) fn locator(&self) -> Option<&Locator> {

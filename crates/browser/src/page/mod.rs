@@ -27,12 +27,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use capture::{ImageFormat, PdfOptions, ScreenshotOptions};
+pub use drag::Drop;
 pub use forward::Input;
 pub(crate) use ids::Ids;
 pub(crate) use navigate::load_failure;
 pub use navigate::{WaitUntil, is_loopback, parse_url};
 use parking_lot::Mutex;
-pub use drag::Drop;
 pub use pointer::Button;
 pub use scrape::ScrapeOptions;
 pub use scroll::Direction;

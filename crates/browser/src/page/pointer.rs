@@ -29,7 +29,13 @@ pub(super) struct Point {
     pub y: f64,
 }
 
-pub(super) fn mouse(tab: &Channel, kind: &str, Point { x, y }: Point, button: &str, count: u32) -> Reply {
+pub(super) fn mouse(
+    tab: &Channel,
+    kind: &str,
+    Point { x, y }: Point,
+    button: &str,
+    count: u32,
+) -> Reply {
     let held = match (kind, button) {
         ("mouseReleased", _) | (_, "none") => 0,
         (_, "left") => 1,

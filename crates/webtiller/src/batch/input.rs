@@ -106,7 +106,8 @@ impl Table {
         let (row, header) = (&self.rows[number - 1], &self.header);
         let is_filled = |cell: &&String| !cell.trim().is_empty();
         let mut used = self.columns.iter().filter_map(|(_, column)| row.get(*column));
-        let is_its_name = |column: usize| row.get(column).is_some_and(|cell| cell.trim() == header[column]);
+        let is_its_name =
+            |column: usize| row.get(column).is_some_and(|cell| cell.trim() == header[column]);
         let label = row.iter().find(is_filled).map(|cell| key(cell)).unwrap_or_default();
         let is_a_footer = filled(row) < filled(header) && number + 2 > self.len();
         Some(if row.iter().skip(header.len()).any(|cell| is_filled(&cell)) {

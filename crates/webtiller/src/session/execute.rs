@@ -426,9 +426,10 @@ async fn on_tab(page: &Page<'_>, action: &Action) -> webtiller_browser::Result<S
         Action::ClickAt { x, y } => {
             page.click_at(*x, *y).await.map(|()| format!("Clicked at {x}, {y}"))
         }
-        Action::DragAt { x, y, to_x, to_y } => {
-            page.drag_at((*x, *y), (*to_x, *to_y)).await.map(|()| format!("Dragged from {x}, {y} to {to_x}, {to_y}"))
-        }
+        Action::DragAt { x, y, to_x, to_y } => page
+            .drag_at((*x, *y), (*to_x, *to_y))
+            .await
+            .map(|()| format!("Dragged from {x}, {y} to {to_x}, {to_y}")),
         Action::ScrollUp(area) => scroll(page, Direction::Up, area).await,
         Action::ScrollDown(area) => scroll(page, Direction::Down, area).await,
         Action::Wait { time_ms } => {
