@@ -31,6 +31,23 @@ def test_an_action_waits_for_what_it_started(page, site, work):
 
 
 @pytest.mark.parametrize(
+    "control",
+    [
+        "<a href=#end>Go</a>",
+        "<button onclick='end.scrollIntoView()'>Go</button>",
+        "<button onclick='window.scrollBy(0, 3000)'>Go</button>",
+        "<button onclick='document.documentElement.scrollTop = 3000'>Go</button>",
+    ],
+    ids=["anchor", "into-view", "by", "setter"],
+)
+def test_an_action_waits_for_a_smooth_scroll(page, control):
+    page.open(f"""<style>html {{ scroll-behavior: smooth }}</style>{control}
+      <p id=end style="margin-top: 3000px">Ready</p>""")
+    page.do("click", "Go")
+    assert "Ready" in page.text
+
+
+@pytest.mark.parametrize(
     "noise",
     [
         "fetch('/hang')",

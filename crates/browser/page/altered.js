@@ -22,10 +22,12 @@ function compareSoon(field, typed) {
   compare?.();
   const stop = new AbortController();
   const once = (compare = () => {
-    if (!stop.signal.aborted && isAnotherNumber(typed, field.value)) altered.set(field, field.value);
+    if (!stop.signal.aborted && isAnotherNumber(typed, field.value))
+      altered.set(field, field.value);
     stop.abort();
   });
-  for (const type of NEXT_INPUT) addEventListener(type, once, { capture: true, signal: stop.signal });
+  for (const type of NEXT_INPUT)
+    addEventListener(type, once, { capture: true, signal: stop.signal });
   setTimeout(once);
 }
 
@@ -49,7 +51,8 @@ export function watchLeaving(field) {
 /** The name of a field that still has a number in place of the typed one. It is told once. */
 export function takeAltered() {
   compare?.();
-  const [field] = [...altered].find(([each, shown]) => each.isConnected && each.value === shown) ?? [];
+  const [field] =
+    [...altered].find(([each, shown]) => each.isConnected && each.value === shown) ?? [];
   altered.clear();
   return field && nameOf(field, "textbox");
 }

@@ -1,9 +1,10 @@
 // The only script that runs in the page's own world, before the page's first.
 //
 // It answers what an isolated world cannot see: whether timers and requests that an action caused
-// are still pending, and which events an element listens for. Questions arrive as cancelable
-// events on `performance`, which both worlds share, and `preventDefault` means yes. It defines no
-// global, and holds on to each built-in that it needs, because pages replace them.
+// are still pending, whether it made a script scroll, and which events an element listens for.
+// Questions arrive as cancelable events on `performance`, which both worlds share, and
+// `preventDefault` means yes. It defines no global, and holds on to each built-in that it needs,
+// because pages replace them.
 (() => {
   const ACTION_TIMER_MS = 1000;
   const LOAD_TIMER_MS = 500;
@@ -188,6 +189,24 @@
     return apply(native, port, args);
   });
 
+  // A smooth scroll gives no sign of itself until some frames later.
+  let scrollingAction = -1;
+  /** @type {(native: any, self: any, args: any[]) => any} */
+  function noteScroll(native, self, args) {
+    if (causeNow().action === action) scrollingAction = action;
+    return apply(native, self, args);
+  }
+  for (const name of ["scroll", "scrollTo", "scrollBy"]) {
+    wrap(window, name, noteScroll);
+    wrap(Element.prototype, name, noteScroll);
+  }
+  wrap(Element.prototype, "scrollIntoView", noteScroll);
+  for (const name of ["scrollLeft", "scrollTop"]) {
+    const accessors = { ...getOwnPropertyDescriptor(Element.prototype, name) };
+    wrap(accessors, "set", noteScroll);
+    Reflect.defineProperty(Element.prototype, name, accessors);
+  }
+
   /** @type {(element: any, types: string[], reactProps: string[]) => boolean} */
   function listensFor(element, types, reactProps) {
     const listeners = listenersOf?.(element);
@@ -236,6 +255,7 @@
   answer("wheel", (element) => listensFor(element, ["wheel", "mousewheel"], ["onWheel"]));
   answer("load", (element) => listensFor(element, ["load"], []));
   answer("busy", () => pending > 0);
+  answer("scrolled", () => scrollingAction === action);
   answer("begin", () => {
     action++;
     pending = 0;

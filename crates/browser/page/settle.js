@@ -9,6 +9,8 @@ const LONGEST_ANIMATION_MS = 1500;
 const LOAD_GRACE_MS = 1000;
 // A ticker changes the document in every frame, so changes alone hold the wait only briefly.
 const MAX_CHANGED_FRAMES = 3;
+// A smooth scroll takes nearly this many frames to move its first pixel.
+const STILL_FRAMES = 5;
 const PAINT_ONLY =
   /color|shadow|outline|background|fill|stroke|filter|decoration|^(offset|computedOffset|easing|composite)$/i;
 
@@ -17,12 +19,23 @@ let earlierAnimations = new WeakSet();
 let changesSeen = 0;
 let acted = false;
 let downloadAsked = false;
+let followedAnchor = false;
+let stillFrames = 0;
 
-// A link with `download` starts no navigation that the protocol would report.
-globalThis.navigation?.addEventListener(
-  "navigate",
-  (event) => (downloadAsked ||= event.downloadRequest !== null),
-);
+globalThis.navigation?.addEventListener("navigate", (event) => {
+  // A link with `download` starts no navigation that the protocol would report.
+  downloadAsked ||= event.downloadRequest !== null;
+  const { url, sameDocument } = event.destination;
+  followedAnchor ||= sameDocument && url.includes("#");
+});
+
+const noteScroll = () => (stillFrames = 0);
+
+function mayBeScrolling() {
+  if (!acted || !(followedAnchor || askPage("scrolled"))) return false;
+  for (const root of knownRoots()) root.addEventListener("scroll", noteScroll, true);
+  return stillFrames++ < STILL_FRAMES;
+}
 
 const animations = () => knownRoots().flatMap((root) => root.getAnimations());
 
@@ -30,7 +43,8 @@ const animations = () => knownRoots().flatMap((root) => root.getAnimations());
 export function beginAction() {
   askPage("begin");
   acted = true;
-  downloadAsked = false;
+  downloadAsked = followedAnchor = false;
+  stillFrames = 0;
   earlierAnimations = new WeakSet(animations());
   changesSeen = changeCount();
 }
@@ -83,6 +97,8 @@ export async function settle(milliseconds) {
     const changed = changesSeen !== (changesSeen = changeCount());
     if (isLoading()) await new Promise((resolve) => setTimeout(resolve, 4));
     else if (askPage("busy") || animations().some(isUnderway)) await nextFrame();
+    else if (performance.now() < start + LONGEST_ANIMATION_MS && mayBeScrolling())
+      await nextFrame();
     else if (!acted && performance.now() < start + LOAD_GRACE_MS && awaitsPicture())
       await nextFrame();
     // Resize and intersection observers react to a change only after the next frame.
