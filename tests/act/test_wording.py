@@ -230,3 +230,30 @@ def test_one_of_two_options_with_one_label_is_not_guessed(page, session):
         "<label>Town <select><option>Oslo<option value=1 selected>Salem<option value=2>Salem</select>"
     )
     assert "several of its options" in session.act_until_done("set Town to Salem")[-1].message
+
+
+@pytest.mark.parametrize(
+    ("instruction", "heard"),
+    [
+        ("press Tab five times", ["Tab"] * 5),
+        ("hit the down arrow twice, then press Enter", ["ArrowDown", "ArrowDown", "Enter"]),
+        ("Press Ctrl + K to search.", ["Control", "k"]),
+        ("press the space bar", [" "]),
+        ("press Escape", ["Escape"]),
+        ("press the Delete key", ["Delete"]),
+        ("press Delete", ["clicked Delete"]),
+        ("press the Space settings button", ["clicked Space settings"]),
+    ],
+)
+def test_a_key_is_told_from_a_button(page, session, instruction, heard):
+    page.open("""<button>Delete</button> <button>Space settings</button> <input> <input> <input><script>
+      on(document, 'keydown', event => hear(event.key));
+      on(document, 'click', event => hear(`clicked ${event.target.innerText}`))</script>""")
+    assert (session.act_until_done(instruction)[-1].status, page.heard) == ("done", heard)
+
+
+@pytest.mark.parametrize("instruction", ["my dog is called Rex", "call it Rex"])
+def test_a_name_is_typed_without_the_word_that_brings_it_in(page, session, instruction):
+    page.open("<label>Dog's name <input></label> <label>Breed <input></label>")
+    session.act(instruction)
+    assert page.find("Dog's name").value == "Rex"

@@ -116,7 +116,9 @@ pub(super) fn is_going_nowhere(earlier: &[ActResult], last: &ActResult) -> bool 
         .iter()
         .chain([last])
         .rev()
-        .filter(|result| result.operation.is_some_and(|operation| !operation.is_passive()));
+        .filter(|result| result.operation.is_some_and(|operation| !operation.is_passive()))
+        // A key that a clause asks for may move only the focus.
+        .filter(|result| result.place.is_none() || result.operation != Some(Operation::PressKey));
     let window: Vec<_> = active.take(MAX_IDLE_ACTIONS + 1).collect();
     let repeats_every = |period: usize| {
         window.iter().zip(&window[period..]).all(|(a, b)| a.fingerprint == b.fingerprint)

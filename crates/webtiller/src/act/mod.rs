@@ -6,6 +6,7 @@
 mod ask;
 mod decider;
 mod history;
+pub(crate) mod keys;
 mod labels;
 mod offer;
 mod result;

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::keys;
 use crate::action::Scroll;
 use crate::{Action, Element, Observation, Operation, Question, Questions, Text};
 
@@ -48,6 +49,7 @@ pub(super) fn operations(
         (ScrollDown, page.more_below, "Look further down"),
         (ScrollUp, page.more_above, "Look further up"),
         (PressEnter, true, "Press Enter, to submit what was just typed"),
+        (PressKey, true, "Press another key that the instruction names"),
         (GoBack, true, "Return to the previous page"),
         (Wait, true, "Wait, because the page is still loading or working"),
         (Done, true, "The whole instruction has been carried out"),
@@ -93,10 +95,11 @@ pub(super) fn questions(
             (format!("{}:{number}", list.id), Some(format!("{}: {}", list.name, option.label)))
         })
     });
-    let kinds: [(Operation, Criteria); 3] = [
+    let kinds: [(Operation, Criteria); 4] = [
         (Operation::Click, clickable.collect()),
         (Operation::TypeText, fields.collect()),
         (Operation::Select, options.collect()),
+        (Operation::PressKey, keys::all_in(instruction).map(|key| (key, None)).collect()),
     ];
     let mut questions = Questions::new();
     for (operation, criteria) in kinds.into_iter().filter(|(_, criteria)| !criteria.is_empty()) {
@@ -191,6 +194,7 @@ pub(crate) fn action_for(
         Operation::ScrollDown => Action::ScrollDown(scroll),
         Operation::ScrollUp => Action::ScrollUp(scroll),
         Operation::PressEnter => Action::press_key("Enter"),
+        Operation::PressKey => Action::press_key(value?.as_str()),
         Operation::GoBack => Action::GoBack,
         Operation::Wait => Action::Wait { time_ms: 3000 },
         Operation::Done | Operation::Blocked => return None,

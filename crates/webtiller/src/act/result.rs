@@ -35,6 +35,7 @@ pub enum Operation {
     ScrollDown,
     ScrollUp,
     PressEnter,
+    PressKey,
     GoBack,
     Wait,
     Done,
@@ -55,6 +56,7 @@ impl Operation {
             Self::ScrollDown => "SCROLL_DOWN",
             Self::ScrollUp => "SCROLL_UP",
             Self::PressEnter => "PRESS_ENTER",
+            Self::PressKey => "PRESS_KEY",
             Self::GoBack => "GO_BACK",
             Self::Wait => "WAIT",
             Self::Done => "DONE",
@@ -62,7 +64,7 @@ impl Operation {
         }
     }
 
-    /// The name of the question that picks its element.
+    /// The name of the question that picks its element, or its key.
     pub(crate) fn target_question(self) -> Option<&'static str> {
         match self {
             Self::Click | Self::DoubleClick | Self::RightClick | Self::Hover => {
@@ -70,6 +72,7 @@ impl Operation {
             }
             Self::TypeText => Some("type_text_target"),
             Self::Select => Some("select_target"),
+            Self::PressKey => Some("key_target"),
             _ => None,
         }
     }

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::clauses::{Token, span, tokenize};
 use super::words::{is_one_of, plain};
 use crate::Operation;
+use crate::act::keys;
 
 /// A longer clause is cut only near its ends, where the field's name is.
 pub(super) const MAX_FIELD_TOKENS: usize = 12;
@@ -87,6 +88,8 @@ pub(super) struct Clause {
     pub gesture: Operation,
     /// An operation on the page as a whole, unless an element has that very name.
     pub command: Option<Operation>,
+    /// The key that it has pressed.
+    pub key: Option<String>,
     /// All that follows the verb.
     pub object: String,
     /// The readings without a value.
@@ -109,10 +112,7 @@ impl Clause {
         if let Some(reordered) = with_its_place_last(text, tokens) {
             return Self::parse(&reordered);
         }
-        if let [rename, it, to, name @ ..] = tokens
-            && (rename.word.as_str(), to.word.as_str()) == ("rename", "to")
-            && is_one_of(&it.word, "it this")
-        {
+        if let Some(name) = new_name(tokens) {
             return Self::parse(&format!("set name to {}", span(text, name)));
         }
         let (verb, length) = verb_of(tokens);
@@ -129,6 +129,7 @@ impl Clause {
         if verb != Verb::Click && length > 0 {
             pointing.extend(references(tokens));
         }
+        let key = keys::pressed_by(span(text, tokens));
         Self {
             text: span(text, tokens).to_owned(),
             verb,
@@ -136,7 +137,9 @@ impl Clause {
                 .iter()
                 .find(|(word, _)| opening.contains(word))
                 .map_or(Operation::Click, |(_, gesture)| *gesture),
-            command: command_of(&plain(span(text, tokens))),
+            command: command_of(&plain(span(text, tokens)))
+                .or(key.as_ref().map(|_| Operation::PressKey)),
+            key,
             object: words_of(object),
             pointing,
             typing: if matches!(verb, Verb::Click | Verb::Check | Verb::Uncheck)
@@ -147,6 +150,19 @@ impl Clause {
                 assignments(text, object, verb)
             },
         }
+    }
+}
+
+/// The X of "rename it to X" or "call it X".
+fn new_name<'a, 'b>(tokens: &'a [Token<'b>]) -> Option<&'a [Token<'b>]> {
+    match tokens {
+        [verb, it, to, name @ ..] if verb.word == "rename" && to.word == "to" => {
+            is_one_of(&it.word, "it this").then_some(name)
+        }
+        [verb, it, name @ ..] if is_one_of(&verb.word, "call name") && it.word == "it" => {
+            Some(name).filter(|name| !name.is_empty())
+        }
+        _ => None,
     }
 }
 
@@ -362,8 +378,11 @@ fn assignments(text: &str, tokens: &[Token], verb: Verb) -> Vec<Reading> {
         }
         // "Type DELETE to confirm" gives its purpose, not its value.
         let is_a_purpose = verb == Verb::Type && token.word == "to";
+        // The "is" of "my dog is called Rex" is only half of the joint.
+        let is_half = token.word == "is" && is_one_of(&after[0].word, "called named");
         if at > 0
             && !is_a_purpose
+            && !is_half
             && is_one_of(&token.word, "with to is as = typing entering be for")
         {
             add(after, before, if is_one_of(&token.word, "as for") { -0.5 } else { 0.2 });

@@ -21,11 +21,12 @@ pub(super) struct Plan {
     confidence: f64,
     /// Likeliest first. The first is the target, if the operation has one.
     ranked: Vec<Ranked>,
+    key: Option<String>,
 }
 
 impl Plan {
     pub fn untargeted(operation: Operation) -> Self {
-        Self { operation, confidence: 1.0, ranked: Vec::new() }
+        Self { operation, confidence: 1.0, ranked: Vec::new(), key: None }
     }
 
     pub fn at_most(self, confidence: f64) -> Self {
@@ -52,6 +53,7 @@ impl Plan {
                 .iter()
                 .rev()
                 .map(|each| (label_of(each, name), each.probability))
+                .chain(self.key.clone().map(|key| (key, 1.0)))
                 .collect();
             answers.extend(
                 weighed(question, |label| shares.get(label).copied().unwrap_or_default())
@@ -61,7 +63,7 @@ impl Plan {
         // A disabled element, or one that was skipped for want of a value, is not on offer.
         let on_offer = |name: &str| {
             answers.get(name).and_then(|answer| answer.choice.clone())
-                == self.ranked.first().map(|best| label_of(best, name))
+                == self.ranked.first().map(|best| label_of(best, name)).or(self.key.clone())
         };
         let offered = questions
             .get(OPERATION)
@@ -107,6 +109,10 @@ pub(super) fn plan_clause(
 ) -> Result<Plan> {
     let Situation { page, variables, .. } = situation;
     let is_a_name = page.elements.iter().any(|element| plain(&element.name) == plain(&clause.text));
+    let closes_a_dialog = clause.command == Some(Operation::CloseDialog) && page.has_dialog();
+    if clause.key.is_some() && !closes_a_dialog {
+        return Ok(Plan { key: clause.key.clone(), ..Plan::untargeted(Operation::PressKey) });
+    }
     if let Some(command) = clause.command.filter(|_| !is_a_name) {
         let at_end = (command == Operation::ScrollDown && !page.more_below)
             || (command == Operation::ScrollUp && !page.more_above);
@@ -125,7 +131,12 @@ pub(super) fn plan_clause(
         .sum::<f64>()
         .min(1.0);
     if confidence < MIN_CONFIDENCE {
-        return Ok(Plan { operation: Operation::Blocked, confidence: 1.0 - confidence, ranked });
+        return Ok(Plan {
+            operation: Operation::Blocked,
+            confidence: 1.0 - confidence,
+            ranked,
+            key: None,
+        });
     }
     let value =
         best.reading.value.as_ref().map(|value| substitute(value, |name| variables.get(name)));
@@ -151,7 +162,7 @@ pub(super) fn plan_clause(
         let action = keeping(element, best.reading.value.as_deref());
         situation.notes.lock().held.push((element.clone(), action));
     }
-    Ok(Plan { operation, confidence, ranked })
+    Ok(Plan { operation, confidence, ranked, key: None })
 }
 
 /// The action that would bring the element to its present state. A click has no such sense.

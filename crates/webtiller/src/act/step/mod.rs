@@ -124,6 +124,7 @@ impl<'a> Stepper<'a> {
                         text => text,
                     }
                 }
+                (Operation::PressKey, _, key) => key.clone(),
                 _ => None,
             };
             let action = offer::action_for(
