@@ -69,6 +69,11 @@ impl Tabs {
         let acted_on = tab.id == *current || activity.opened_tabs.contains(&tab.id);
         let activity = if acted_on { activity } else { &mut unrelated };
         match event.method.as_str() {
+            "Target.attachedToTarget" if params["targetInfo"]["type"] != "iframe" => {
+                let worker = params.text("sessionId");
+                self.root.to(worker).tell("Runtime.runIfWaitingForDebugger", json!({}));
+                channel.tell("Target.detachFromTarget", json!({"sessionId": worker}));
+            }
             "Target.attachedToTarget" => {
                 let (id, remote) =
                     (params["targetInfo"].text("targetId"), self.root.to(params.text("sessionId")));

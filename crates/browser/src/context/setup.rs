@@ -35,7 +35,9 @@ pub(super) fn prepare(channel: &Channel, options: &Options, is_tab: bool) {
         channel.tell("Network.setExtraHTTPHeaders", json!({"headers": options.headers}));
     }
     intercept(channel, options);
-    channel.tell("Target.setAutoAttach", auto_attach(json!([{"type": "iframe"}])));
+    // Chromium holds a new worker or worklet for the debugger even if the filter leaves it out.
+    let held = ["iframe", "worker", "worklet"].map(|kind| json!({"type": kind}));
+    channel.tell("Target.setAutoAttach", auto_attach(json!(held)));
     channel.tell("Runtime.runIfWaitingForDebugger", json!({}));
 }
 
