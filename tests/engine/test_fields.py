@@ -509,3 +509,26 @@ def test_a_number_that_is_respelled_or_changed_later_holds_nothing_back(page, sc
     page.do("click", "More")
     page.do("click", "Order")
     assert page.heard == [sent, "4"]
+
+
+def test_typing_follows_the_focus_into_an_overlay_that_was_hidden(page):
+    overlay = "<div hidden style='position: fixed; inset: 0'><input id=real></div>"
+    page.open(
+        field("on(field, 'focus', () => { $('div').hidden = false; real.focus() })") + overlay
+    )
+    page.do("fill", "Field", value="tides")
+    assert page.js("real.value") == "tides"
+
+
+def test_a_custom_element_declares_itself_through_its_internals(page):
+    page.open("""<label for=lock>Lock</label> <x-switch id=lock>◐</x-switch><script>
+      customElements.define('x-switch', class extends HTMLElement {
+        static formAssociated = true;
+        connectedCallback() {
+          const own = Object.assign(this.attachInternals(), {role: 'switch', ariaChecked: 'true'});
+          on(this, 'click', () => hear(own.ariaChecked = `${own.ariaChecked !== 'true'}`));
+        }
+      })</script>""")
+    for value in [True, False]:
+        page.do("check", "Lock", value=value)
+    assert (page.find("Lock").role, page.heard) == ("switch", ["false"])

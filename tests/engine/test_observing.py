@@ -199,7 +199,7 @@ HOSTILE = {
       Object.prototype.extend = () => {}; Function.prototype.apply = Function.prototype.call = null;
       Element.prototype.getBoundingClientRect = document.querySelectorAll = null;
       window.queueMicrotask = performance.now = null</script>""",
-    "clobbering": "<form><input type=hidden name=children><input type=hidden name=id><input type=hidden name=title><input type=hidden name=dataset><input type=hidden name=matches><button type=button>In</button></form><img name=title>",
+    "clobbering": "<form><input type=hidden name=children><input type=hidden name=id><input type=hidden name=title><input type=hidden name=dataset><input type=hidden name=matches><input type=hidden name=parentNode><input type=hidden name=parentElement><button type=button>In</button></form><img name=title>",
     "broken-unicode": r"<p id=p></p><script>p.textContent = document.title = 'a\ud83d'</script>",
     "deep-nesting": "<script>let at = document.documentElement; for (let i = 0; i < 900; i++) at = at.appendChild(document.createElement('div'))</script>",
 }

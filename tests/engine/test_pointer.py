@@ -238,9 +238,11 @@ def test_a_card_is_clicked_beside_whatever_has_a_job_of_its_own(page, inner):
     [
         "<a href=# style='display: contents' onclick='hear(3)'>3</a>",
         "<img usemap=#m width=99 height=99 src='data:image/svg+xml,<svg xmlns=\"http://www.w3.org/2000/svg\"/>'><map name=m><area href=# alt=3 coords=50,50,90,90 onclick='hear(3)'></map>",
+        "<img usemap=#m width=99 height=99 src='data:image/svg+xml,<svg xmlns=\"http://www.w3.org/2000/svg\"/>'><map name=m><area href=# alt=4 coords=9,0,99,90><area href=# alt=3 shape=poly coords=0,0,9,0,9,90,99,90,99,99,0,99 onclick='hear(3)'></map>",
+        "<svg viewBox='0 0 20 20' width=400><path role=button fill=none stroke=red stroke-width=.1 d='M1 9 A8 8 0 0 1 19 4' onclick='hear(3)'><title>3</title></path></svg>",
         "<table style='cursor: pointer' onclick='hear(+event.target.innerText)'><tr><td>1<td>2<td>3<td>4<td>5</table>",
     ],
-    ids=["no-box", "image-map", "calendar"],
+    ids=["no-box", "image-map", "bent-region", "arc", "calendar"],
 )
 def test_a_control_without_a_box_or_listener_of_its_own_is_clicked(page, html):
     page.open(html)
@@ -270,3 +272,26 @@ def test_other_kinds_of_area_scroll(page, session, html):
     assert page.text.endswith("(more below)")
     session.execute(type="scroll_down")
     assert page.names == ["Far"]
+
+
+def test_a_page_that_moves_its_content_by_script_gets_the_wheel(page, session):
+    page.open("""<div style="position: fixed; inset: 0; overflow: clip"><main>First<p style="margin-top: 900px">Last</main></div>
+      <script>on(window, 'wheel', event => $('main').style.translate = event.deltaY > 0 ? '0 -600px' : '0 0')</script>""")
+    session.execute(type="scroll_down")
+    assert page.text == "Last"
+    with pytest.raises(ScrollActionFailedError, match="at its bottom"):
+        session.execute(type="scroll_down")
+
+
+@pytest.mark.parametrize("direction", ["ltr", "rtl"])
+def test_a_wide_area_is_scrolled_onwards_to_its_end(page, session, direction):
+    html = f"""<div dir={direction} style="width: 600px; overflow: auto; white-space: nowrap">
+      <button style="margin-inline-start: 800px" onclick="hear('go')">Go</button></div>"""
+    page.open(html)
+    session.execute(type="scroll_down")
+    assert page.names == ["Go"]
+    with pytest.raises(ScrollActionFailedError):
+        session.execute(type="scroll_down")
+    page.open(html)
+    session.act_until_done("click Go")
+    assert page.heard == ["go"]

@@ -17,12 +17,29 @@ SHOW = "const show = () => $('p').textContent = 'Ready';"
         "let left = 15; const id = setInterval(() => left-- || (clearInterval(id), show()), 13)",
         "$('p').animate({opacity: 0}, 400).onfinish = show",
         "import('/slow.js').then(show)",
+        "const worker = new Worker(URL.createObjectURL(new Blob([`onmessage = () => setTimeout(() => postMessage(1), 400)`]))); worker.onmessage = show; worker.postMessage(1)",
+        "fetch('/words').then(async reply => { const reader = reply.body.getReader(); while (!(await reader.read()).done); show() })",
+        "const source = new EventSource('/words'); source.onmessage = event => event.data === 'end' && (source.close(), show())",
     ],
-    ids=["timer", "fetches", "debounce", "xhr", "frames", "interval", "animation", "import"],
+    ids=[
+        "timer",
+        "fetches",
+        "debounce",
+        "xhr",
+        "frames",
+        "interval",
+        "animation",
+        "import",
+        "worker",
+        "reader",
+        "events",
+    ],
 )
 def test_an_action_waits_for_what_it_started(page, site, work):
     script = Reply("", headers={"Content-Type": "text/javascript"})
     site.route("/slow.js", lambda _: site.pause(400) or script)
+    words = ("data: one\n\n", "data: two\n\n", "data: end\n\n")
+    site.route("/words", Reply(headers={"Content-Type": "text/event-stream"}, pieces=words))
     page.open(
         f"<button>Go</button><p></p><script>{SHOW} on('button', 'click', () => {{ {work} }})</script>"
     )
@@ -57,8 +74,9 @@ def test_an_action_waits_for_a_smooth_scroll(page, control):
         "(function tick() { $('p').title = Math.random(); requestAnimationFrame(tick) })()",
         "(function tick() { setTimeout(tick, 50) })()",
         "$('p').animate({rotate: '1turn'}, {duration: 500, iterations: Infinity})",
+        "(worker => (worker.onmessage = () => worker.postMessage(1))())(new Worker(URL.createObjectURL(new Blob([`onmessage = () => setTimeout(() => postMessage(1), 50)`]))))",
     ],
-    ids=["request", "stream", "interval", "long-poll", "frames", "timer", "spinner"],
+    ids=["request", "stream", "interval", "long-poll", "frames", "timer", "spinner", "worker"],
 )
 def test_an_action_does_not_wait_for_what_ran_before(page, noise):
     # The timer is too long to be waited for, and too short to outlast the limit on settling.
@@ -87,6 +105,21 @@ def test_a_click_waits_for_the_next_page_and_its_data(page, site, opener):
     next_page = Reply(f"{HEAD}<p></p><script>{SHOW} later(200).then(show)</script>")
     site.route("/next", lambda _: site.pause(200) or next_page)
     page.open(opener)
+    page.do("click", "Go")
+    assert page.text == "Ready"
+
+
+@pytest.mark.parametrize(
+    "moves_on",
+    [
+        "<meta http-equiv=Refresh content='1; url=/next'>",
+        "<script>setTimeout(() => location = '/next', 800)</script>",
+    ],
+    ids=["refresh", "timer"],
+)
+def test_a_click_waits_out_a_holding_page(page, site, moves_on):
+    site.page("Ready", "/next")
+    page.open(f"<a href='{site.page(moves_on + 'One moment')}'>Go</a>")
     page.do("click", "Go")
     assert page.text == "Ready"
 

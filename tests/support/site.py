@@ -37,6 +37,8 @@ class Reply:
     headers: dict = field(default_factory=dict)
     unfinished: bool = False
     """Sends the body, then holds the connection open until the server stops."""
+    pieces: tuple = ()
+    """Follow the body, each after 200 ms."""
 
 
 class Server(ThreadingHTTPServer):
@@ -119,12 +121,15 @@ class Site:
             def send(self, reply):
                 body = reply.body if isinstance(reply.body, bytes) else reply.body.encode()
                 self.send_response(reply.status)
-                length = {} if reply.unfinished else {"Content-Length": len(body)}
+                length = {} if reply.unfinished or reply.pieces else {"Content-Length": len(body)}
                 defaults = {"Content-Type": "text/html; charset=utf-8", **length}
                 for name, value in (defaults | reply.headers).items():
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(body)
+                for piece in reply.pieces:
+                    site.pause(200)
+                    self.wfile.write(piece.encode())
                 if reply.unfinished:
                     site._stopped.wait()
 

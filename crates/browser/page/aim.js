@@ -10,6 +10,7 @@ import {
   frameMatrix,
   intersection,
   isSameBox,
+  pointsOfShape,
   viewportBox,
 } from "./geometry.js";
 import { elementOf, hasStayedPut, nodeOf } from "./identity.js";
@@ -117,7 +118,7 @@ export async function aim(key, { attempt, press, scroll }) {
       if (accepts(hit) && !hitsInnerControl(hit, control)) return spot;
       if (accepts(hit)) second ??= spot;
     }
-    return second;
+    return second ?? pointsOfShape(surface).find((spot) => accepts(elementAt(spot)));
   };
   let point = scroll ? undefined : open();
   if (!point) bringIntoView(surface, attempt);

@@ -1,7 +1,16 @@
 // What lies over a control.
 
 import { knownRoots } from "./changes.js";
-import { askPage, encloses, isShown, lineage, matches, nearest, parentOf } from "./dom.js";
+import {
+  askPage,
+  encloses,
+  isShown,
+  lineage,
+  matches,
+  nearest,
+  parentOf,
+  unshadowed,
+} from "./dom.js";
 import { areaOf, elementAt, intersection, pointIn, viewportBox } from "./geometry.js";
 import { nameOf } from "./names.js";
 import { isDialog, labelsOf, roleOf } from "./roles.js";
@@ -116,8 +125,9 @@ export function openDialog(layers) {
   );
   const declared = nearest(top, isDialog);
   // An application's shell also spans the view, but then nothing else is drawn beside it.
+  const holder = veil && parentOf(veil);
   const overPage =
-    veil && [...(parentOf(veil)?.children ?? [])].some((each) => each !== veil && isShown(each));
+    holder && [...unshadowed(holder, "children")].some((each) => each !== veil && isShown(each));
   const panel = overPage
     ? nearest(top, (each) => getComputedStyle(each).position === "fixed")
     : null;

@@ -17,9 +17,15 @@ export const attribute = (element, name) => element.getAttribute(name) ?? "";
 /** @type {(node: Node) => Document | ShadowRoot} */
 export const rootOf = (node) => /** @type {Document | ShadowRoot} */ (node.getRootNode());
 
+/** @type {<K extends keyof Element>(element: Element, name: K) => Element[K]} */
+export const unshadowed = (element, name) =>
+  element instanceof HTMLFormElement
+    ? Reflect.get(Element.prototype, name, element)
+    : element[name];
+
 /** @param {Element} element @returns {Element | null} */
 export function parentOf(element) {
-  const parent = element.parentNode;
+  const parent = unshadowed(element, "parentNode");
   if (parent instanceof ShadowRoot) return parent.host;
   if (!(parent instanceof Element)) return null;
   const slots = closedRoots.get(parent)?.querySelectorAll("slot");
@@ -90,6 +96,24 @@ export function isShown(element) {
 export function askPage(question, subject) {
   const options = { relatedTarget: subject, cancelable: true };
   return !performance.dispatchEvent(new FocusEvent(`webtiller:${question}`, options));
+}
+
+let told = "";
+performance.addEventListener(
+  "webtiller:told",
+  (event) => (told = `${/** @type {CustomEvent} */ (event).detail}`),
+);
+
+/**
+ * What a custom element declares through `ElementInternals`. Of one in a shadow root, the hook would
+ * be shown only the host.
+ * @type {(element: Element) => {role: string, checked: string} | undefined}
+ */
+export function internalsOf(element) {
+  const mayHave = element.localName.includes?.("-") && rootOf(element) === document;
+  if (!mayHave || !askPage("internals", element)) return undefined;
+  const [role, checked] = told.split(" ");
+  return { role, checked };
 }
 
 /** Why a call cannot do its job. `kind` is one of the engine's error kinds. */

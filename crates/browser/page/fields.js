@@ -198,8 +198,11 @@ function focusField(field) {
   if (field instanceof HTMLElement) field.focus({ preventScroll: true });
   const focused = focusedElement();
   if (focused === field) return field;
-  // Some search boxes hand the focus to a new field in an overlay.
-  if (focused && takesText(focused) && attachedSince(focused, time)) return focused;
+  // Some search boxes hand the focus to a field in an overlay, which they make or uncover.
+  const hasGivenWay = () =>
+    !isShown(field) || veilOver(field, pointIn(field.getBoundingClientRect()));
+  if (focused && takesText(focused) && (attachedSince(focused, time) || hasGivenWay()))
+    return focused;
   throw new NotYet(
     "action_failed",
     `the page keeps the focus on ${focused ? sketch(focused) : "nothing"}`,

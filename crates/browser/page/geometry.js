@@ -5,6 +5,8 @@ import { lineage, rootOf, shadowOf } from "./dom.js";
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Box */
 /** @typedef {{x: number, y: number}} Point */
 
+const SHAPE_SAMPLES = 16;
+
 /** @type {() => Box} */
 export const viewportBox = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
 
@@ -91,28 +93,56 @@ export function transformed(box, matrix) {
   const corners = [0, 1].flatMap((across) =>
     [0, 1].map((down) => matrix.transformPoint(pointIn(box, across, down))),
   );
-  const xs = corners.map(({ x }) => x || 0);
-  const ys = corners.map(({ y }) => y || 0);
-  return {
-    left: Math.min(...xs),
-    top: Math.min(...ys),
-    right: Math.max(...xs),
-    bottom: Math.max(...ys),
-  };
+  return boundsOf(
+    corners.map(({ x }) => x || 0),
+    corners.map(({ y }) => y || 0),
+  );
 }
 
-/** @param {HTMLAreaElement} area The middle of a region of an image map. @returns {Box[]} */
+/** @type {(xs: number[], ys: number[]) => Box} */
+const boundsOf = (xs, ys) => ({
+  left: Math.min(...xs),
+  top: Math.min(...ys),
+  right: Math.max(...xs),
+  bottom: Math.max(...ys),
+});
+
+/** @param {HTMLAreaElement} area The bounds of a region of an image map. @returns {Box[]} */
 function regionOf(area) {
   const map = CSS.escape(area.closest("map")?.name ?? "");
   const image = rootOf(area).querySelector(`img[usemap="#${map}"]`)?.getBoundingClientRect();
+  if (!image?.width) return [];
+  if (area.shape === "default") return [image];
   const numbers = area.coords
-    .split(",")
-    .map(Number)
-    .slice(0, area.shape.startsWith("circ") ? 2 : undefined);
-  const mean = (/** @type {number} */ axis) =>
-    numbers.filter((_, at) => at % 2 === axis).reduce((sum, each) => sum + each, 0) /
-    (numbers.length / 2);
-  return image?.width ? [around({ x: image.left + mean(0), y: image.top + mean(1) })] : [];
+    .trim()
+    .split(/[\s,]+/)
+    .map(Number);
+  const [x, y, radius] = numbers;
+  const corners = area.shape.startsWith("circ")
+    ? [x - radius, y - radius, x + radius, y + radius]
+    : numbers;
+  const [xs, ys] = [image.left, image.top].map((start, axis) =>
+    corners.filter((_, at) => at % 2 === axis).map((each) => start + each),
+  );
+  return [intersection(boundsOf(xs, ys), image)];
+}
+
+/** Points at which a shape may be drawn, though it leaves most of its box empty. @param {Element} shape @returns {Point[]} */
+export function pointsOfShape(shape) {
+  if (!(shape instanceof SVGElement || shape instanceof HTMLAreaElement)) return [];
+  const shares = Array.from({ length: SHAPE_SAMPLES }, (_, at) => (at + 0.5) / SHAPE_SAMPLES);
+  const grid = drawnBoxes(shape).flatMap((box) =>
+    shares.flatMap((across) => shares.map((down) => pointIn(box, across, down))),
+  );
+  if (!(shape instanceof SVGGeometryElement) || !shape.getTotalLength()) return grid;
+  const [length, toScreen] = [shape.getTotalLength(), shape.getScreenCTM() ?? undefined];
+  const outline = shares.map((share) =>
+    DOMPoint.fromPoint(shape.getPointAtLength(share * length)).matrixTransform(toScreen),
+  );
+  // A filled shape is safer to hit inside, and one that is only stroked, on its line.
+  const points =
+    getComputedStyle(shape).fill === "none" ? [...outline, ...grid] : [...grid, ...outline];
+  return points.map(({ x, y }) => ({ x, y }));
 }
 
 /** @type {(point: Point) => Box} */

@@ -1,10 +1,10 @@
 // The only script that runs in the page's own world, before the page's first.
 //
 // It answers what an isolated world cannot see: whether timers and requests that an action caused
-// are still pending, whether it made a script scroll, and which events an element listens for.
-// Questions arrive as cancelable events on `performance`, which both worlds share, and
-// `preventDefault` means yes. It defines no global, and holds on to each built-in that it needs,
-// because pages replace them.
+// are still pending, whether it made a script scroll, which events an element listens for, and
+// what a custom element keeps in its internals. Questions arrive as cancelable events on
+// `performance`, which both worlds share, and `preventDefault` means yes. It defines no global, and
+// holds on to each built-in that it needs, because pages replace them.
 (() => {
   const ACTION_TIMER_MS = 1000;
   const LOAD_TIMER_MS = 500;
@@ -13,11 +13,15 @@
   // A short interval is often an animation that will clear itself.
   const ANIMATION_INTERVAL_MS = 50;
   const SOCKET_REPLY_MS = 500;
+  const WORKER_REPLY_MS = 2500;
+  // A stream that is silent for this long is waiting for news, and not answering the action.
+  const STREAM_PAUSE_MS = 1000;
   // Promise chains cannot be followed, so a task's cause lasts for this many microtasks.
   const CAUSE_HOPS = 32;
 
-  const { apply, ownKeys, getOwnPropertyDescriptor } = Reflect;
-  const { Proxy, EventSource, WebSocket, performance, setTimeout, queueMicrotask } = window;
+  const { apply, construct, ownKeys, getOwnPropertyDescriptor } = Reflect;
+  const { Proxy, CustomEvent, EventSource, WebSocket, Worker, performance } = window;
+  const { setTimeout, queueMicrotask } = window;
   const listenersOf = typeof getEventListeners === "function" ? getEventListeners : null;
   /** @type {(method: any) => (self: any, ...args: any[]) => any} */
   const detach =
@@ -29,6 +33,8 @@
   const now = performance.now.bind(performance);
   const then = detach(Promise.prototype.then);
   const listen = detach(EventTarget.prototype.addEventListener);
+  const dispatch = detach(EventTarget.prototype.dispatchEvent);
+  const [recall, remember] = [detach(WeakMap.prototype.get), detach(WeakMap.prototype.set)];
   const sayYes = detach(Event.prototype.preventDefault);
   const startsWith = detach(String.prototype.startsWith);
   const subjectOf = getter(FocusEvent.prototype, "relatedTarget");
@@ -41,6 +47,8 @@
   let action = 0;
   let pending = 0;
   let hopsLeft = 0;
+  // When the last of the timers is due that the load set and that are too long to be counted.
+  let loadTimersDue = 0;
   /** @type {Cause | null} */
   let running = null;
 
@@ -48,7 +56,8 @@
   function causeNow() {
     if (running) return running;
     const source = currentEvent(window)?.target;
-    const streamed = source instanceof EventSource || source instanceof WebSocket;
+    const streamed =
+      source instanceof EventSource || source instanceof WebSocket || source instanceof Worker;
     return streamed ? BACKGROUND : { action, since: now() };
   }
 
@@ -90,6 +99,8 @@
       const delay = +args[1] || 0;
       const parent = causeNow();
       const cause = counts(delay) && now() + delay - parent.since <= CHAIN_MS ? parent : BACKGROUND;
+      const isOfLoad = parent.action === 0 && !repeats && now() + delay - parent.since <= CHAIN_MS;
+      if (isOfLoad && now() + delay > loadTimersDue) loadTimersDue = now() + delay;
       const end = begin(cause);
       /** @this {unknown} @param {unknown[]} values */
       args[0] = function (...values) {
@@ -128,19 +139,20 @@
   wrapCanceller("cancelAnimationFrame", frames);
 
   /** Counts a request, and returns what hands its cause on to the code that it wakes. */
-  function beginRequest() {
+  function beginRequest(longestMs = Infinity) {
     const cause = causeNow();
     const end = begin(cause);
+    if (longestMs < Infinity && cause.action === action) setTimeout(end, longestMs);
     return () => {
       end();
       resume({ action: cause.action, since: now() });
     };
   }
 
-  /** @type {(native: any, self: any, args: any[]) => any} */
-  function trackPromise(native, self, args) {
+  /** @type {(native: any, self: any, args: any[], longestMs?: number) => any} */
+  function trackPromise(native, self, args, longestMs) {
     const promise = apply(native, self, args);
-    const finish = beginRequest();
+    const finish = beginRequest(longestMs);
     // The page gets the derived promise, so that a rejection it ignores is still reported.
     return then(
       promise,
@@ -156,6 +168,9 @@
   for (const read of ["json", "text", "blob", "arrayBuffer", "formData"]) {
     wrap(Response.prototype, read, trackPromise);
   }
+  wrap(ReadableStreamDefaultReader.prototype, "read", (native, reader, args) =>
+    trackPromise(native, reader, args, action ? STREAM_PAUSE_MS : 0),
+  );
   // A page often reads a file that it is given before it sends it.
   for (const read of ["text", "arrayBuffer"]) wrap(Blob.prototype, read, trackPromise);
   for (const read of ["readAsText", "readAsDataURL", "readAsArrayBuffer"]) {
@@ -174,14 +189,43 @@
     listen(request, "loadend", finish, { once: true });
     return result;
   });
+
+  /** Counts the wait for a message. @type {(from: EventTarget, cause: Cause, longestMs: number, afterwards?: (hasCome: boolean) => void) => void} */
+  function expectMessage(from, cause, longestMs, afterwards) {
+    if (cause.action !== action) return;
+    const end = begin(cause);
+    let open = true;
+    const finish = (/** @type {unknown} */ message) => {
+      if (open) afterwards?.(!!message);
+      open = false;
+      end();
+    };
+    listen(from, "message", finish, { once: true });
+    setTimeout(finish, longestMs);
+  }
+
   wrap(WebSocket.prototype, "send", (native, socket, args) => {
-    const cause = causeNow();
-    if (cause.action === action) {
-      const end = begin(cause);
-      listen(socket, "message", end, { once: true });
-      setTimeout(end, SOCKET_REPLY_MS);
-    }
+    expectMessage(socket, causeNow(), SOCKET_REPLY_MS);
     return apply(native, socket, args);
+  });
+  // A worker that once gave no reply is not waited for again.
+  const silentWorkers = new WeakMap();
+  wrap(Worker.prototype, "postMessage", (native, worker, args) => {
+    const result = apply(native, worker, args);
+    if (!action || recall(silentWorkers, worker)) return result;
+    expectMessage(worker, causeNow(), WORKER_REPLY_MS, (hasCome) =>
+      remember(silentWorkers, worker, !hasCome),
+    );
+    return result;
+  });
+  window.EventSource = new Proxy(EventSource, {
+    construct(native, args, subclass) {
+      const [source, cause] = [construct(native, args, subclass), causeNow()];
+      const follow = (goesOn = true) =>
+        goesOn && expectMessage(source, cause, STREAM_PAUSE_MS, follow);
+      if (action) follow();
+      return source;
+    },
   });
   // Frameworks schedule their rendering through message channels.
   wrap(MessagePort.prototype, "postMessage", (native, port, args) => {
@@ -206,6 +250,14 @@
     wrap(accessors, "set", noteScroll);
     Reflect.defineProperty(Element.prototype, name, accessors);
   }
+
+  // A custom element may declare its role and state where no attribute shows them.
+  const internals = new WeakMap();
+  wrap(HTMLElement.prototype, "attachInternals", (native, element, args) => {
+    const attached = apply(native, element, args);
+    remember(internals, element, attached);
+    return attached;
+  });
 
   /** @type {(element: any, types: string[], reactProps: string[]) => boolean} */
   function listensFor(element, types, reactProps) {
@@ -255,6 +307,12 @@
   answer("wheel", (element) => listensFor(element, ["wheel", "mousewheel"], ["onWheel"]));
   answer("load", (element) => listensFor(element, ["load"], []));
   answer("busy", () => pending > 0);
+  answer("due", () => now() < loadTimersDue + 20);
+  answer("internals", (element) => {
+    const own = recall(internals, element);
+    const detail = own?.role && `${own.role} ${own.ariaChecked ?? own.ariaPressed ?? ""}`;
+    return !!detail && dispatch(performance, new CustomEvent("webtiller:told", { detail }));
+  });
   answer("scrolled", () => scrollingAction === action);
   answer("begin", () => {
     action++;

@@ -1,5 +1,6 @@
 // Shows elements by their HTML, for models that need more than their names.
 
+import { unshadowed } from "./dom.js";
 import { elementOf, nodeOf } from "./identity.js";
 import { escaped } from "./scrape.js";
 import { matchesOf } from "./selectors.js";
@@ -64,12 +65,17 @@ export function tableRows(selector) {
 /** A selector for `querySelector`, within the element's own document or shadow root. @param {number} key */
 export function selectorFor(key) {
   const steps = [];
-  for (let each = /** @type {Element | null} */ (elementOf(key)); each; each = each.parentElement) {
+  for (
+    let each = /** @type {Element | null} */ (elementOf(key));
+    each;
+    each = unshadowed(each, "parentElement")
+  ) {
     const root = /** @type {ParentNode} */ (each.getRootNode());
     const byId = `#${CSS.escape(each.getAttribute("id") ?? "")}`;
     if (byId.length > 1 && root.querySelectorAll(byId).length === 1)
       return [byId, ...steps].join(" > ");
-    const place = [...(each.parentNode?.children ?? [])].indexOf(each) + 1;
+    let place = 1;
+    for (let at = each.previousElementSibling; at; at = at.previousElementSibling) place++;
     steps.unshift(`${CSS.escape(each.localName)}:nth-child(${place})`);
   }
   return steps.join(" > ");

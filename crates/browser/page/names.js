@@ -180,6 +180,7 @@ export function nameOf(element, role) {
     (isEditor(element) ? replacedFieldName(element, "textarea, input[type=hidden]", 10) : "") ||
     hostName(element) ||
     attribute(element, "title") ||
+    (element instanceof SVGElement && element.querySelector(":scope > title")?.textContent) ||
     labelsOf(element)[0]?.title ||
     placeholderOf(element) ||
     (isOneOfLists(element) ? promptOf(element) : "") ||

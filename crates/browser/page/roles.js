@@ -1,7 +1,7 @@
 // Which elements are controls, and of what kind.
 
 import { knownRoots } from "./changes.js";
-import { askPage, attribute, isShown, matches, nearest } from "./dom.js";
+import { askPage, attribute, internalsOf, isShown, matches, nearest, rootOf } from "./dom.js";
 
 const WIDGET_ROLES = new Set([
   "button",
@@ -54,7 +54,8 @@ export const takesText = (element) => isTextField(element) || isEditor(element);
 
 /** The role of a control that declares itself as one, else "". @param {Element} element */
 export function roleOf(element) {
-  const declared = attribute(element, "role").trim().split(" ")[0];
+  const declared =
+    attribute(element, "role").trim().split(" ")[0] || (internalsOf(element)?.role ?? "");
   if (WIDGET_ROLES.has(declared)) return declared;
   if (element instanceof HTMLInputElement) return INPUT_ROLES[element.type] ?? "textbox";
   if (element instanceof HTMLSelectElement) {
@@ -80,9 +81,13 @@ export function checkedState(element) {
   if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) {
     return element.checked;
   }
-  const state = attribute(element, "aria-checked") || attribute(element, "aria-pressed");
+  const own = internalsOf(element);
+  const state =
+    attribute(element, "aria-checked") || attribute(element, "aria-pressed") || own?.checked;
   if (state) return state === "true";
-  return /checkbox|radio|switch/.test(attribute(element, "role")) ? false : undefined;
+  return /checkbox|radio|switch/.test(attribute(element, "role") || (own?.role ?? ""))
+    ? false
+    : undefined;
 }
 
 /** A box that stands for others, of which only some are checked. @param {Element} element */
@@ -91,11 +96,21 @@ export const isMixed = (element) =>
     ? element.type === "checkbox" && element.indeterminate
     : attribute(element, "aria-checked") === "mixed";
 
-/** @type {(element: Element) => HTMLLabelElement[]} */
-export const labelsOf = (element) =>
-  "labels" in element && element.labels instanceof NodeList
-    ? [...element.labels].filter((label) => label instanceof HTMLLabelElement)
-    : [];
+/** @param {Element} element @returns {HTMLLabelElement[]} */
+export function labelsOf(element) {
+  if ("labels" in element && element.labels instanceof NodeList)
+    return [...element.labels].filter((label) => label instanceof HTMLLabelElement);
+  // A custom element of a form has labels, and no list of them.
+  if (!element.localName.includes?.("-")) return [];
+  const id = CSS.escape(attribute(element, "id"));
+  const near = [
+    element.closest("label"),
+    ...(id ? rootOf(element).querySelectorAll(`label[for="${id}"]`) : []),
+  ];
+  return [...new Set(near)]
+    .filter((label) => label instanceof HTMLLabelElement)
+    .filter((label) => label.control === element);
+}
 
 /** A restyled checkbox, radio or file input is worked through its label. @param {Element} control */
 export function labelStandsIn(control) {

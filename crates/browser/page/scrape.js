@@ -1,6 +1,6 @@
 // Writes what is drawn as plain HTML, for conversion to Markdown.
 
-import { attribute, childrenOf, matches, Refusal, UNDRAWN } from "./dom.js";
+import { attribute, childrenOf, matches, Refusal, UNDRAWN, unshadowed } from "./dom.js";
 import { keyFor } from "./identity.js";
 import { matchesOf } from "./selectors.js";
 
@@ -86,7 +86,7 @@ export function scrape({
   const chosen = new Set(tops);
   for (const top of tops) {
     let outer = top.parentElement;
-    while (outer && !chosen.has(outer)) outer = outer.parentElement;
+    while (outer && !chosen.has(outer)) outer = unshadowed(outer, "parentElement");
     if (outer) continue;
     html += "<div>";
     write(top, 0, 0);

@@ -20,7 +20,9 @@ function canScrollSideways(element, direction) {
     !/auto|scroll/.test(getComputedStyle(element).overflowX)
   )
     return false;
-  return direction > 0 ? element.scrollLeft < range - 1 : element.scrollLeft >= 1;
+  // From right to left, it counts downwards from zero.
+  const position = Math.abs(element.scrollLeft);
+  return direction > 0 ? position < range - 1 : position >= 1;
 }
 
 /** @type {(element: Element | null, direction: number) => boolean} */
@@ -109,8 +111,9 @@ export async function scrollArea(key, direction, amount) {
   const before = area.scrollTop + area.scrollLeft;
   const sideways = area.scrollHeight - area.clientHeight < 1 && key !== null;
   const size = sideways ? area.clientWidth : Math.min(area.clientHeight, innerHeight);
+  const onwards = sideways && getComputedStyle(area).direction === "rtl" ? -direction : direction;
   area.scrollBy({
-    [sideways ? "left" : "top"]: direction * (amount ?? size * PAGE_SHARE),
+    [sideways ? "left" : "top"]: onwards * (amount ?? size * PAGE_SHARE),
     behavior: "instant",
   });
   const moved = Math.abs(area.scrollTop + area.scrollLeft - before);
@@ -118,6 +121,15 @@ export async function scrollArea(key, direction, amount) {
   await nextFrame();
   await nextFrame();
   return Math.round(moved);
+}
+
+/** Where to turn the wheel, and how far, if the page moves its content by script. */
+export function wheelSpot() {
+  const point = pointIn(viewportBox());
+  const listens = [window, document, ...lineage(elementAt(point))].some((each) =>
+    askPage("wheel", each),
+  );
+  return listens ? [point, Math.round(innerHeight * PAGE_SHARE)] : null;
 }
 
 /** @param {number} key */

@@ -83,6 +83,18 @@ const awaitsPicture = () =>
       askPage("load", image),
   );
 
+/** A holding page has a short refresh, or nothing to use and a timer that is about to end. */
+function isAboutToMoveOn() {
+  if (acted || window !== top) return false;
+  const refresh = document.head
+    ?.querySelector("meta[http-equiv=refresh i]")
+    ?.getAttribute("content");
+  if (/^\s*[0-2]\s*[;,]\s*\S/.test(refresh ?? "")) return true;
+  return (
+    askPage("due") && !document.querySelector("a[href], button, input, select, textarea, iframe")
+  );
+}
+
 /** Lets the tasks that are already queued run. */
 const nextTask = () => new Promise((resolve) => setTimeout(resolve));
 
@@ -96,7 +108,8 @@ export async function settle(milliseconds) {
   while (performance.now() < end) {
     const changed = changesSeen !== (changesSeen = changeCount());
     if (isLoading()) await new Promise((resolve) => setTimeout(resolve, 4));
-    else if (askPage("busy") || animations().some(isUnderway)) await nextFrame();
+    else if (askPage("busy") || animations().some(isUnderway) || isAboutToMoveOn())
+      await nextFrame();
     else if (performance.now() < start + LONGEST_ANIMATION_MS && mayBeScrolling())
       await nextFrame();
     else if (!acted && performance.now() < start + LOAD_GRACE_MS && awaitsPicture())

@@ -1,6 +1,6 @@
 // Where a control is: its row or card, the heading above it, its landmark and its path.
 
-import { attribute, lineage, matches, nearest, parentOf } from "./dom.js";
+import { attribute, lineage, matches, nearest, parentOf, unshadowed } from "./dom.js";
 import { columnName } from "./names.js";
 import { isDialog } from "./roles.js";
 import { clipped, linesOf, textOf } from "./text.js";
@@ -105,7 +105,7 @@ export class Surroundings {
   xpath = memoized((element) => {
     const isHtml = element instanceof HTMLElement && /^[\w-]+$/.test(element.localName);
     const test = isHtml ? element.localName : `*[name()="${element.nodeName}"]`;
-    const parent = element.parentElement;
+    const parent = unshadowed(element, "parentElement");
     return `${parent ? this.xpath(parent) : ""}/${test}[${this.#position(element)}]`;
   });
 

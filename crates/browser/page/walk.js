@@ -279,9 +279,11 @@ export class Walk {
       this.scrolls.up ||= canScroll(element, -1);
       this.scrolls.down ||= canScroll(element, 1);
     }
+    const sideways = /auto|scroll/.test(style.overflowX) && areaOf(reach) > 1 ? this.#margin : 0;
+    const widened = { ...reach, left: reach.left - sideways, right: reach.right + sideways };
     return {
       seen: intersection(clip.seen, edges),
-      reach: scrolls ? heightened(reach, this.#margin) : reach,
+      reach: scrolls ? heightened(widened, this.#margin) : widened,
     };
   }
 

@@ -47,6 +47,7 @@ pub enum Action {
     /// Scrolls by pixels, or 70% of the area's height; with `into_view`, as far as the element.
     /// Without a target it moves the open dialog, else the page, else the largest area that can
     /// still scroll, and fails if nothing moves. An area that scrolls only sideways moves that way.
+    /// Where nothing scrolls at all, a page that listens for the wheel gets a turn of it.
     ScrollDown(Scroll),
     /// Runs in the page's own world. The value is in `result.data`.
     EvaluateJs { code: String },

@@ -1,8 +1,9 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::pointer::Point;
 use super::target::MAX_FRAME_DEPTH;
 use super::{Page, Target};
 use crate::world::World;
@@ -28,6 +29,15 @@ struct Scrollers {
     frames: Vec<u64>,
 }
 
+fn at_end(direction: Direction) -> Error {
+    let (end, other) =
+        if direction == Direction::Down { ("bottom", "up") } else { ("top", "down") };
+    Error::new(
+        ErrorKind::ScrollFailed,
+        format!("everything in view is at its {end}; scroll {other}, or name an area"),
+    )
+}
+
 impl Page<'_> {
     /// Returns how many pixels it moved. Only a named area may already be at its end.
     pub async fn scroll(
@@ -39,19 +49,35 @@ impl Page<'_> {
         let sign = direction as i8;
         let (world, key) = match target {
             Some(target) => self.area_of(target, sign).await?,
-            None => self.wheel_area(self.main_world().await?, sign).await?.ok_or_else(|| {
-                let (end, other) =
-                    if direction == Direction::Down { ("bottom", "up") } else { ("top", "down") };
-                Error::new(
-                    ErrorKind::ScrollFailed,
-                    format!("everything in view is at its {end}; scroll {other}, or name an area"),
-                )
-            })?,
+            None => match self.wheel_area(self.main_world().await?, sign).await? {
+                Some(area) => area,
+                None => {
+                    return self.turn_wheel(sign, amount).await?.ok_or_else(|| at_end(direction));
+                }
+            },
         };
         let watch = self.begin();
         let moved = world.call("scrollArea", json!([key, sign, amount])).await?;
         self.settle(watch).await?;
         Ok(moved)
+    }
+
+    /// For a page in which nothing scrolls, because a script moves its content. `None` if it did not.
+    async fn turn_wheel(&self, sign: i8, amount: Option<u32>) -> Result<Option<u32>> {
+        let top = self.main_world().await?;
+        if self.wheel_area(top.clone(), -sign).await?.is_some() {
+            return Ok(None);
+        }
+        let spot: Option<(Point, u32)> = top.call("wheelSpot", json!([])).await?;
+        let Some((Point { x, y }, usual)) = spot else { return Ok(None) };
+        let (pixels, before) = (amount.unwrap_or(usual), self.observe().await?.fingerprint);
+        let watch = self.begin();
+        let turn = json!({"type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": i64::from(sign) * i64::from(pixels)});
+        self.channel()?.call("Input.dispatchMouseEvent", turn).await?;
+        // A passive listener hears of it only with the next frame.
+        top.call::<Value>("nextFrame", json!([])).await?;
+        self.settle(watch).await?;
+        Ok((self.observe().await?.fingerprint != before).then_some(pixels))
     }
 
     /// Scrolls an element to the middle of the view.
