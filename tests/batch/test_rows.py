@@ -76,6 +76,16 @@ def test_the_second_line_of_a_merged_header_is_not_run(shop, tmp_path):
         webtiller.run_batch(shop.flow, tmp_path / "rows.xlsx", shop.output)
 
 
+def test_a_subtotal_within_a_merged_group_is_not_run(shop, tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Region", "Full name", "Code"], ["North", "Bo", 1], [None, "Subtotal", 1]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save(tmp_path / "rows.xlsx")
+    with pytest.raises(webtiller.FileError, match="row 2 is a total"):
+        webtiller.run_batch(shop.flow, tmp_path / "rows.xlsx", shop.output)
+
+
 def test_a_workbook_keeps_the_sense_of_its_formats_and_merged_cells(shop, tmp_path):
     numbers = [
         (123, "00000", "00123"),
@@ -83,6 +93,10 @@ def test_a_workbook_keeps_the_sense_of_its_formats_and_merged_cells(shop, tmp_pa
         (7, '"SKU-"000', "SKU-007"),
         (123456, "00000", "123456"),
         (0.07, "0%", "7%"),
+        (0.15, r"0.00\ %", "15%"),
+        (0.165, "0.##%", "16.5%"),
+        (17, r"0\%", "17"),
+        (18, '0"%"', "18"),
         (1200.505, '"$"#,##0.00', "1200.505"),
         (5, '0" kg"', "5"),
     ]

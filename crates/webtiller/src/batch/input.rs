@@ -110,16 +110,26 @@ impl Table {
             |column: usize| row.get(column).is_some_and(|cell| cell.trim() == header[column]);
         let label = row.iter().find(is_filled).map(|cell| key(cell)).unwrap_or_default();
         let is_a_footer = filled(row) < filled(header) && number + 2 > self.len();
+        // Further down, one cell may have its column's name by chance.
+        let is_a_header = self.columns.iter().all(|(_, column)| is_its_name(*column))
+            && (number == 1
+                || filled(row) == 1
+                || (0..header.len()).filter(|column| is_its_name(*column)).count() > 1);
+        // The cells before a subtotal's label may name its group.
+        let above = number.checked_sub(2).map_or(header, |above| &self.rows[above]);
+        let is_a_subtotal = (row.iter().enumerate())
+            .find(|(column, cell)| is_filled(cell) && above.get(*column) != Some(cell))
+            .is_some_and(|(_, cell)| key(cell) == "subtotal");
         Some(if row.iter().skip(header.len()).any(|cell| is_filled(&cell)) {
             "has more cells than the header; quote a cell that holds the separator, or name its column"
-        } else if self.columns.iter().all(|(_, column)| is_its_name(*column)) {
+        } else if is_a_header {
             "repeats the header; remove it"
         } else if row.len() == 1 && self.columns.iter().any(|(_, column)| *column > 0)
             || is_a_footer && filled(row) == 1 && NOTES.iter().any(|word| label.starts_with(word))
         {
             "has only one cell; remove it if it is a note, or give it the others"
         } else if is_a_footer && ["total", "totals", "grandtotal"].contains(&&*label)
-            || label == "subtotal"
+            || is_a_subtotal
         {
             "is a total; remove it"
         } else if used.any(|cell| FORMULA_ERRORS.contains(&cell.trim())) {

@@ -11,6 +11,8 @@ use crate::{Error, Result};
 
 /// A small file can unpack to any size.
 const MAX_TEXT_BYTES: usize = 512 << 20;
+/// Above the 255 characters that Excel allows. A longer format is not read, as it would be for each cell.
+const MAX_FORMAT_BYTES: usize = 1024;
 
 /// Of the one sheet that has the wanted columns.
 pub(super) fn rows_in(bytes: &[u8], wanted: &[&String]) -> Result<Vec<Row>> {
@@ -67,6 +69,7 @@ fn rows_of(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str, size: &mut Size) -> 
         let Ok(mut cells) = workbook.worksheet_cells_reader(sheet) else { return Ok(Vec::new()) };
         while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(damaged)? {
             let format = cells.styles().get(style).and_then(|style| style.number_format.as_ref());
+            let format = format.filter(|format| format.format_code.len() <= MAX_FORMAT_BYTES);
             let text = text_of(cell.get_value(), format.map_or("", |format| &format.format_code));
             let (line, column) = cell.get_position();
             if !text.is_empty() {
@@ -117,11 +120,18 @@ fn as_code(digits: &str, format: &str) -> Option<String> {
     places.into_iter().map(|place| place.or_else(|| padded.next())).collect()
 }
 
+/// A sign that is quoted or escaped is only shown, and does not scale the number.
+fn is_percentage(format: &str) -> bool {
+    let mut unquoted = format.split('"').step_by(2);
+    unquoted
+        .any(|part| part.match_indices('%').any(|(at, _)| !part[..at].ends_with(['\\', '_', '*'])))
+}
+
 /// Of a number's format, only what changes its sense is kept. Nothing is rounded away.
 fn text_of(cell: &DataRef, format: &str) -> String {
     match cell {
         DataRef::Bool(flag) => flag.to_string().to_uppercase(),
-        DataRef::Float(number) if format.contains("0%") => figures(number * 100.0) + "%",
+        DataRef::Float(number) if is_percentage(format) => figures(number * 100.0) + "%",
         DataRef::Float(number) => {
             let plain = figures(*number);
             as_code(&plain, format).unwrap_or(plain)
