@@ -238,6 +238,8 @@ def test_one_of_two_options_with_one_label_is_not_guessed(page, session):
         ("press Tab five times", ["Tab"] * 5),
         ("hit the down arrow twice, then press Enter", ["ArrowDown", "ArrowDown", "Enter"]),
         ("Press Ctrl + K to search.", ["Control", "k"]),
+        ("press Shift-ArrowLeft", ["Shift", "ArrowLeft"]),
+        ("press the up-arrow", ["ArrowUp"]),
         ("press the space bar", [" "]),
         ("press Escape", ["Escape"]),
         ("press the Delete key", ["Delete"]),
@@ -257,3 +259,8 @@ def test_a_name_is_typed_without_the_word_that_brings_it_in(page, session, instr
     page.open("<label>Dog's name <input></label> <label>Breed <input></label>")
     session.act(instruction)
     assert page.find("Dog's name").value == "Rex"
+
+
+def test_calling_a_department_names_nothing(page, session):
+    page.open("<label>Name <input></label> <button>Call IT support</button>")
+    assert session.act("Call IT support", dry_run=True).element.name == "Call IT support"

@@ -22,10 +22,8 @@ static PRESS: LazyLock<Regex> = LazyLock::new(|| {
 /// As `press_key` takes it.
 fn name_of(press: &Captures) -> String {
     let said = press.get(1).or(press.get(2)).map_or("", |key| key.as_str()).to_lowercase();
-    let name = match said.contains("arrow") && !said.contains('+') {
-        true => said.replace("arrow", "").replace('-', ""),
-        false => said.replace('-', "+").replace("bar", ""),
-    };
+    let said = said.strip_suffix("arrow").map_or(&*said, |way| way.trim_end_matches('-'));
+    let name = said.replace("arrow", "").replace('-', "+").replace("bar", "");
     name.split_whitespace().collect()
 }
 
@@ -34,6 +32,7 @@ pub(super) fn all_in(instruction: &str) -> impl Iterator<Item = String> {
 }
 
 /// The key, if the clause asks for nothing else. It may go on to give its purpose.
+#[cfg(feature = "embedded")]
 pub(crate) fn pressed_by(clause: &str) -> Option<String> {
     let press = PRESS.captures(clause)?;
     let whole = press.get(0)?;

@@ -112,7 +112,7 @@ impl Clause {
         if let Some(reordered) = with_its_place_last(text, tokens) {
             return Self::parse(&reordered);
         }
-        if let Some(name) = new_name(tokens) {
+        if let Some(name) = new_name(text, tokens) {
             return Self::parse(&format!("set name to {}", span(text, name)));
         }
         let (verb, length) = verb_of(tokens);
@@ -154,13 +154,14 @@ impl Clause {
 }
 
 /// The X of "rename it to X" or "call it X".
-fn new_name<'a, 'b>(tokens: &'a [Token<'b>]) -> Option<&'a [Token<'b>]> {
+fn new_name<'a, 'b>(text: &str, tokens: &'a [Token<'b>]) -> Option<&'a [Token<'b>]> {
     match tokens {
         [verb, it, to, name @ ..] if verb.word == "rename" && to.word == "to" => {
             is_one_of(&it.word, "it this").then_some(name)
         }
         [verb, it, name @ ..] if is_one_of(&verb.word, "call name") && it.word == "it" => {
-            Some(name).filter(|name| !name.is_empty())
+            // "Call IT support" names a department.
+            Some(name).filter(|name| !name.is_empty() && span(text, &tokens[1..2]) != "IT")
         }
         _ => None,
     }
