@@ -52,12 +52,15 @@
   /** @type {Cause | null} */
   let running = null;
 
+  /** The cause of the last message to each worker. @type {WeakMap<Worker, Cause>} */
+  const workerCauses = new WeakMap();
+
   /** @returns {Cause} */
   function causeNow() {
     if (running) return running;
     const source = currentEvent(window)?.target;
-    const streamed =
-      source instanceof EventSource || source instanceof WebSocket || source instanceof Worker;
+    if (source instanceof Worker) return recall(workerCauses, source) ?? BACKGROUND;
+    const streamed = source instanceof EventSource || source instanceof WebSocket;
     return streamed ? BACKGROUND : { action, since: now() };
   }
 
@@ -131,9 +134,13 @@
   const timers = Object.create(null);
   /** @type {Endings} */
   const frames = Object.create(null);
+  /** @type {Endings} */
+  const idleTasks = Object.create(null);
   wrapScheduler("setTimeout", timers, (ms) => ms <= (action ? ACTION_TIMER_MS : LOAD_TIMER_MS));
   wrapScheduler("setInterval", timers, (ms) => action > 0 && ms <= ANIMATION_INTERVAL_MS);
   wrapScheduler("requestAnimationFrame", frames, () => action > 0);
+  wrapScheduler("requestIdleCallback", idleTasks, () => action > 0);
+  wrapCanceller("cancelIdleCallback", idleTasks);
   wrapCanceller("clearTimeout", timers);
   wrapCanceller("clearInterval", timers);
   wrapCanceller("cancelAnimationFrame", frames);
@@ -168,9 +175,11 @@
   for (const read of ["json", "text", "blob", "arrayBuffer", "formData"]) {
     wrap(Response.prototype, read, trackPromise);
   }
-  wrap(ReadableStreamDefaultReader.prototype, "read", (native, reader, args) =>
-    trackPromise(native, reader, args, action ? STREAM_PAUSE_MS : 0),
-  );
+  /** @type {(native: any, self: any, args: any[]) => any} */
+  const trackChunk = (native, reader, args) =>
+    trackPromise(native, reader, args, action ? STREAM_PAUSE_MS : 0);
+  wrap(ReadableStreamDefaultReader.prototype, "read", trackChunk);
+  wrap(Reflect.getPrototypeOf(new ReadableStream().values()), "next", trackChunk);
   // A page often reads a file that it is given before it sends it.
   for (const read of ["text", "arrayBuffer"]) wrap(Blob.prototype, read, trackPromise);
   for (const read of ["readAsText", "readAsDataURL", "readAsArrayBuffer"]) {
@@ -180,6 +189,44 @@
       return result;
     });
   }
+  // The browser does these off the page's thread, where they would go unseen.
+  /** @type {(owner: object | undefined, names: string[]) => void} */
+  function trackOffThread(owner, names) {
+    // Some exist only in a secure context.
+    if (!owner) return;
+    for (const name of names) {
+      wrap(owner, name, (native, self, args) =>
+        trackPromise(native, self, args, action ? WORKER_REPLY_MS : LOAD_TIMER_MS),
+      );
+    }
+  }
+  const CRYPTO = ["encrypt", "decrypt", "sign", "verify", "digest", "deriveBits", "deriveKey"];
+  trackOffThread(window.SubtleCrypto?.prototype, [...CRYPTO, "generateKey", "importKey"]);
+  trackOffThread(window.CacheStorage?.prototype, ["open", "match"]);
+  trackOffThread(window.Cache?.prototype, ["add", "addAll", "put", "match", "keys"]);
+  trackOffThread(window.Clipboard?.prototype, ["readText", "writeText"]);
+  trackOffThread(HTMLImageElement.prototype, ["decode"]);
+  trackOffThread(OffscreenCanvas.prototype, ["convertToBlob"]);
+  trackOffThread(window, ["createImageBitmap"]);
+  wrap(HTMLCanvasElement.prototype, "toBlob", (native, canvas, args) => {
+    const callback = args[0];
+    if (typeof callback !== "function") return apply(native, canvas, args);
+    args[0] = (/** @type {unknown} */ blob) => (finish(), callback(blob));
+    const result = apply(native, canvas, args);
+    const finish = beginRequest();
+    return result;
+  });
+  /** @type {(owner: object, name: string, endings: string[]) => void} */
+  function trackStore(owner, name, endings) {
+    wrap(owner, name, (native, self, args) => {
+      const work = apply(native, self, args);
+      const finish = beginRequest(action ? WORKER_REPLY_MS : LOAD_TIMER_MS);
+      for (let i = 0; i < endings.length; i++) listen(work, endings[i], finish);
+      return work;
+    });
+  }
+  trackStore(IDBFactory.prototype, "open", ["success", "error", "blocked"]);
+  trackStore(IDBDatabase.prototype, "transaction", ["complete", "abort"]);
   wrap(XMLHttpRequest.prototype, "send", (native, request, args) => {
     const result = apply(native, request, args);
     // A synchronous request has already ended.
@@ -212,8 +259,11 @@
   const silentWorkers = new WeakMap();
   wrap(Worker.prototype, "postMessage", (native, worker, args) => {
     const result = apply(native, worker, args);
-    if (!action || recall(silentWorkers, worker)) return result;
-    expectMessage(worker, causeNow(), WORKER_REPLY_MS, (hasCome) =>
+    const parent = causeNow();
+    const cause = action && now() - parent.since <= CHAIN_MS ? parent : BACKGROUND;
+    remember(workerCauses, worker, cause);
+    if (recall(silentWorkers, worker)) return result;
+    expectMessage(worker, cause, WORKER_REPLY_MS, (hasCome) =>
       remember(silentWorkers, worker, !hasCome),
     );
     return result;
