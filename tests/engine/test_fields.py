@@ -491,14 +491,26 @@ def test_a_number_that_is_capped_on_leaving_holds_back_one_click(page, event, fi
     assert page.heard == ["99"]
 
 
+@pytest.mark.parametrize("shown", ["1,000", "$99.00", "1.000,00 €"])
+def test_a_number_that_is_capped_and_formatted_holds_back_a_click(page, shown):
+    page.open(ORDER % f"on(field, 'blur', () => field.value = '{shown}')")
+    page.do("fill", "Field", value="5000")
+    with pytest.raises(ActionExecutionError, match="another number"):
+        page.do("click", "Order")
+
+
 @pytest.mark.parametrize(
     ("script", "sent"),
     [
         ("on(field, 'blur', () => field.value = (+field.value).toFixed(2))", "1200.00"),
         ("on(field, 'blur', () => field.value = (+field.value).toLocaleString('de'))", "1.200"),
+        (
+            "on(field, 'blur', () => field.value = field.value.replace('1200', '$$1,200.00'))",
+            "$1,200.00",
+        ),
         ("on('[aria-label=Other]', 'input', () => field.value = 8)", "8"),
     ],
-    ids=["decimals", "thousands", "linked"],
+    ids=["decimals", "thousands", "money", "linked"],
 )
 def test_a_number_that_is_respelled_or_changed_later_holds_nothing_back(page, script, sent):
     page.open(ORDER % script)

@@ -3,6 +3,7 @@
 import { nameOf } from "./names.js";
 
 const NUMBER = /^-?\d+(\.\d+)?$/;
+const AMOUNT = /^-?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?$/;
 // What the page does for one of these is no longer the doing of the field that was left.
 const NEXT_INPUT = ["pointerup", "beforeinput", "input", "submit"];
 
@@ -13,9 +14,14 @@ let awaitingLeave;
 /** Looks at the field that has just been left. @type {(() => void) | undefined} */
 let compare;
 
-/** 1.200 may be 1200 with a thousands mark. @type {(typed: string, shown: string) => boolean} */
-const isAnotherNumber = (typed, shown) =>
-  NUMBER.test(shown) && +shown !== +typed && shown.replace(".", "") !== typed;
+/** Either mark may be the one for thousands. @type {(typed: string, shown: string) => boolean} */
+function isAnotherNumber(typed, shown) {
+  const bare = shown.replace(/^[$€£]\s?|\s?[$€£]$/, "");
+  const readings = [bare, bare.replace(/[.,]/g, (mark) => (mark === "." ? "," : "."))]
+    .filter((each) => AMOUNT.test(each))
+    .map((each) => +each.replaceAll(",", ""));
+  return readings.length > 0 && !readings.includes(+typed);
+}
 
 /** @type {(field: HTMLInputElement, typed: string) => void} */
 function compareSoon(field, typed) {
