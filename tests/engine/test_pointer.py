@@ -295,3 +295,10 @@ def test_a_wide_area_is_scrolled_onwards_to_its_end(page, session, direction):
     page.open(html)
     session.act_until_done("click Go")
     assert page.heard == ["go"]
+
+
+def test_a_ticking_page_that_ignores_the_wheel_has_not_scrolled(page, session):
+    page.open("""<p>0</p><script>on(window, 'wheel', () => {});
+      setInterval(() => $('p').textContent++, 5)</script>""")
+    with pytest.raises(ScrollActionFailedError, match="at its bottom"):
+        session.execute(type="scroll_down")

@@ -34,7 +34,15 @@ import { nameOf } from "./names.js";
 import { observe, stateOf } from "./observe.js";
 import { roleOf } from "./roles.js";
 import { scrape } from "./scrape.js";
-import { findScroller, isFrame, reveal, scrollArea, scrollerFor, wheelSpot } from "./scroll.js";
+import {
+  findScroller,
+  heededWheel,
+  isFrame,
+  reveal,
+  scrollArea,
+  scrollerFor,
+  wheelSpot,
+} from "./scroll.js";
 import { frameKeys, locate } from "./selectors.js";
 import { beginAction, settle } from "./settle.js";
 import { identify, takeNews, watchForNews } from "./trace.js";
@@ -122,6 +130,7 @@ const CALLS = {
   uncoverTexts,
   watchDrag,
   wheelSpot,
+  heededWheel,
   origin: () => (location.protocol === "file:" ? "file://" : origin),
   lowerGuard: () => void lowerGuard(),
 };

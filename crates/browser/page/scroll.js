@@ -9,6 +9,9 @@ import { elementOf, keyFor, nodeOf } from "./identity.js";
 const PAGE_SHARE = 0.7;
 const GRID = [0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97];
 
+const gridHits = () =>
+  GRID.flatMap((across) => GRID.map((down) => elementAt(pointIn(viewportBox(), across, down))));
+
 export const pageScroller = () => document.scrollingElement ?? document.documentElement;
 
 /** An area that has only width to spare, such as a carousel, takes "down" as onwards. @type {(element: Element, direction: number) => boolean} */
@@ -70,9 +73,7 @@ export function findScroller(direction) {
   if (!dialog && canScroll(pageScroller(), direction)) {
     return { area: { key: null, size: shownArea(pageScroller()), decisive: true }, frames: [] };
   }
-  const hits = GRID.flatMap((across) =>
-    GRID.map((down) => elementAt(pointIn(viewportBox(), across, down))),
-  );
+  const hits = gridHits();
   const candidates = dialog
     ? [...lineage(dialog), ...descendants(dialog)]
     : [...new Set(hits.flatMap((hit) => [...lineage(hit)]))];
@@ -123,13 +124,29 @@ export async function scrollArea(key, direction, amount) {
   return Math.round(moved);
 }
 
+/** @type {{layout: string, turn?: Event} | undefined} */
+let beforeWheel;
+
+const layoutInView = () =>
+  gridHits()
+    .map((hit) => hit && [hit.localName, hit.getBoundingClientRect().top])
+    .join();
+
+/** Whether the page took the wheel for itself, or moved something. A clock does neither. */
+export const heededWheel = () =>
+  !!beforeWheel?.turn?.defaultPrevented || beforeWheel?.layout !== layoutInView();
+
 /** Where to turn the wheel, and how far, if the page moves its content by script. */
 export function wheelSpot() {
   const point = pointIn(viewportBox());
   const listens = [window, document, ...lineage(elementAt(point))].some((each) =>
     askPage("wheel", each),
   );
-  return listens ? [point, Math.round(innerHeight * PAGE_SHARE)] : null;
+  if (!listens) return null;
+  /** @type {NonNullable<typeof beforeWheel>} */
+  const before = (beforeWheel = { layout: layoutInView() });
+  addEventListener("wheel", (turn) => (before.turn = turn), { capture: true, once: true });
+  return [point, Math.round(innerHeight * PAGE_SHARE)];
 }
 
 /** @param {number} key */

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::pointer::Point;
 use super::target::MAX_FRAME_DEPTH;
 use super::{Page, Target};
+use crate::error::UnlessGone;
 use crate::world::World;
 use crate::{Error, ErrorKind, Result};
 
@@ -77,7 +78,8 @@ impl Page<'_> {
         // A passive listener hears of it only with the next frame.
         top.call::<Value>("nextFrame", json!([])).await?;
         self.settle(watch).await?;
-        Ok((self.observe().await?.fingerprint != before).then_some(pixels))
+        let is_heeded = top.call("heededWheel", json!([])).await.unless_gone()? != Some(false);
+        Ok((is_heeded && self.observe().await?.fingerprint != before).then_some(pixels))
     }
 
     /// Scrolls an element to the middle of the view.
