@@ -21,6 +21,28 @@ EDITOR = """<label>Name <input id=label value=Heating></label><p><label>Descript
 </script>"""
 
 
+# Another kind: keys go to an edit context, which holds only the last line, beside an idle textarea.
+CONTEXT_EDITOR = """<p><label>Query</label></p>
+<div id=editor style='position: relative; width: 400px; height: 150px; border: 1px solid'>
+  <div id=keys role=textbox tabindex=0 style='position: absolute; width: 0; height: 19px'></div>
+  <textarea readonly aria-hidden=true style='position: absolute; width: 1px; height: 1px;
+    padding: 0; border: 0'></textarea>
+  <div id=lines style='height: 100%; cursor: text'></div></div>
+<script>let text = '', all = false;
+  const context = keys.editContext = new EditContext();
+  const show = next => {
+    const rows = (text = next).split('\\n');
+    lines.replaceChildren(...rows.map(row => Object.assign(document.createElement('div'), {innerText: row})));
+    context.updateText(0, context.text.length, rows.at(-1)); all = false; };
+  on(editor, 'mousedown', e => { e.preventDefault(); keys.focus(); });
+  on(keys, 'keydown', e => {
+    if (e.ctrlKey && e.key.toLowerCase() == 'a') all = true;
+    if (e.key == 'Backspace') { e.preventDefault(); show(all ? '' : text.slice(0, -1)); } });
+  context.ontextupdate = e => show((all ? '' : text) + e.text);
+  show('old');
+</script>"""
+
+
 def proposed(session, instruction):
     return session.act(instruction, dry_run=True).element
 
@@ -44,6 +66,13 @@ def test_fill_replaces_the_text_of_an_editor_that_keeps_its_own_selection(page, 
     page.open(EDITOR + "<script>show('old')</script>")
     session.execute(type="fill", selector="#keys", value="new")
     assert page.js("lines.textContent") == "new"
+
+
+def test_fill_replaces_the_lines_of_an_editor_with_an_edit_context(page):
+    page.open(CONTEXT_EDITOR)
+    assert page.find("Query").value == "old"
+    page.do("fill", "Query", value="select name\nfrom tides")
+    assert page.js("text") == page.find("Query").value == "select name\nfrom tides"
 
 
 def test_text_for_a_field_that_is_not_offered_does_not_overwrite_another(page, session):

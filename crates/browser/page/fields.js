@@ -21,10 +21,12 @@ import { elementOf, keyFor, nodeOf } from "./identity.js";
 import { nameOf, sketch } from "./names.js";
 import {
   checkedState,
+  editContextOf,
   editorAround,
   isEditor,
   isMixed,
   isTextField,
+  linesIn,
   roleOf,
   takesText,
 } from "./roles.js";
@@ -45,9 +47,21 @@ export function valueOf(element) {
     return [...(element.files ?? [])].map((file) => file.name).join(", ");
   }
   if (isTextField(element)) return element.value;
+  if (editContextOf(element)) return drawnCode(element) ?? editContextOf(element)?.text;
   if (isEditor(element)) return editorText(/** @type {HTMLElement} */ (element));
   const spoken = attribute(element, "aria-valuetext") || attribute(element, "aria-valuenow");
   return spoken || (roleOf(element) === "combobox" ? textOf(element, 80) : undefined);
+}
+
+/** A code editor keeps only the caret's line in its edit context. @param {Element} speck */
+function drawnCode(speck) {
+  const editor = editorAround(speck);
+  const area = editor && linesIn(editor);
+  if (!area?.childElementCount) return area?.textContent;
+  return [...area.children]
+    .sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
+    .map((line) => line.textContent.replaceAll("\u00a0", " "))
+    .join("\n");
 }
 
 /** @param {HTMLElement} editor */
@@ -241,7 +255,7 @@ export function beginTyping(key, { replace, length, shown_as: shownAs, confined 
     limit: limitOf(field),
     split,
     editor: isEditor(field),
-    keeps_selection: !!editorAround(field),
+    keeps_selection: !!(editorAround(field) ?? editContextOf(field)),
     multiline: !(field instanceof HTMLInputElement),
     hears_keys:
       askPage("keys", document) ||

@@ -6,7 +6,7 @@ import { secretFields, valueOf } from "./fields.js";
 import { elementAt, frameMatrix, overlaps, transformed } from "./geometry.js";
 import { keyFor, keysFor, sight } from "./identity.js";
 import { hintsOf, isFieldRole } from "./names.js";
-import { checkedState, isDisabled, isEditor, isMixed, takesText } from "./roles.js";
+import { checkedState, isDisabled, isMixed, takesText } from "./roles.js";
 import { hasSuspects, suspectOverlays } from "./shadows.js";
 import { Surroundings } from "./surroundings.js";
 import { clipped, tidy } from "./text.js";
@@ -157,7 +157,7 @@ function described({ element, role, name, heading, row }, part, surroundings) {
       landmark: surroundings.landmark(element) || undefined,
       input_type: input?.type,
       editable: (adjustable && !input?.readOnly) || undefined,
-      multiline: tag === "textarea" || isEditor(element) || undefined,
+      multiline: (takesText(element) && !input) || undefined,
       mixed: isMixed(element) || undefined,
       in_row: !!row || undefined,
       in_dialog: surroundings.inDialog(element) || undefined,

@@ -49,8 +49,13 @@ export const isTextField = (element) =>
   (element instanceof HTMLInputElement &&
     !/^(button|submit|reset|image|file|checkbox|radio|hidden)$/.test(element.type));
 
+/** An element with one takes keys, and leaves it to a script to show them. @param {Element} element */
+export const editContextOf = (element) =>
+  /** @type {{editContext?: {text: string} | null}} */ (element).editContext;
+
 /** @type {(element: Element) => boolean} */
-export const takesText = (element) => isTextField(element) || isEditor(element);
+export const takesText = (element) =>
+  isTextField(element) || isEditor(element) || !!editContextOf(element);
 
 /** The role of a control that declares itself as one, else "". @param {Element} element */
 export function roleOf(element) {
@@ -64,7 +69,7 @@ export function roleOf(element) {
   const tag = element.localName;
   if (tag === "a" || tag === "area") return element.hasAttribute("href") ? "link" : "";
   if (tag === "button" || tag === "summary") return "button";
-  return tag === "textarea" || isEditor(element) ? "textbox" : "";
+  return tag === "textarea" || isEditor(element) || editContextOf(element) ? "textbox" : "";
 }
 
 /** @type {(element: Element) => boolean} */
@@ -124,17 +129,25 @@ export function labelStandsIn(control) {
 }
 
 /**
- * A code editor draws its own text and selection, and takes keys through a speck of a textarea.
+ * A code editor draws its own text and selection, and takes keys through a speck: a textarea, or an
+ * element with an edit context.
  * @type {(control: Element) => Element | undefined}
  */
 export function editorAround(control) {
-  if (!(control instanceof HTMLTextAreaElement) || control.offsetWidth > 2) return undefined;
+  if (!(control instanceof HTMLElement)) return undefined;
+  if (control.localName !== "textarea" && !editContextOf(control)) return undefined;
+  if (control.offsetWidth > 2 || control.ariaHidden === "true") return undefined;
   const editor = control.parentElement;
   if (!editor || editor.offsetWidth <= 2 || control.tabIndex < 0 || !control.checkVisibility())
     return undefined;
-  const parts = [editor, ...editor.querySelectorAll("div, pre")].slice(0, 60);
-  return parts.some((each) => getComputedStyle(each).cursor === "text") ? editor : undefined;
+  return linesIn(editor) && editor;
 }
+
+/** Where a code editor draws its text. Its margin, with an element for each line, may come first. @param {Element} editor */
+export const linesIn = (editor) =>
+  [editor, ...editor.querySelectorAll("div, pre")]
+    .slice(0, 400)
+    .find((each) => getComputedStyle(each).cursor === "text");
 
 /** @type {WeakMap<CSSStyleSheet, {rules: number, hosts: string[]}>} */
 const hoverHostsBySheet = new WeakMap();

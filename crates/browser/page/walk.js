@@ -163,7 +163,7 @@ export class Walk {
     const tag = element.localName;
     if (UNDRAWN.has(tag) || tag === "area" || outer.depth > MAX_DEPTH) return;
     if (tag === "br") return this.#separate("\n");
-    const box = ((tag === "textarea" && editorAround(element)) || element).getBoundingClientRect();
+    const box = (editorAround(element) ?? element).getBoundingClientRect();
     const boxless = !box.width && (!box.height || tag === "label");
     if (!wanted && !boxless && !overlaps(box, outer.clip.reach) && tag !== "body") {
       if (!overlaps(withOverflow(element, box), outer.clip.reach))
@@ -295,6 +295,9 @@ export class Walk {
     if (scope.faded && style.pointerEvents === "none") return null;
     // Custom lists keep an unseen field for the browser's validation.
     if (scope.faded && role === "textbox" && element.ariaHidden === "true") return null;
+    // A code editor keeps an idle one beside its edit context.
+    if (element.localName === "textarea" && element.matches("[readonly][aria-hidden=true]"))
+      return null;
     if (control === element && element instanceof HTMLInputElement) {
       if (labelStandsIn(element) && element.labels?.length) return null;
     }
