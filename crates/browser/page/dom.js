@@ -98,6 +98,14 @@ export function askPage(question, subject) {
   return !performance.dispatchEvent(new FocusEvent(`webtiller:${question}`, options));
 }
 
+/** Whether anything listens on the way of an event from the element. @type {(kind: string, element: Element | null) => boolean} */
+export const isHeardFrom = (kind, element) =>
+  [document, window].some((each) => askPage(kind, each)) ||
+  lineage(element).some((each) => askPage(kind, each));
+
+/** @type {(element: Element) => boolean} */
+export const isCustom = (element) => !!element.localName.includes?.("-");
+
 let told = "";
 performance.addEventListener(
   "webtiller:told",
@@ -110,7 +118,7 @@ performance.addEventListener(
  * @type {(element: Element) => {role: string, checked: string} | undefined}
  */
 export function internalsOf(element) {
-  const mayHave = element.localName.includes?.("-") && rootOf(element) === document;
+  const mayHave = isCustom(element) && rootOf(element) === document;
   if (!mayHave || !askPage("internals", element)) return undefined;
   const [role, checked] = told.split(" ");
   return { role, checked };

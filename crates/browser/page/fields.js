@@ -5,11 +5,11 @@ import { watchLeaving } from "./altered.js";
 import { attachedSince, changeCount } from "./changes.js";
 import { modalDialog, veilOver } from "./cover.js";
 import {
-  askPage,
   attribute,
   descendants,
   encloses,
   focusedElement,
+  isHeardFrom,
   isShown,
   lineage,
   NotYet,
@@ -257,10 +257,7 @@ export function beginTyping(key, { replace, length, shown_as: shownAs, confined 
     editor: isEditor(field),
     keeps_selection: !!(editorAround(field) ?? editContextOf(field)),
     multiline: !(field instanceof HTMLInputElement),
-    hears_keys:
-      askPage("keys", document) ||
-      askPage("keys", window) ||
-      lineage(field).some((each) => askPage("keys", each)),
+    hears_keys: isHeardFrom("keys", field),
   };
 }
 

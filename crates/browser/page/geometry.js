@@ -134,8 +134,9 @@ export function pointsOfShape(shape) {
   const grid = drawnBoxes(shape).flatMap((box) =>
     shares.flatMap((across) => shares.map((down) => pointIn(box, across, down))),
   );
-  if (!(shape instanceof SVGGeometryElement) || !shape.getTotalLength()) return grid;
+  if (!(shape instanceof SVGGeometryElement)) return grid;
   const [length, toScreen] = [shape.getTotalLength(), shape.getScreenCTM() ?? undefined];
+  if (!length) return grid;
   const outline = shares.map((share) =>
     DOMPoint.fromPoint(shape.getPointAtLength(share * length)).matrixTransform(toScreen),
   );

@@ -101,9 +101,10 @@
       if (typeof callback !== "function") return apply(native, self, args);
       const delay = +args[1] || 0;
       const parent = causeNow();
-      const cause = counts(delay) && now() + delay - parent.since <= CHAIN_MS ? parent : BACKGROUND;
-      const isOfLoad = parent.action === 0 && !repeats && now() + delay - parent.since <= CHAIN_MS;
-      if (isOfLoad && now() + delay > loadTimersDue) loadTimersDue = now() + delay;
+      const due = now() + delay;
+      const isInChain = due - parent.since <= CHAIN_MS;
+      const cause = isInChain && counts(delay) ? parent : BACKGROUND;
+      if (isInChain && parent.action === 0 && !repeats && due > loadTimersDue) loadTimersDue = due;
       const end = begin(cause);
       /** @this {unknown} @param {unknown[]} values */
       args[0] = function (...values) {
@@ -190,14 +191,13 @@
     });
   }
   // The browser does these off the page's thread, where they would go unseen.
+  const offThreadMs = () => (action ? WORKER_REPLY_MS : LOAD_TIMER_MS);
   /** @type {(owner: object | undefined, names: string[]) => void} */
   function trackOffThread(owner, names) {
     // Some exist only in a secure context.
     if (!owner) return;
     for (const name of names) {
-      wrap(owner, name, (native, self, args) =>
-        trackPromise(native, self, args, action ? WORKER_REPLY_MS : LOAD_TIMER_MS),
-      );
+      wrap(owner, name, (native, self, args) => trackPromise(native, self, args, offThreadMs()));
     }
   }
   const CRYPTO = ["encrypt", "decrypt", "sign", "verify", "digest", "deriveBits", "deriveKey"];
@@ -220,7 +220,7 @@
   function trackStore(owner, name, endings) {
     wrap(owner, name, (native, self, args) => {
       const work = apply(native, self, args);
-      const finish = beginRequest(action ? WORKER_REPLY_MS : LOAD_TIMER_MS);
+      const finish = beginRequest(offThreadMs());
       for (let i = 0; i < endings.length; i++) listen(work, endings[i], finish);
       return work;
     });

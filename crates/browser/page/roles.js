@@ -1,7 +1,16 @@
 // Which elements are controls, and of what kind.
 
 import { knownRoots } from "./changes.js";
-import { askPage, attribute, internalsOf, isShown, matches, nearest, rootOf } from "./dom.js";
+import {
+  askPage,
+  attribute,
+  internalsOf,
+  isCustom,
+  isShown,
+  matches,
+  nearest,
+  rootOf,
+} from "./dom.js";
 
 const WIDGET_ROLES = new Set([
   "button",
@@ -69,7 +78,7 @@ export function roleOf(element) {
   const tag = element.localName;
   if (tag === "a" || tag === "area") return element.hasAttribute("href") ? "link" : "";
   if (tag === "button" || tag === "summary") return "button";
-  return tag === "textarea" || isEditor(element) || editContextOf(element) ? "textbox" : "";
+  return takesText(element) ? "textbox" : "";
 }
 
 /** @type {(element: Element) => boolean} */
@@ -106,7 +115,7 @@ export function labelsOf(element) {
   if ("labels" in element && element.labels instanceof NodeList)
     return [...element.labels].filter((label) => label instanceof HTMLLabelElement);
   // A custom element of a form has labels, and no list of them.
-  if (!element.localName.includes?.("-")) return [];
+  if (!isCustom(element)) return [];
   const id = CSS.escape(attribute(element, "id"));
   const near = [
     element.closest("label"),

@@ -2,7 +2,16 @@
 
 import { liftedElements } from "./changes.js";
 import { openDialog } from "./cover.js";
-import { askPage, descendants, encloses, lineage, matches, nearest, nextFrame } from "./dom.js";
+import {
+  askPage,
+  descendants,
+  encloses,
+  isHeardFrom,
+  lineage,
+  matches,
+  nearest,
+  nextFrame,
+} from "./dom.js";
 import { areaOf, elementAt, intersection, pointIn, viewportBox } from "./geometry.js";
 import { elementOf, keyFor, nodeOf } from "./identity.js";
 
@@ -139,10 +148,7 @@ export const heededWheel = () =>
 /** Where to turn the wheel, and how far, if the page moves its content by script. */
 export function wheelSpot() {
   const point = pointIn(viewportBox());
-  const listens = [window, document, ...lineage(elementAt(point))].some((each) =>
-    askPage("wheel", each),
-  );
-  if (!listens) return null;
+  if (!isHeardFrom("wheel", elementAt(point))) return null;
   /** @type {NonNullable<typeof beforeWheel>} */
   const before = (beforeWheel = { layout: layoutInView() });
   addEventListener("wheel", (turn) => (before.turn = turn), { capture: true, once: true });

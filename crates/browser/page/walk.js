@@ -59,12 +59,12 @@ const OPAQUE = /^(input|select|textarea|img|canvas|video|audio)$/;
 /** @type {(box: Box, clip: Clip) => Zone} */
 const zoneOf = (box, { seen }) => (overlaps(box, seen) ? 0 : box.top < seen.top ? -1 : 1);
 
-/** @type {(box: Box, margin: number) => Box} */
-const heightened = ({ left, top, right, bottom }, margin) => ({
-  left,
-  right,
-  top: top - margin,
-  bottom: bottom + margin,
+/** @type {(box: Box, across: number, down: number) => Box} */
+const grown = ({ left, top, right, bottom }, across, down) => ({
+  left: left - across,
+  right: right + across,
+  top: top - down,
+  bottom: bottom + down,
 });
 
 /** @type {(element: Element, box: DOMRect) => Box} */
@@ -133,7 +133,7 @@ export class Walk {
     const view = viewportBox();
     const seen = clip ? intersection(clip.seen, view) : view;
     this.#margin = margin;
-    this.#frameClip = { seen, reach: heightened(margin ? view : seen, margin) };
+    this.#frameClip = { seen, reach: grown(margin ? view : seen, 0, margin) };
     for (const element of liftedElements()) this.#leadTo(element);
     this.#hovers = hoverHosts();
     const flags = { faded: false, inControl: false, delegated: false, inert: false };
@@ -280,10 +280,9 @@ export class Walk {
       this.scrolls.down ||= canScroll(element, 1);
     }
     const sideways = /auto|scroll/.test(style.overflowX) && areaOf(reach) > 1 ? this.#margin : 0;
-    const widened = { ...reach, left: reach.left - sideways, right: reach.right + sideways };
     return {
       seen: intersection(clip.seen, edges),
-      reach: scrolls ? heightened(widened, this.#margin) : widened,
+      reach: grown(reach, sideways, scrolls ? this.#margin : 0),
     };
   }
 

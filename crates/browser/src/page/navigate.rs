@@ -122,11 +122,11 @@ impl Page<'_> {
                 .await?;
             if let Some(stage) = wait_until {
                 self.reach(&tab, stage).await?;
-                return Ok(self.state().activity.http_status);
+                return Ok(self.http_status());
             }
         }
         self.settle(watch).await?;
-        Ok(self.state().activity.http_status)
+        Ok(self.http_status())
     }
 
     /// A tab refuses these commands for the moment in which one document replaces another.

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::pointer::Point;
 use super::target::MAX_FRAME_DEPTH;
-use super::{Page, Target};
+use super::{Input, Page, Target};
 use crate::error::UnlessGone;
 use crate::world::World;
 use crate::{Error, ErrorKind, Result};
@@ -73,8 +73,8 @@ impl Page<'_> {
         let Some((Point { x, y }, usual)) = spot else { return Ok(None) };
         let (pixels, before) = (amount.unwrap_or(usual), self.observe().await?.fingerprint);
         let watch = self.begin();
-        let turn = json!({"type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": i64::from(sign) * i64::from(pixels)});
-        self.channel()?.call("Input.dispatchMouseEvent", turn).await?;
+        let down = f64::from(sign) * f64::from(pixels);
+        self.forward(&Input::Wheel { x, y, across: 0.0, down }).await?;
         // A passive listener hears of it only with the next frame.
         top.call::<Value>("nextFrame", json!([])).await?;
         self.settle(watch).await?;
