@@ -80,7 +80,10 @@ pub async fn call_session(
             wire(flow.save(arguments.get::<PathBuf>("path")?)?)
         }
         "run_flow" => {
-            let flow = Flow::load(arguments.get::<PathBuf>("path")?)?;
+            let flow = match arguments.get::<Value>("path")? {
+                Value::String(path) => Flow::load(path)?,
+                given => Flow::from_json(&given.to_string())?,
+            };
             let replay = session.run_flow(&flow).variables(arguments.variables()?);
             let model = arguments.model(&caller)?;
             let replay = arguments.decider(caller)?.into_iter().fold(replay, Replay::decider);

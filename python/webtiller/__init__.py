@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ._native import __version__
+from .effect import Effect
 from .errors import (
     ActionError,
     ActionExecutionError,
@@ -205,6 +206,7 @@ __all__ = [
     "DiscordNotifier",
     "DiscordWebhookNotifier",
     "DomainNotAllowedError",
+    "Effect",
     "Element",
     "ElementCoveredError",
     "ElementDisabledError",

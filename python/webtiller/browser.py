@@ -22,6 +22,10 @@ _UNSUPPORTED: dict[str, tuple[object, str]] = {
 }
 
 
+def _size(given: Any) -> tuple[int | None, int | None]:
+    return member(given, "width"), member(given, "height")
+
+
 class BrowserProfile:
     """Keywords of `Browser`, kept for later. They are checked at once."""
 
@@ -54,7 +58,11 @@ class Browser:
         for name, (same, reason) in _UNSUPPORTED.items():
             if options.pop(name, None) not in (None, same):
                 raise InvalidArgumentError(f"{name} is not supported ({reason}); leave it out")
-        size = viewport or window_size
+        if viewport and window_size and _size(viewport) != _size(window_size):
+            raise InvalidArgumentError(
+                "the window is as large as its viewport; give one of the two"
+            )
+        width, height = _size(viewport or window_size or {})
         profile = [f"--profile-directory={profile_directory}"] if profile_directory else []
         if not isinstance(proxy, str | None):
             parts = ("server", "username", "password", "bypass")
@@ -63,8 +71,8 @@ class Browser:
             "chrome_args": [*(args or []), *profile] or None,
             "extra_http_headers": headers,
             "proxies": proxy,
-            "viewport_width": size and member(size, "width"),
-            "viewport_height": size and member(size, "height"),
+            "viewport_width": width,
+            "viewport_height": height,
         }
         self.keep_alive = bool(keep_alive)
         self.session = Session(**{**translated, **options})

@@ -89,7 +89,7 @@ class CodeAgent(Steerable):
         page_extraction_llm: ChatModel | None = None,
         max_steps: int = 100,
         max_failures: int = 8,
-        max_validations: int = 0,
+        max_validations: int = 1,
         use_vision: bool = True,
         calculate_cost: bool = False,
         interpreter: Literal["sandbox", "cpython"] = "sandbox",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._bridge import Call, Json
 from ._native import Handle
+from .effect import Effect, Verdict
 from .errors import WebtillerError
 from .results import Usage
 
@@ -31,7 +32,12 @@ class FlowResult:
     failed_step: int | None
     """From 1."""
     uncertain: bool
-    """The failed step reached the page, so it may have taken effect."""
+    """It failed, but some of it may have taken effect. Otherwise a failure is safe to repeat."""
+    verdict: Verdict
+    """Of the step that failed, or else of the last that sent something."""
+    effect: Effect | None
+    evidence: str | None
+    """That effect, in words."""
     healed: list[Repair]
     data: list[Any]
     """What each reading and script gave, in order."""
@@ -54,6 +60,7 @@ class FlowResult:
     def _from_wire(cls, wire: Json) -> FlowResult:
         parsed: Json = {
             "error": wire["error"] and WebtillerError._from_wire(wire["error"]),
+            "effect": wire["effect"] and Effect._from_wire(wire["effect"]),
             "healed": [Repair(**each) for each in wire["healed"]],
             "downloads": [Path(each) for each in wire["downloads"]],
             "usage": Usage(**wire["usage"]),

@@ -127,10 +127,13 @@ class Persona:
         self,
         limit: int = 10,
         timedelta: Age | None = None,
-        only_unread: bool = False,
+        only_unread: bool = True,
         wait: float = 30,
     ) -> Call[list[Email]]:
-        """Newest first, and marked as read. Empty if none arrives within `wait` seconds."""
+        """Newest first, and marked as read. Empty if none arrives within `wait` seconds.
+
+        Unread ones are of the last five minutes, unless `timedelta` gives another age.
+        """
         return self._read(
             "emails", Email, limit=limit, timedelta=timedelta, only_unread=only_unread, wait=wait
         )
@@ -139,10 +142,13 @@ class Persona:
         self,
         limit: int = 10,
         timedelta: Age | None = None,
-        only_unread: bool = False,
+        only_unread: bool = True,
         wait: float = 30,
     ) -> Call[list[Sms]]:
-        """Newest first, and marked as read. Empty if none arrives within `wait` seconds."""
+        """Newest first, and marked as read. Empty if none arrives within `wait` seconds.
+
+        Unread ones are of the last five minutes, unless `timedelta` gives another age.
+        """
         return self._read(
             "sms", Sms, limit=limit, timedelta=timedelta, only_unread=only_unread, wait=wait
         )

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
+from .effect import Dialog, Effect, Verdict
 from .errors import NoActionFoundError, ScrapeFailedError, WebtillerError
 from .observation import Element
 
@@ -51,15 +52,6 @@ class Action:
 
 
 @dataclass(frozen=True, slots=True)
-class Dialog:
-    """A JavaScript dialog that the session answered."""
-
-    kind: str
-    message: str
-    accepted: bool
-
-
-@dataclass(frozen=True, slots=True)
 class Data:
     """What `evaluate_js` returned: as text, and as its JSON value."""
 
@@ -73,6 +65,9 @@ class ExecutionResult:
     success: bool
     message: str
     exception: WebtillerError | None
+    verdict: Verdict
+    """What came of it at the site."""
+    effect: Effect
     data: Data | None
     dialogs: list[Dialog]
     downloads: list[Path]
@@ -86,6 +81,8 @@ class ExecutionResult:
             success=wire["error"] is None,
             message=wire["message"],
             exception=wire["error"] and WebtillerError._from_wire(wire["error"]),
+            verdict=wire["verdict"],
+            effect=Effect._from_wire(wire["effect"]),
             data=wire["data"] and Data(**wire["data"]),
             dialogs=[Dialog(**dialog) for dialog in wire["dialogs"]],
             downloads=[Path(path) for path in wire["downloads"]],

@@ -231,14 +231,21 @@ class Session:
         variables: Variables | None = None,
         min_confidence: float | None = None,
         decider: Decider | None = None,
+        raise_on_failure: bool | None = None,
     ) -> Call[list[ActResult]]:
-        """Takes steps until the instruction is carried out, or cannot be.
+        """Takes steps until the instruction is carried out, and raises if it cannot be.
 
-        The last result is `done` on success. Any other last result says why it stopped.
+        With `raise_on_failure=False`, a last result that is not `done` says why it stopped.
         """
+
+        def parse(wires: list[dict[str, Any]]) -> list[ActResult]:
+            results = [ActResult._from_wire(wire, variables or {}) for wire in wires]
+            self._checked(results[-1], raise_on_failure)
+            return results
+
         return self._decide(
             "act_until_done",
-            lambda results: [ActResult._from_wire(wire, variables or {}) for wire in results],
+            parse,
             decider,
             instruction=instruction,
             variables=variables or {},
@@ -273,13 +280,16 @@ class Session:
 
     def _run_flow(
         self,
-        path: FilePath,
+        path: FilePath | Mapping[str, Any],
         variables: Variables | None = None,
         *,
         llm: ChatModel | str | None = None,
         decider: Decider | None = None,
     ) -> Call[FlowResult]:
-        """Repeats a saved flow. `llm` allows an agent to heal a step that no decider can."""
+        """Repeats a saved flow, or one given as its JSON object.
+
+        `llm` allows an agent to heal a step that no decider can.
+        """
         from .chat import Reach
         from .flows import FlowResult
 
@@ -462,5 +472,5 @@ class Session:
 def act_until_done(
     session: Session, instruction: str, max_steps: int = 20, **options: Any
 ) -> list[ActResult]:
-    """`Session.act_until_done` as a function, which is how Notte spells it."""
-    return session.act_until_done(instruction, max_steps, **options)
+    """Notte's spelling of `Session.act_until_done`. It returns its list even if it gave up."""
+    return session.act_until_done(instruction, max_steps, **{"raise_on_failure": False, **options})

@@ -105,4 +105,5 @@ def test_a_search_is_sent_once(page, session, instruction, heard):
 def test_a_radio_button_is_not_clicked_to_untick_it(page, session, name, status):
     page.open("""<p onclick=hear('clicked')><label><input type=radio name=a> Small</label>
       <label><input type=radio name=a checked> Large</label>""")
-    assert (session.act_until_done(f"untick {name}")[-1].status, page.heard) == (status, [])
+    steps = session.act_until_done(f"untick {name}", raise_on_failure=False)
+    assert (steps[-1].status, page.heard) == (status, [])

@@ -369,7 +369,9 @@ def test_a_loop_that_goes_nowhere_stops(form, session, decision, steps):
 
 
 def test_a_loop_that_runs_out_of_steps_is_no_success(form, session):
-    results = session.act_until_done("go on", 2, decider=Scripted(SAVE, SAVE))
+    with pytest.raises(NoActionFoundError, match="not done after 2 steps"):
+        session.act_until_done("go on", 2, decider=Scripted(SAVE, SAVE))
+    results = webtiller.act_until_done(session, "go on", 2, decider=Scripted(SAVE, SAVE))
     assert [result.success for result in results] == [True, False]
 
 

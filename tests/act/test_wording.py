@@ -184,18 +184,22 @@ def test_a_verb_that_names_a_button_presses_it_after_typing(page, session):
     [
         ("Was the order placed?", False),
         ("Was the order not placed?", True),
-        ("Is the lamp in stock?", False),
+        ("Is the lamp in stock?", None),
         ("Is the lamp out of stock?", True),
         ("Is the desk available?", False),
         ("Are there results?", False),
-        ("Is Bob Stone active?", False),
+        ("Is Bob Stone active?", None),
         ("Is Bob Stoner active?", True),
         ("Is Bob Stone banned?", None),
+        ("Is the total $100?", None),
+        ("Is the total $100.50?", True),
+        ('Does the page say "$100"?', False),
+        ("Has the parcel been shipped?", None),
     ],
 )
 def test_words_that_stand_together_are_not_always_a_yes(page, session, question, answer):
     page.open("""<p>Your order was not placed<p>The lamp is out of stock<p>The desk is not available
-      <p>No results<table><tr><td>Bob Stone<td>Suspended<tr><td>Bob Stoner<td>Active</table>""")
+      <p>Total: $100.50<p>Your parcel will be shipped<p>No results<table><tr><td>Bob Stone<td>Suspended<tr><td>Bob Stoner<td>Active</table>""")
     if answer is None:
         with pytest.raises(ModelNeededError):
             session.check(question)
@@ -229,7 +233,8 @@ def test_one_of_two_options_with_one_label_is_not_guessed(page, session):
     page.open(
         "<label>Town <select><option>Oslo<option value=1 selected>Salem<option value=2>Salem</select>"
     )
-    assert "several of its options" in session.act_until_done("set Town to Salem")[-1].message
+    with pytest.raises(ActionExecutionError, match="several of its options"):
+        session.act_until_done("set Town to Salem")
 
 
 @pytest.mark.parametrize(

@@ -278,9 +278,16 @@ def test_without_a_judge_the_claim_stands(form, run):
     assert (run(model, use_judge=False).is_successful(), model.judged) == (True, [])
 
 
-def test_a_judge_that_fails_is_reported(form, run):
-    with pytest.warns(RuntimeWarning, match="unchecked"):
-        assert not run(Model(done(), verdicts=["Fine"])).is_judged()
+def test_a_claim_that_no_judge_could_check_is_no_success(form, run):
+    history = run(Model(done(), verdicts=["Fine", "Fine"]))
+    assert (history.success, history.is_successful(), history.answer) == (False, False, "Finished")
+    assert "unverified" in str(history.error)
+
+
+def test_the_fallback_judges_when_the_judge_fails(form, run):
+    fallback = Model(done())
+    assert run(Model(done(), verdicts=["Fine"]), fallback_llm=fallback).success
+    assert (len(fallback.judged), fallback.requests) == (1, [])
 
 
 def test_only_the_judge_sees_the_ground_truth(form, run):

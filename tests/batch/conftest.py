@@ -41,9 +41,9 @@ class Shop:
 
     def _answer(self, request):
         [code] = parse_qs(request.body.decode())["code"]
-        return Reply(
-            f"<!doctype html><meta charset=utf-8><h1>{self.on_order(code) or f'Order {code} placed'}</h1>"
-        )
+        said = self.on_order(code) or f"Order {code} placed"
+        status = 422 if "is not valid" in said else 200
+        return Reply(f"<!doctype html><meta charset=utf-8><h1>{said}</h1>", status=status)
 
     @property
     def orders(self):

@@ -30,8 +30,9 @@ ORDERS = [("00123", "Åse, Jr"), ("7", "Bo")]
         "```csv\ncode; full_name\n00123; Åse, Jr\n7; Bo\n```\n".encode(),
         "| code | full_name |\n|---|:--|\n| 00123 | Åse, Jr |\n| 7 | Bo |\n".encode(),
         'code %,code,full_name\n1,00123,"Åse, Jr"\n2,7,Bo\n'.encode(),
+        'code,full_name\r\n00123,"Åse, Jr"\r\n7,Bo\r\n'.encode("cp1252"),
     ],
-    ids=["clean", "semicolons", "tabs", "json-lines", "pasted", "markdown", "namesake"],
+    ids=["clean", "semicolons", "tabs", "json-lines", "pasted", "markdown", "namesake", "windows"],
 )
 def test_a_table_gives_the_same_orders_however_it_was_saved(shop, tmp_path, saved):
     (tmp_path / "rows").write_bytes(saved)
@@ -127,7 +128,10 @@ def test_a_workbook_keeps_the_sense_of_its_formats_and_merged_cells(shop, tmp_pa
         (b"code,full_name\n1,#N/A", "row 1 has a formula's error"),
         (b'[{"code": 1}]', "a JSON array"),
         (b"code,full_name" + b",x" * 999 + b"\n1,Bo", "number of columns"),
-        (b"code,full_name\n1,\xc5se", "not UTF-8"),
+        (b"code,full_name\n1,Bo\n2,#ERROR!", 'row 2 .* #ERROR!, under "full_name"'),
+        (b"full_name,code\nAl,10\nBo,20\nTotal,30", "row 3 is a total"),
+        (b"full_name,code\n,kg\nAl,10", "row 1 gives the columns' units"),
+        (bytes.fromhex("D0CF11E0A1B11AE1"), "old .xls workbook, or is locked"),
         (b"code,full_name\n", "no rows"),
         (b'{"code": 1, "full_name": null}\n[1]', "line 2 is not"),
         (b'{"code": 1, "ful_name": "Bo"}', "line 1 has no"),
@@ -149,7 +153,7 @@ def test_a_refused_row_has_failed_and_a_doubtful_one_is_uncertain(shop, tmp_path
 
     def run(**options):
         webtiller.run_batch(shop.flow, rows, output, **options)
-        return list(csv.DictReader(output.read_text().splitlines()))
+        return list(csv.DictReader(output.read_text("utf-8-sig").splitlines()))
 
     first = run()
     assert [each["status"] for each in first] == ["failed", "uncertain", "succeeded"]
@@ -171,8 +175,8 @@ def test_a_confirmation_is_read_whole(shop):
         "Order 2 placed for an item that is out of stock": "uncertain",
         "Your order could be placed after you verify your card": "uncertain",
         "Order 4 placed: Cotton T-shirt": "succeeded",
-        "Order 5 was not placed": "failed",
-        "Order 6 wasn't placed": "failed",
+        "Order 5 was not placed": "uncertain",
+        "Order 6 wasn't placed": "uncertain",
         "No order was placed": "uncertain",
         "Duplicate: this order was placed before": "uncertain",
         "Order 9 is in. Its date is not yet known": "uncertain",
@@ -250,7 +254,7 @@ def test_settings_that_would_mislead_are_refused(shop, tmp_path):
     with pytest.raises(webtiller.FileError, match=r"order\.jsn cannot be read"):
         webtiller.run_batch("order.jsn", shop.rows(1), shop.output)
     with pytest.raises(webtiller.FileError, match="cannot be the output"):
-        webtiller.run_batch(shop.flow, shop.rows(1), tmp_path / "out.xlsx")
+        webtiller.run_batch(shop.flow, shop.rows(1), tmp_path / "out.xls")
 
 
 def test_resuming_notices_a_changed_input_and_a_lost_journal(shop):

@@ -228,3 +228,15 @@ def test_bad_set_up_is_named(command, closed_port, arguments, message):
         [command, *arguments, f"--temporal=127.0.0.1:{closed_port}"], capture_output=True, text=True
     )
     assert (ended.returncode, message in ended.stderr) == (2, True)
+
+
+def test_a_rate_keeps_rows_from_piling_up_in_the_queue(cluster, shop):
+    journal = shop.output.with_name("out.jsonl.journal")
+    submitter = cluster.batch(shop.rows(3), "--rate=100")
+    wait_until(lambda: journal.exists() and '"sent"' in journal.read_text())
+    # The turns of all three rows pass.
+    time.sleep(2)
+    assert journal.read_text().count('"sent"') == 1
+    cluster.worker()
+    submitter.communicate()
+    assert shop.statuses(3) == {"succeeded": 3}

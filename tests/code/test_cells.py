@@ -275,3 +275,17 @@ def test_large_data_comes_whole(page, cells):
         100_000,
         ["A", "B"],
     )
+
+
+@both
+def test_data_that_is_nested_too_deeply_is_refused(shop, cells, interpreter):
+    source = (
+        "deep = 1\nfor _ in range(120):\n    deep = [deep]\nawait evaluate('1', {'deep': deep})"
+    )
+    assert "nested over 100" in cells(source, interpreter=interpreter).cells[0].error
+
+
+def test_no_flow_is_saved_across_calls_that_were_not_recorded(shop, cells, session, tmp_path):
+    assert cells("for _ in range(1002):\n    await evaluate('1')").success
+    with pytest.raises(webtiller.InvalidArgumentError, match="more calls than are recorded"):
+        session.save_flow(tmp_path / "flow.json")

@@ -10,6 +10,7 @@ import webtiller
 from support.model import Model, python
 from support.providers import reply
 
+ACCEPTED = {"reasoning": "It is done", "verdict": True}
 DONE = python("await done('Finished')")
 
 
@@ -36,7 +37,7 @@ def test_the_documented_example(site, warm_browser, capsys):
         agent.max_validations,
         agent.use_vision,
         agent.calculate_cost,
-    ) == (100, 8, 0, True, False)
+    ) == (100, 8, 1, True, False)
 
 
 def test_the_model_defaults_to_browser_uses(shop, agent, providers, monkeypatch):
@@ -44,7 +45,7 @@ def test_the_model_defaults_to_browser_uses(shop, agent, providers, monkeypatch)
         agent(None)
     monkeypatch.setenv("BROWSER_USE_API_KEY", providers.token)
     monkeypatch.setenv("BROWSER_USE_LLM_URL", providers.url("browser-use"))
-    providers.script = [reply({"completion": DONE})]
+    providers.script = [reply({"completion": DONE}), reply({"completion": ACCEPTED})]
     assert agent(None).run_sync().success
 
 
@@ -137,7 +138,7 @@ def test_file_system(shop, cells, tmp_path):
 @pytest.mark.parametrize("calculate_cost", [True, False])
 def test_calculate_cost(shop, agent, providers, calculate_cost):
     providers.enable("openai")
-    providers.script = [DONE]
+    providers.script = [DONE, ACCEPTED]
     usage = agent("openai/gpt-4o", calculate_cost=calculate_cost).run_sync().usage
     assert (usage.total_tokens > 0, bool(usage.cost)) == (True, calculate_cost)
 
@@ -164,7 +165,7 @@ def test_a_missing_interpreter_is_named_before_the_model_is_asked(agent, tmp_pat
 
 def test_the_command_shows_cells_and_saves_a_notebook(site, providers, command, tmp_path):
     providers.enable("openai")
-    providers.script = [python("print(6 * 7)"), DONE]
+    providers.script = [python("print(6 * 7)"), DONE, ACCEPTED]
     arguments = [
         "code",
         "Count",

@@ -89,8 +89,8 @@ def model_reply(call):
     if "questions" in call.body:
         return ("TYPE_TEXT", "Name")
     replies = {
-        "read_table(": python(CELL),
         "reached_captcha": {"verdict": True},
+        "read_table(": python(CELL),
         "select_dropdown_option": {"action": [done("The kayak, at 20")]},
         "click_target": {"operation": "DONE"},
         "boats": {"success": True, "data": {"boats": ["Kayak", "Canoe"]}},
@@ -141,7 +141,7 @@ def world(home, site, session, providers, tmp_path, monkeypatch):
     return {"__name__": "__main__", "webtiller": webtiller, "session": session}
 
 
-# A judge that fails and a notification that is not delivered are only warnings.
+# A notification that is not delivered is only a warning.
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("block", list(programs()), ids=str)
 def test_an_example_runs(block, world, site, providers, outcomes, request):

@@ -243,11 +243,12 @@ def test_form_fill_finds_fields_by_purpose(page, session):
         "country": "Peru",
         "password": "p",
     }
-    result = session.execute(type="form_fill", value={**values, "phone": "5"})
+    with pytest.raises(ActionExecutionError, match="not phone"):
+        session.execute(type="form_fill", value={**values, "phone": "5"})
     assert page.js("[...document.querySelectorAll('input, select')].map(e => e.value)") == [
         *values.values()
     ]
-    assert "not phone" in result.message
+    assert session.execute(type="form_fill", value=values).success
     with pytest.raises(ActionExecutionError, match="filled nothing"):
         session.execute(type="form_fill", value={"phone": "5"})
 
@@ -479,14 +480,16 @@ ORDER = """<input aria-label=Field value=1> <input aria-label=Other>
 
 @pytest.mark.parametrize("event", ["change", "blur", "focusout"])
 @pytest.mark.parametrize("fills_another", [False, True])
-def test_a_number_that_is_capped_on_leaving_holds_back_one_click(page, event, fills_another):
+def test_a_number_that_is_capped_on_leaving_holds_back_every_click(page, event, fills_another):
     page.open(ORDER % f"on(field, '{event}', () => field.value = Math.min(field.value, 99))")
     page.do("fill", "Field", value="500")
     if fills_another:
         page.do("fill", "Other", value="7")
-    with pytest.raises(ActionExecutionError, match='another number in the field "Field"'):
-        page.do("click", "Order")
+    for _ in range(2):
+        with pytest.raises(ActionExecutionError, match='another value in the field "Field"'):
+            page.do("click", "Order")
     assert page.heard == []
+    page.do("fill", "Field", value="99")
     page.do("click", "Order")
     assert page.heard == ["99"]
 
@@ -495,7 +498,7 @@ def test_a_number_that_is_capped_on_leaving_holds_back_one_click(page, event, fi
 def test_a_number_that_is_capped_and_formatted_holds_back_a_click(page, shown):
     page.open(ORDER % f"on(field, 'blur', () => field.value = '{shown}')")
     page.do("fill", "Field", value="5000")
-    with pytest.raises(ActionExecutionError, match="another number"):
+    with pytest.raises(ActionExecutionError, match="another value"):
         page.do("click", "Order")
 
 
@@ -508,11 +511,10 @@ def test_a_number_that_is_capped_and_formatted_holds_back_a_click(page, shown):
             "on(field, 'blur', () => field.value = field.value.replace('1200', '$$1,200.00'))",
             "$1,200.00",
         ),
-        ("on('[aria-label=Other]', 'input', () => field.value = 8)", "8"),
     ],
-    ids=["decimals", "thousands", "money", "linked"],
+    ids=["decimals", "thousands", "money"],
 )
-def test_a_number_that_is_respelled_or_changed_later_holds_nothing_back(page, script, sent):
+def test_a_number_that_is_respelled_or_stepped_by_a_button_holds_nothing_back(page, script, sent):
     page.open(ORDER % script)
     page.do("fill", "Field", value="1200")
     page.do("fill", "Other", value="7")
@@ -544,3 +546,12 @@ def test_a_custom_element_declares_itself_through_its_internals(page):
     for value in [True, False]:
         page.do("check", "Lock", value=value)
     assert (page.find("Lock").role, page.heard) == ("switch", ["false"])
+
+
+def test_a_value_that_another_field_overwrites_is_not_sent(page):
+    page.open(ORDER % "on('[aria-label=Other]', 'input', () => field.value = 8)")
+    page.do("fill", "Field", value="1200")
+    page.do("fill", "Other", value="7")
+    with pytest.raises(ActionExecutionError, match='another value in the field "Field"'):
+        page.do("click", "Order")
+    assert page.heard == []

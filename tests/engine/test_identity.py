@@ -31,13 +31,13 @@ def test_an_unknown_id_is_refused(page, session, unknown):
         session.execute(type="click", id=unknown)
 
 
-@pytest.mark.parametrize("observes_again", [False, True])
-def test_a_redrawn_row_is_followed(page, session, observes_again):
+def test_a_redrawn_row_is_followed_but_not_paid_at_a_price_that_was_not_seen(page, session):
     page.open(TABLE)
     pay = page.find("Pay", near="Bob")
     page.js("draw(['Bob', '€2.75'], ['Cy', '€1.00'], ['Ada', '€1.50'])")
-    if observes_again:
-        assert page.find("Pay", near="Bob").id == pay.id
+    with pytest.raises(StaleElementError, match="an amount beside it has changed"):
+        click(session, pay)
+    assert page.find("Pay", near="Bob").id == pay.id
     click(session, pay)
     assert page.heard == ["Bob"]
 

@@ -128,9 +128,15 @@ def test_a_drag_between_points_draws_on_what_has_no_id(page, session):
 
 def test_a_pointer_drag_moves_by_the_offset(page):
     page.open("""<button>Knob</button><script>let from; on('button', 'pointerdown', e => from = e.x);
-      on(document, 'pointerup', e => hear(Math.round(e.x - from)))</script>""")
+      on(document, 'pointerup', e => hear($('button').style.marginLeft = `${Math.round(e.x - from)}px`))</script>""")
     page.do("drag", "Knob", offset_x=120)
-    assert page.heard == [120]
+    assert page.heard == ["120px"]
+
+
+def test_a_drag_that_nothing_responds_to_fails(page):
+    page.open("<button>Knob</button>")
+    with pytest.raises(ActionExecutionError, match="nothing on the page moved"):
+        page.do("drag", "Knob", offset_x=120)
 
 
 @pytest.mark.parametrize(

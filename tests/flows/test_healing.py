@@ -156,7 +156,8 @@ def with_words(**words):
 )
 def test_a_look_alike_is_never_clicked(replay, page, design, step, heard):
     result = replay(design)
-    assert (result.failed_step, result.uncertain, page.heard) == (step, False, RIGHT[:heard])
+    assert (result.failed_step, page.heard) == (step, RIGHT[:heard])
+    assert result.uncertain is (heard > 0)
 
 
 @pytest.mark.parametrize("says", ["Profile not saved", "Something went wrong", "Hello"])
@@ -164,11 +165,7 @@ def test_a_step_that_does_not_bring_its_result_about_stops_the_flow_and_is_not_r
     replay, page, says
 ):
     result = replay(Design(on_save=says))
-    assert (result.failed_step, result.uncertain, page.heard) == (
-        5,
-        says != "Profile not saved",
-        RIGHT[:1],
-    )
+    assert (result.failed_step, result.uncertain, page.heard) == (5, True, RIGHT[:1])
 
 
 def test_repairs_are_reported_and_can_be_saved(replay, path, page):

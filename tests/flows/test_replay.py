@@ -42,7 +42,12 @@ def test_steps_replay_with_other_values_and_fresh_data(recorded, session, site, 
     assert (result.success, result.healed, result.model_calls) == (True, [], 0)
     assert orders(site)[1:] == ["who=Bob+%26+Co&pin=other&size=Small&gift=on"]
     assert result.data[0].endswith(r"placed for Bob \& Co")
-    assert steps()[5]["expect"] == {"text": "Order * placed for *", "no_error": True}
+    assert steps()[5]["expect"] == {
+        "requests": [{"method": "POST", "path": "/order"}],
+        "text": "Order * placed for *",
+        "tone": "plain",
+        "no_error": True,
+    }
     assert_absent(["hunter2-Zq9", "Ada Byron"], path.read_text())
 
 

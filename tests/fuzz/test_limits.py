@@ -231,8 +231,8 @@ def test_a_request_to_the_server(command, home, providers, path, body, status, l
     providers.enable("gemini")
     server = Server(command, "--max-sessions=1")
     try:
-        session_id = server.session().split("/")[-1]
-        response = server.request("POST", path, {"session_id": session_id, **body})
+        session = {"session_id": server.session().split("/")[-1]}
+        response = server.request("POST", path, body | session if "task" in body else body)
     finally:
         server.kill()
     assert response.status_code == status

@@ -123,3 +123,21 @@ def test_a_part_need_not_have_a_nested_field_and_null_survives(page, session, pr
     assert session.scrape(response_format=Firm) == Firm(
         contact=Contact(town="Oban", phone=None), boats=["Gull"]
     )
+
+
+def test_a_ranking_is_of_the_whole_page(page, session, providers):
+    page.open("".join(f"<p>Boat b{n} costs {(n - 700) ** 2 + 5}" for n in range(7000)))
+
+    def model(call):
+        text = call.body["messages"][-1]["content"]
+        cost, name = min(
+            (int(cost), name) for name, cost in re.findall(r"(b\d+) costs (\d+)", text)
+        )
+        return {
+            "data": [name],
+            "ranked_by": f"{name} costs {cost}" if "ranked_by" in call.text else None,
+        }
+
+    providers.otherwise = model
+    assert session.scrape(instructions="the cheapest boat, in a list") == ["b700"]
+    assert len(providers.calls) > 2

@@ -81,7 +81,10 @@ def test_the_decider_can_be_forced_and_our_variables_outrank_nottes(
         "B1",
         "L1",
     ]
-    assert result.probabilities == {"I1": 0, "B1": 1, "L1": 0}
+    assert (result.confidence, result.probabilities) == (None, {})
+    providers.script = [LLM_CLICK]
+    with pytest.raises(webtiller.InvalidArgumentError, match="leave min_confidence out"):
+        session.act("save", min_confidence=0.5)
 
 
 def test_the_embedded_decider_can_be_forced_over_a_key(form, session, providers, monkeypatch):

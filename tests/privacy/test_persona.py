@@ -55,15 +55,15 @@ def test_each_persona_reads_only_its_own_mail(imap, monkeypatch, starttls):
     for other in [Persona("bob", create=True).email, "my" + ada.email]:
         imap.deliver(other, "Not hers", "text")
 
-    (message,) = ada.emails(only_unread=True)
+    (message,) = ada.emails()
     assert (ada.email, message.subject, message.sender_name) == (
         "team+ada@mail.test",
         "Grüße",
         "Shop",
     )
     assert (message.text_content.strip(), "<b>" in message.html_content) == ("Code 42", True)
-    assert ada.emails(only_unread=True, wait=0) == []
-    assert len(ada.emails(timedelta=timedelta(minutes=1))) == 1
+    assert ada.emails(wait=0) == []
+    assert len(ada.emails(timedelta=timedelta(minutes=1), only_unread=False)) == 1
 
 
 def test_a_mail_server_that_cannot_be_trusted_or_entered_is_an_error(imap, monkeypatch):
@@ -121,7 +121,8 @@ def test_sms_read_waits_for_a_fresh_inbound_message(twilio, warm_browser):
         assert [message["body"] for message in result.data.structured] == ["Code new"]
         with pytest.raises(webtiller.WebtillerTimeoutError, match="no text message"):
             session.execute(type="sms_read", wait=0)
-    assert [message.sms_id for message in persona.sms()] == ["new", "old"]
+    assert persona.sms(wait=0) == []
+    assert [message.sms_id for message in persona.sms(only_unread=False)] == ["new", "old"]
 
 
 class Shop:

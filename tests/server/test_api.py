@@ -65,7 +65,8 @@ def test_steps_questions_and_flows(server, form, saved):
 
 
 def test_a_code_agent(server, providers, form):
-    providers.script = [python("title = await evaluate('document.title')\nawait done(title)")]
+    cell = python("title = await evaluate('document.title')\nawait done(title)")
+    providers.script = [cell, {"reasoning": "It is done", "verdict": True}]
     outcome = server.outcome(server.start(server.session(), "code-agents", url=form))
     assert (outcome["answer"], outcome["notebook"]["namespace"]) == (
         "Contact",
@@ -191,3 +192,35 @@ def test_a_database_of_version_1_opens(serve, home):
         3,
     )
     assert server.call("GET", f"/sessions/{run['session_id']}")["status"] == "closed"
+
+
+def test_a_field_that_would_be_ignored_is_refused(serve, monkeypatch):
+    monkeypatch.delenv("GEMINI_API_KEY")
+    server = serve()
+    session = server.session(solve_captchas=True, proxies=True, block_ads=True, auth_ids=[])
+    agent = {"session_id": session.split("/")[-1], "task": "Do it"}
+    click = {"type": "click", "selector": "button"}
+    for path, usual, field, named in [
+        ("/sessions/start", {}, {"allowed_domain": ["example.com"]}, "allowed_domain"),
+        ("/sessions/start", {}, {"headless": False}, "headless"),
+        ("/sessions/start", {}, {"proxies": True}, "WEBTILLER_PROXY"),
+        ("/sessions/start", {}, {"advanced_stealth": True}, "advanced_stealth"),
+        ("/agents/start", agent, {"sensitive_data": {"pin": "1234"}}, "sensitive_data"),
+        ("/agents/start", agent, {"interpreter": "sandbox"}, "interpreter"),
+        ("/agents/start", agent, {"reasoning_model": "gemini/gemini-3.5-flash"}, "GEMINI_API_KEY"),
+        (f"{session}/page/execute", click, {"force": True}, "force"),
+        (f"{session}/page/execute", {"type": "reload"}, {"timeout": 5}, "timeout"),
+        (f"{session}/page/observe", {}, {"instructions": "Find it"}, "instructions"),
+        (f"{session}/page/act", {"instruction": "click Save"}, {"dryrun": True}, "dryrun"),
+    ]:
+        response = server.request("POST", path, usual | field)
+        assert (response.status_code // 100, named in response.text) == (4, True), response.text
+
+
+def test_dialogs_are_answered_as_asked_and_an_action_has_its_verdict(server, site):
+    session = server.session(dialogs="dismiss")
+    server.execute(
+        session, type="goto", url=site.page("<button onclick=confirm('Sure?')>Go</button>")
+    )
+    result = server.execute(session, type="click", selector="button")
+    assert (result["verdict"], result["effect"]["dialogs"][0]["accepted"]) == ("not_sent", False)

@@ -81,3 +81,5 @@ def test_a_person_takes_over_the_mouse_and_keyboard(watched, page, site):
     assert agent.status().status == "active"
     page.do("click", "Hand back")
     assert agent.wait(30).success
+    with pytest.raises(webtiller.InvalidArgumentError, match="would lack those steps"):
+        watched.save_flow(os.devnull)

@@ -47,6 +47,7 @@ def test_a_proxy_gets_its_password(site):
     [
         ({"headles": True}, "headles"),
         ({"viewport_width": 0}, "viewport"),
+        ({"proxies": True}, "WEBTILLER_PROXY"),
         ({"viewport_width": "wide"}, "viewport_width"),
         ({"extra_http_headers": {"X": "a\r\nHost: b"}}, "header"),
         ({"allowed_domains": ["example.*"]}, "pattern"),
@@ -141,3 +142,10 @@ def test_attaching_to_nothing_names_the_address_but_not_its_key(closed_port):
 def test_every_exported_name_resolves():
     assert all(hasattr(webtiller, name) for name in webtiller.__all__)
     assert not hasattr(webtiller, "Nothing")
+
+
+def test_a_window_size_that_would_be_ignored_is_refused():
+    with pytest.raises(InvalidArgumentError, match="give one of the two"):
+        webtiller.Browser(
+            viewport={"width": 800, "height": 600}, window_size={"width": 900, "height": 600}
+        )

@@ -107,3 +107,11 @@ def test_twenty_sessions_work_at_once(warm_browser, site):
         return await asyncio.gather(*map(fill, range(20)))
 
     assert asyncio.run(fill_all()) == [str(number) for number in range(20)]
+
+
+def test_what_is_nested_too_deeply_is_not_left_out_in_silence(page, session):
+    page.open("""<body><script>let at = document.body;
+      for (let n = 0; n < 1100; n++) at = at.appendChild(document.createElement('div')); at.append('Deep')</script>""")
+    assert "nested too deeply" in page.text
+    with pytest.raises(webtiller.WebtillerError, match="nested over 1000"):
+        session.scrape()

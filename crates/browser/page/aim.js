@@ -1,8 +1,8 @@
 // Earns a click: the element is enabled, in view, still and uncovered, also as the event lands.
 
-import { takeAltered } from "./altered.js";
 import { dresses, hitsInnerControl, reaches, spotsIn } from "./cover.js";
-import { encloses, lineage, nearest, nextFrame, NotYet, parentOf, Refusal } from "./dom.js";
+import { encloses, lineage, matches, nearest, nextFrame, NotYet, parentOf } from "./dom.js";
+import { purposeOfPress } from "./entries.js";
 import {
   areaOf,
   drawnBoxes,
@@ -15,7 +15,7 @@ import {
 } from "./geometry.js";
 import { elementOf, hasStayedPut, nodeOf } from "./identity.js";
 import { sketch } from "./names.js";
-import { editorAround, isDisabled, labelsOf, labelStandsIn } from "./roles.js";
+import { editorAround, hoverHostOf, isDisabled, labelsOf, labelStandsIn } from "./roles.js";
 
 /** @import {Point} from "./geometry.js" */
 
@@ -41,7 +41,20 @@ export const surfaceOf = (control) =>
   (labelStandsIn(control) &&
     labelsOf(control).find((label) => label.checkVisibility() && drawnBoxes(label).length)) ||
   editorAround(control) ||
+  labelOfTreeItem(control) ||
   control;
+
+/** An open item's box holds its children, and its arrow does another job. @param {Element} item */
+function labelOfTreeItem(item) {
+  if (item.getAttribute("role") !== "treeitem") return undefined;
+  const texts = document.createTreeWalker(item, NodeFilter.SHOW_TEXT);
+  while (texts.nextNode()) {
+    const label = texts.currentNode.parentElement;
+    if (/[\p{L}\p{N}]/u.test(texts.currentNode.textContent ?? "") && label?.checkVisibility())
+      return label;
+  }
+  return undefined;
+}
 
 /** @type {(element: Element, attempt?: number) => void} */
 export const bringIntoView = (element, attempt = 0) =>
@@ -97,6 +110,7 @@ async function isMoving(key, surface) {
 
 /**
  * A point at which the pointer reaches the element. With `press`, the guard is raised for it.
+ * An element that shows only on hover gives a point of what must be hovered, marked `reveals`.
  * @param {number} key
  * @param {{attempt: number, press: boolean, scroll: boolean}} options `scroll` when a parent frame hides it.
  */
@@ -104,6 +118,12 @@ export async function aim(key, { attempt, press, scroll }) {
   const control = elementOf(key);
   const surface = surfaceOf(control);
   if (press) requireEnabled(control);
+  const host = hoverHostOf(surface);
+  if (host && !matches(host, ":hover")) {
+    if (!spotsOn(host).length) bringIntoView(host, attempt);
+    const spot = spotsOn(host).find((each) => encloses(host, elementAt(each)));
+    if (spot) return { ...spot, reveals: true };
+  }
   const drawn =
     surface.checkVisibility({ visibilityProperty: true }) ||
     getComputedStyle(surface).display === "contents" ||
@@ -142,7 +162,7 @@ export async function aim(key, { attempt, press, scroll }) {
   }
   // A recycled row can change its record between this moment and the click.
   if (press) raiseGuard((hit) => accepts(hit) && isCurrent(key, control), surface);
-  return point;
+  return { ...point, purpose: purposeOfPress(control) };
 }
 
 /** @type {(key: number, control: Element) => boolean} */
@@ -165,11 +185,11 @@ export function aimThrough(key, inner, press) {
   return { x, y };
 }
 
-/** @type {{stop: AbortController, landed?: boolean, on?: string, altered?: string} | undefined} */
+/** @type {{stop: AbortController, landed?: boolean, on?: string, cancelled?: boolean} | undefined} */
 let guard;
 
 /**
- * Swallows a press that lands on anything else, or that would send another number than was typed.
+ * Swallows a press that lands on anything else.
  * @type {(accepts: (hit: Element | null) => boolean, surface?: Element) => void}
  */
 function raiseGuard(accepts, surface) {
@@ -197,8 +217,7 @@ function raiseGuard(accepts, surface) {
       raised.landed = accepts(hit);
       if (!raised.landed) raised.on = coveredBy(hit).message;
     }
-    if (raised.landed && event.type === "pointerup") raised.altered ??= takeAltered();
-    if (raised.landed && raised.altered === undefined) return;
+    if (raised.landed && !raised.cancelled) return;
     event.preventDefault();
     event.stopImmediatePropagation();
   };
@@ -212,16 +231,16 @@ function raiseGuard(accepts, surface) {
     addEventListener(type, () => (blurMayShift ??= !hasMoved()), options);
 }
 
+/** Has the guard swallow the rest of a press that has begun. */
+export function cancelPress() {
+  if (!guard) raiseGuard(() => true);
+  if (guard) guard.cancelled = true;
+}
+
 /** Says whether the press was heard here, and refuses if it was swallowed. */
 export function checkPress() {
-  const { landed, on, altered } = lowerGuard() ?? {};
+  const { landed, on } = lowerGuard() ?? {};
   if (on) throw new NotYet("element_covered", on);
-  if (altered !== undefined) {
-    throw new Refusal(
-      "action_failed",
-      `the page put another number in the field "${altered}" when it was left, so the click was held back; correct it, or click again to accept it`,
-    );
-  }
   return !!landed;
 }
 

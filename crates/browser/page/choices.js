@@ -23,21 +23,24 @@ import { folded, textOf, tidy } from "./text.js";
 const OPTIONS = "[role=option], [role^=menuitem], [role=treeitem]";
 const LISTED = 12;
 
+/** @typedef {{value: string, whole: boolean}} Wanted */
+
 /**
- * The item with that label or value. The start of a label serves if only one item has it.
+ * The item with that label or value. Unless it must be `whole`, the start of a label serves if only
+ * one item has it.
  * @template T
  * @param {T[]} items
- * @param {string} wanted
+ * @param {Wanted} choice
  * @param {(item: T) => string[]} spellings Its label, then its value.
  */
-function bestMatch(items, wanted, spellings) {
+function bestMatch(items, { value: wanted, whole }, spellings) {
   const spelled = items.map((item) => ({ item, texts: spellings(item) }));
   const loose = folded(wanted);
   // "Not available" holds "available", so only the start of a label or its bracketed code will do.
   const begins = (/** @type {string} */ label) =>
     (label.startsWith(loose) && /^[\s,:(]/.test(label.slice(loose.length))) ||
     label.includes(`(${loose})`);
-  const partial = spelled.filter(({ texts }) => loose && begins(folded(texts[0])));
+  const partial = spelled.filter(({ texts }) => loose && !whole && begins(folded(texts[0])));
   const labelled = spelled.filter(({ texts }) => texts[0] === tidy(wanted));
   const fitting =
     [
@@ -81,9 +84,10 @@ function withoutDormantTwins(options) {
 /**
  * Chooses in a `<select>`, or returns null for any other element. With `byKey` the choice is left
  * on a neighbour, and the key that finishes it is returned, so that the page hears a trusted change.
- * @type {(key: number, wanted: string, byKey: boolean, adds?: boolean) => {value?: string, key?: string} | null}
+ * @type {(key: number, choice: Wanted, byKey: boolean, adds?: boolean) => {value?: string, key?: string} | null}
  */
-export function selectOption(key, wanted, byKey, adds = false) {
+export function selectOption(key, choice, byKey, adds = false) {
+  const wanted = choice.value;
   const element = elementOf(key);
   const select = controlIn(element, (each) => each instanceof HTMLSelectElement);
   if (!(select instanceof HTMLSelectElement) || (select !== element && !isShown(select)))
@@ -91,7 +95,7 @@ export function selectOption(key, wanted, byKey, adds = false) {
   if (isShown(select)) requireUsable(select);
   else requireEnabled(select);
   const options = [...select.options];
-  const option = bestMatch(withoutDormantTwins(options), wanted, (each) => [
+  const option = bestMatch(withoutDormantTwins(options), choice, (each) => [
     tidy(each.label),
     each.value,
   ]);
@@ -126,7 +130,7 @@ export function selectOption(key, wanted, byKey, adds = false) {
 }
 
 /** @type {typeof selectOption} */
-export const addOption = (key, wanted, byKey) => selectOption(key, wanted, byKey, true);
+export const addOption = (key, choice, byKey) => selectOption(key, choice, byKey, true);
 
 /** What was drawn before the list was opened, and so is no option of it. @type {WeakSet<Element>} */
 let drawnBefore = new WeakSet();
@@ -140,6 +144,13 @@ const faceOf = (control) => valueOf(control) ?? textOf(control, 80);
 const drawnElements = () =>
   descendants(document).filter((each) => each.checkVisibility({ visibilityProperty: true }));
 
+/** A list of no size is for screen readers, and stands beside the one that is drawn. @param {Element} option */
+function isDrawn(option) {
+  const list = option.closest("[role=listbox]");
+  const isClipped = !!list && !list.clientHeight && getComputedStyle(list).overflow === "hidden";
+  return isShown(option) && !(isClipped && !list.clientWidth);
+}
+
 /** @param {Element} control */
 function ownOptions(control) {
   const lists = [
@@ -147,7 +158,7 @@ function ownOptions(control) {
     ...referenced(control, "aria-controls"),
     ...referenced(control, "aria-owns"),
   ];
-  return lists.flatMap(descendants).filter((each) => matches(each, OPTIONS) && isShown(each));
+  return lists.flatMap(descendants).filter((each) => matches(each, OPTIONS) && isDrawn(each));
 }
 
 /** Notes what is drawn now. Returns whether the list is open already. @param {number} key */
@@ -156,7 +167,14 @@ export function beforeOpening(key) {
   valueBefore = takesText(control) ? undefined : valueOf(control);
   faceBefore = faceOf(control);
   const open = attribute(control, "aria-expanded") === "true" || ownOptions(control).length > 0;
-  drawnBefore = new WeakSet(drawnElements().filter((each) => !(open && matches(each, OPTIONS))));
+  const popups = open
+    ? referenced(control, "aria-controls")
+        .filter((list) => !isDrawn(list))
+        .map(parentOf)
+    : [];
+  const isOnOffer = (/** @type {Element} */ each) =>
+    open && (matches(each, OPTIONS) || popups.some((popup) => popup?.contains(each)));
+  drawnBefore = new WeakSet(drawnElements().filter((each) => !isOnOffer(each)));
   return open;
 }
 
@@ -164,7 +182,9 @@ export function beforeOpening(key) {
 function optionsOnOffer(control) {
   const own = ownOptions(control);
   if (own.length) return own;
-  const fresh = drawnElements().filter((each) => !drawnBefore.has(each));
+  const fresh = drawnElements().filter(
+    (each) => !drawnBefore.has(each) && (!matches(each, OPTIONS) || isDrawn(each)),
+  );
   const declared = fresh.filter((each) => matches(each, OPTIONS));
   if (declared.length) return declared;
   const hasText = (/** @type {Element} */ each) =>
@@ -185,7 +205,7 @@ function optionsOnOffer(control) {
 /**
  * The key of the open list's option with that label. Failing that, it scrolls the list on,
  * because a long one draws only the options in view.
- * @type {(key: number, wanted: string, fromTop: boolean) => object}
+ * @type {(key: number, wanted: Wanted, fromTop: boolean) => object}
  */
 export function findOption(key, wanted, fromTop) {
   const control = nodeOf(key);
@@ -201,7 +221,7 @@ export function findOption(key, wanted, fromTop) {
     attribute(each, "data-value") || attribute(each, "value"),
   ]);
   // A part of a label is good enough only once the whole list has been seen.
-  if (option && (folded(label(option)) === folded(wanted) || !(list && canScroll(list, 1)))) {
+  if (option && (folded(label(option)) === folded(wanted.value) || !(list && canScroll(list, 1)))) {
     // A button or an input that showed one of its options should come to show the new one.
     if (options.some((each) => each !== option && label(each) === faceBefore))
       valueBefore = faceBefore;
@@ -243,15 +263,35 @@ const isChosen = (option) => option.ariaSelected === "true" || option.ariaChecke
 function displays(control, label) {
   const shownBy = (/** @type {Element} */ each) =>
     `${valueOf(each) ?? ""} ${textOf(each, 300, (inner) => (matches(inner, OPTIONS) ? "" : undefined))}`;
+  // "AGPL-3.0" does not show "GPL-3.0".
+  const hasLabel = (/** @type {string} */ text) =>
+    text
+      .split(folded(label))
+      .some(
+        (before, at, all) =>
+          at + 1 < all.length && !/[a-z\d]$/.test(before) && !/^[a-z\d]/.test(all[at + 1]),
+      );
   return lineage(control)
     .take(4)
-    .some((each) => folded(shownBy(each)).includes(folded(label)));
+    .some((each) => hasLabel(folded(shownBy(each))));
+}
+
+/** @param {number} optionKey */
+function isPassedOver(optionKey) {
+  try {
+    const option = nodeOf(optionKey);
+    return isShown(option) && option.ariaSelected === "false";
+  } catch {
+    return false;
+  }
 }
 
 /** Whether the widget took the choice. @type {(key: number, optionKey: number, label: string) => boolean} */
 export function showsChoice(key, optionKey, label) {
   const control = nodeOf(key);
-  if (displays(control, label)) return true;
+  // A searchable list that is still open shows the label only because it was typed there.
+  const isOpenSearch = takesText(control) && control.ariaExpanded === "true";
+  if (displays(control, label) && !(isOpenSearch && isPassedOver(optionKey))) return true;
   // A combobox shows its value, perhaps shortened. A menu shows none, and only closes.
   const unmoved = !!valueBefore && faceOf(control) === valueBefore;
   try {

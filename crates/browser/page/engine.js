@@ -1,6 +1,6 @@
 // What the Rust side may call in each frame's isolated world.
 
-import { aim, aimThrough, centreOf, checkPress, isInView, lowerGuard } from "./aim.js";
+import { aim, aimThrough, cancelPress, centreOf, checkPress, isInView, lowerGuard } from "./aim.js";
 import {
   beforeOpening,
   findOption,
@@ -10,12 +10,17 @@ import {
   showsChoice,
 } from "./choices.js";
 import { coverTexts, listTexts, uncoverTexts } from "./conceal.js";
+import { identify } from "./describe.js";
 import { focusedElement, nextFrame, NotYet, Refusal } from "./dom.js";
+import { readEffect, watchEffect } from "./effect.js";
+import { guardSubmit, readEntries, releaseSubmit } from "./entries.js";
 import {
   beginTyping,
+  cellText,
+  inspectExpandable,
+  restoreField,
   focusBox,
   focusedField,
-  focusSlider,
   heardChange,
   insertHere,
   inspectField,
@@ -27,7 +32,7 @@ import {
 } from "./fields.js";
 import { acceptsDrop, inspectUpload, watchDrag } from "./files.js";
 import { formFields } from "./forms.js";
-import { elementOf, nodeOf } from "./identity.js";
+import { elementOf, nodeOf, touch } from "./identity.js";
 import { drawMarks, eraseMarks } from "./marks.js";
 import { attributesOf, listMatches, markupOf, selectorFor, tableRows } from "./markup.js";
 import { nameOf } from "./names.js";
@@ -41,11 +46,13 @@ import {
   reveal,
   scrollArea,
   scrollerFor,
+  scrollSideways,
   wheelSpot,
 } from "./scroll.js";
 import { frameKeys, locate } from "./selectors.js";
-import { beginAction, settle } from "./settle.js";
-import { identify, takeNews, watchForNews } from "./trace.js";
+import { focusSegment, readSegments } from "./segments.js";
+import { awaitSaving, beginAction, settle } from "./settle.js";
+import { inspectSlider } from "./sliders.js";
 import { adoptRoot, suspectAll, takeSuspects } from "./shadows.js";
 
 /** An element as it is now, to compare with how it was observed. @param {number} key */
@@ -73,12 +80,16 @@ function exchangeStorage(items) {
 /** @type {Record<string, (...values: any[]) => unknown>} */
 const CALLS = {
   acceptsDrop,
+  addOption,
   aim,
   aimThrough,
   attributesOf,
+  awaitSaving,
   beforeOpening,
   beginAction,
   beginTyping,
+  cancelPress,
+  cellText,
   centreOf,
   checkPress,
   coverTexts,
@@ -89,14 +100,19 @@ const CALLS = {
   findScroller,
   focus,
   focusBox,
-  focusSlider,
   focusedField,
+  focusSegment,
   formFields,
   frameKeys,
   glance,
+  guardSubmit,
   heardChange,
+  heededWheel,
+  identify,
   insertHere,
+  inspectExpandable,
   inspectField,
+  inspectSlider,
   inspectToggle,
   inspectUpload,
   isFrame,
@@ -107,30 +123,32 @@ const CALLS = {
   markupOf,
   nextFrame,
   observe,
+  readEffect,
+  readEntries,
+  readSegments,
+  releaseSubmit,
+  restoreField,
   reveal,
   scrape,
   scrollArea,
   scrollerFor,
+  scrollSideways,
   searchFieldOf,
-  addOption,
+  selectLeftover,
   selectOption,
   selectorFor,
-  tableRows,
-  identify,
-  takeNews,
-  watchForNews,
-
   setPicked,
   settle,
   showsChoice,
-  selectLeftover,
   stagedValue,
   suspectAll,
+  tableRows,
+  touch,
   typedValue,
   uncoverTexts,
   watchDrag,
+  watchEffect,
   wheelSpot,
-  heededWheel,
   origin: () => (location.protocol === "file:" ? "file://" : origin),
   lowerGuard: () => void lowerGuard(),
 };

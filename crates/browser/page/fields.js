@@ -1,10 +1,10 @@
 // Readies a field for typing, and reads back what it took.
 
 import { bringIntoView, requireEnabled } from "./aim.js";
-import { watchLeaving } from "./altered.js";
 import { attachedSince, changeCount } from "./changes.js";
 import { modalDialog, veilOver } from "./cover.js";
 import {
+  askPage,
   attribute,
   descendants,
   encloses,
@@ -12,9 +12,12 @@ import {
   isHeardFrom,
   isShown,
   lineage,
+  matches,
+  nextFrame,
   NotYet,
   Refusal,
 } from "./dom.js";
+import { noteEntry } from "./entries.js";
 import { purposeOf } from "./forms.js";
 import { elementAt, pointIn, viewportBox, within } from "./geometry.js";
 import { elementOf, keyFor, nodeOf } from "./identity.js";
@@ -23,6 +26,7 @@ import {
   checkedState,
   editContextOf,
   editorAround,
+  isDateGroup,
   isEditor,
   isMixed,
   isTextField,
@@ -30,7 +34,8 @@ import {
   roleOf,
   takesText,
 } from "./roles.js";
-import { textOf, tidy } from "./text.js";
+import { dateGroupAround } from "./segments.js";
+import { linesOf, textOf, tidy } from "./text.js";
 
 const PICKED_TYPES = /^(date|time|datetime-local|month|week|color|range)$/;
 const MAX_BOXES = 12;
@@ -49,6 +54,7 @@ export function valueOf(element) {
   if (isTextField(element)) return element.value;
   if (editContextOf(element)) return drawnCode(element) ?? editContextOf(element)?.text;
   if (isEditor(element)) return editorText(/** @type {HTMLElement} */ (element));
+  if (isDateGroup(element)) return linesOf(element, 80).join("");
   const spoken = attribute(element, "aria-valuetext") || attribute(element, "aria-valuenow");
   return spoken || (roleOf(element) === "combobox" ? textOf(element, 80) : undefined);
 }
@@ -158,11 +164,14 @@ const fieldFacts = (key, kind, field) => ({
   origin,
   input_type: field instanceof HTMLInputElement ? field.type : "",
   purpose: purposeOf(field),
+  placeholder: attribute(field, "placeholder"),
 });
 
 /** The field that a key names or wraps. @param {number} key @param {boolean} asList */
 export function inspectField(key, asList) {
   const element = elementOf(key);
+  const group = !asList && dateGroupAround(element);
+  if (group) return fieldFacts(group === element ? key : keyFor(group), "segments", group);
   const fillable = (/** @type {Element} */ each) =>
     takesText(each) ||
     each instanceof HTMLSelectElement ||
@@ -172,6 +181,7 @@ export function inspectField(key, asList) {
   if (field) return fieldFacts(field === element ? key : keyFor(field), kindOf(field), field);
   const role = roleOf(element);
   if (asList || role === "combobox") return fieldFacts(key, "list", element);
+  if (!role && element.closest("[role=gridcell]")) return fieldFacts(key, "cell", element);
   // A plain element may turn into a field when clicked. A control would do something else.
   if (!role) return fieldFacts(key, "opener", element);
   throw new Refusal(
@@ -180,34 +190,58 @@ export function inspectField(key, asList) {
   );
 }
 
-/** The key of the field that a click has just focused, as in editing a cell in place. */
+/** The key of the field that has just got the focus, as in editing a cell in place. */
 export function focusedField() {
   const field = focusedElement();
-  if (field && takesText(field)) return keyFor(field);
-  throw new Refusal(
-    "action_failed",
-    "it is not a field, and clicking it opened none; fill an element whose id starts with I",
-  );
+  const isField = field && (takesText(field) || field instanceof HTMLSelectElement);
+  return isField ? inspectField(keyFor(field), false) : null;
+}
+
+/** What a cell shows, or null while it is being edited or is no longer there. @param {number} key */
+export function cellText(key) {
+  const cell = nodeOf(key);
+  return descendants(cell).some(takesText) ? null : textOf(cell, 2000);
 }
 
 /** Where a tag input or an editor shows the text that it takes out of its field. @param {Element} field */
-const textAround = (field) => textOf([...lineage(field).take(3)].at(-1) ?? field, 2000);
+export const textAround = (field) => textOf([...lineage(field).take(3)].at(-1) ?? field, 2000);
 
 /** The element that has taken a redrawn field's place, if any. @type {(field: Element, key: number) => Element | null} */
-function successorOf(field, key) {
+export function successorOf(field, key) {
   if (field.isConnected) return field;
   try {
     return nodeOf(key);
   } catch {
-    return document.getElementById(attribute(field, "id"));
+    const [named, ...others] = document.getElementsByName(attribute(field, "name"));
+    return (
+      document.getElementById(attribute(field, "id")) ?? (others.length ? null : (named ?? null))
+    );
   }
 }
 
 /** @type {{key: number, boxes: Element[], before: string, aroundBefore: string} | undefined} */
 let typing;
 
+/** What the field held before the first try at filling it. @type {{values: string[], nodes: Node[]} | undefined} */
+let original;
+
+/** Puts back what a failed fill has typed over. Says whether the field holds that again. */
+export async function restoreField() {
+  if (!typing || !original || editContextOf(typing.boxes[0])) return false;
+  const [{ boxes }, { values, nodes }] = [typing, original];
+  const isRestored = () => boxes.every((box, at) => (valueOf(box) ?? "") === values[at]);
+  if (isRestored()) return true;
+  boxes.forEach((box, at) => {
+    if (isTextField(box)) box.value = values[at];
+    else box.replaceChildren(...nodes);
+    box.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  });
+  await nextFrame();
+  return isRestored();
+}
+
 /** @param {Element} field @returns {Element} The field that has the focus now. */
-function focusField(field) {
+export function focusField(field) {
   const time = changeCount();
   if (field instanceof HTMLElement) field.focus({ preventScroll: true });
   const focused = focusedElement();
@@ -225,9 +259,9 @@ function focusField(field) {
 
 /**
  * Focuses a field, with all its text selected or the caret at its end.
- * @type {(key: number, options: {replace: boolean, length: number, shown_as: string | null, confined: boolean}) => object}
+ * @type {(key: number, options: {replace: boolean, length: number, shown_as: string | null, confined: boolean, again: boolean}) => object}
  */
-export function beginTyping(key, { replace, length, shown_as: shownAs, confined }) {
+export function beginTyping(key, { replace, length, shown_as: shownAs, confined, again }) {
   const target = elementOf(key);
   requireUsable(target);
   const field = focusField(target);
@@ -246,6 +280,10 @@ export function beginTyping(key, { replace, length, shown_as: shownAs, confined 
   const boxes = boxesFor(field, length);
   const split = boxes.length > 1;
   typing = { key, boxes, before: replace ? "" : before, aroundBefore: textAround(field) };
+  if (!again) {
+    const nodes = isEditor(field) ? [...field.childNodes].map((node) => node.cloneNode(true)) : [];
+    original = { values: boxes.map((box) => valueOf(box) ?? ""), nodes };
+  }
   for (const box of typing.boxes) {
     if (shownAs) secretFields.set(box, shownAs);
     else if (replace) secretFields.delete(box);
@@ -296,10 +334,17 @@ export function insertHere(text) {
   document.execCommand("insertText", false, text);
 }
 
-/** A quantity that is emptied may come back as its least value, which is then typed over. */
+/**
+ * A quantity that is emptied may come back as its least value, which is then typed over. Returns
+ * how much is left in a field that does not let its text be selected.
+ */
 export function selectLeftover() {
   const field = typing?.boxes[0];
-  if (field && isTextField(field) && /^\d+$/.test(field.value)) field.select();
+  if (!field || !isTextField(field)) return 0;
+  const old = original?.values[0] ?? "";
+  if (old.length > 2 && field.value === old.slice(0, -1)) return field.value.length;
+  if (/^\d+$/.test(field.value)) field.select();
+  return 0;
 }
 
 /** What the field holds, or null if the page has handed the typing on to another. */
@@ -310,7 +355,8 @@ export function typedValue() {
   const focused = focusedElement();
   if (gone && focused && takesText(focused) && !typing.boxes.includes(focused)) return null;
   const [field] = typing.boxes;
-  watchLeaving(field);
+  noteEntry(typing.key, field);
+  askPage("typed");
   let value = typing.boxes.map(valueOf).join("");
   // An inline completion is selected text after the caret.
   const caret = isTextField(field) && field.selectionEnd === value.length && field.selectionStart;
@@ -324,6 +370,8 @@ export function typedValue() {
     before: typing.before,
     gone,
     completed,
+    split: typing.boxes.length > 1,
+    around_now: textAround(field),
     limit: limitOf(field),
   };
 }
@@ -393,14 +441,6 @@ export function stagedValue() {
 
 export const heardChange = () => !!staged?.heard;
 
-/** Focuses a slider that is made of plain elements, and returns where it stands. @param {number} key */
-export function focusSlider(key) {
-  const slider = nodeOf(key);
-  requireUsable(slider);
-  focusField(slider);
-  return parseFloat(attribute(slider, "aria-valuenow"));
-}
-
 /** The checkbox, radio or switch that a key names or wraps. @type {(key: number, acted: boolean) => object} */
 export function inspectToggle(key, acted) {
   const element = acted ? nodeOf(key) : elementOf(key);
@@ -411,5 +451,34 @@ export function inspectToggle(key, acted) {
     key: clicked,
     checked: isMixed(toggle) ? null : checkedState(toggle),
     radio: roleOf(toggle) === "radio",
+  };
+}
+
+/** Whether a section, menu or tree's item is open, and the key of its arrow if it has one. @type {(key: number, acted: boolean) => object} */
+export function inspectExpandable(key, acted) {
+  const element = acted ? nodeOf(key) : elementOf(key);
+  const owner =
+    element.closest("summary, [aria-expanded]") ??
+    element.querySelector("summary, [aria-expanded]");
+  if (!owner)
+    throw new Refusal("action_failed", "it does not expand or collapse; click it instead");
+  const isItem = matches(owner, "[role=treeitem], [role=row]");
+  const looksLikeArrow = (/** @type {Element} */ each) =>
+    isShown(each) &&
+    each.closest("[aria-expanded]") === owner &&
+    each.getBoundingClientRect().width <= 48 &&
+    !/[\p{L}\p{N}]/u.test(each.textContent) &&
+    !each.querySelector("input") &&
+    checkedState(each) === undefined &&
+    (each.localName === "button" || getComputedStyle(each).cursor === "pointer");
+  const arrow = isItem ? descendants(owner).find(looksLikeArrow) : undefined;
+  if (isItem && !arrow && owner instanceof HTMLElement) owner.focus();
+  return {
+    key: arrow ? keyFor(arrow) : owner === element ? key : keyFor(owner),
+    expanded:
+      owner.localName === "summary"
+        ? !!owner.closest("details")?.open
+        : owner.ariaExpanded === "true",
+    by_key: isItem && !arrow && focusedElement() === owner,
   };
 }

@@ -10,6 +10,8 @@
   const LOAD_TIMER_MS = 500;
   // A timer that keeps setting itself again is polling, and stops counting after this long.
   const CHAIN_MS = 1200;
+  // A longer timer that typing has set is no longer taken for a delayed save.
+  const SAVE_TIMER_MS = 5000;
   // A short interval is often an animation that will clear itself.
   const ANIMATION_INTERVAL_MS = 50;
   const SOCKET_REPLY_MS = 500;
@@ -40,7 +42,10 @@
   const subjectOf = getter(FocusEvent.prototype, "relatedTarget");
   const currentEvent = getter(window, "event");
 
-  /** @typedef {{action: number, since: number}} Cause `since` is when its chain of timers began. */
+  /**
+   * `since` is when its chain of timers began. `aside` is set where it only began as a field was left.
+   * @typedef {{action: number, since: number, aside?: boolean}} Cause
+   */
   /** @type {Cause} */
   const BACKGROUND = { action: -1, since: 0 };
   // Action 0 is the page's load.
@@ -58,10 +63,15 @@
   /** @returns {Cause} */
   function causeNow() {
     if (running) return running;
-    const source = currentEvent(window)?.target;
+    const event = currentEvent(window);
+    const source = event?.target;
     if (source instanceof Worker) return recall(workerCauses, source) ?? BACKGROUND;
     const streamed = source instanceof EventSource || source instanceof WebSocket;
-    return streamed ? BACKGROUND : { action, since: now() };
+    const aside =
+      event?.type === "blur" ||
+      event?.type === "focusout" ||
+      (event?.type === "change" && typeof source?.selectionStart === "number");
+    return streamed ? BACKGROUND : { action, since: now(), aside };
   }
 
   function fade() {
@@ -92,6 +102,11 @@
    */
   const wrap = (owner, name, trap) => void (owner[name] = new Proxy(owner[name], { apply: trap }));
 
+  /** The action that set each timer which is too long to wait for at once. @type {Record<number, number>} */
+  const slowTimers = Object.create(null);
+  /** The actions that typed text. @type {Record<number, boolean>} */
+  const typings = Object.create(null);
+
   /** @typedef {Record<number, () => void>} Endings */
   /** @type {(name: string, endings: Endings, counts: (delay: number) => boolean) => void} */
   function wrapScheduler(name, endings, counts) {
@@ -105,6 +120,11 @@
       const isInChain = due - parent.since <= CHAIN_MS;
       const cause = isInChain && counts(delay) ? parent : BACKGROUND;
       if (isInChain && parent.action === 0 && !repeats && due > loadTimersDue) loadTimersDue = due;
+      const isSlow =
+        name === "setTimeout" &&
+        cause !== parent &&
+        delay > ACTION_TIMER_MS &&
+        delay <= SAVE_TIMER_MS;
       const end = begin(cause);
       /** @this {unknown} @param {unknown[]} values */
       args[0] = function (...values) {
@@ -113,11 +133,15 @@
           end();
           delete endings[id];
         }
-        resume(expired ? BACKGROUND : cause);
+        if (isSlow) delete slowTimers[id];
+        const saves = isSlow && typings[parent.action];
+        const aside = parent.action !== action;
+        resume(saves ? { action, since: now(), aside } : expired ? BACKGROUND : cause);
         return apply(callback, this, values);
       };
       const id = apply(native, self, args);
       if (cause !== BACKGROUND) endings[id] = end;
+      if (isSlow) slowTimers[id] = parent.action;
       return id;
     });
   }
@@ -127,6 +151,7 @@
     wrap(window, name, (native, self, args) => {
       endings[args[0]]?.();
       delete endings[args[0]];
+      if (endings === timers) delete slowTimers[args[0]];
       return apply(native, self, args);
     });
   }
@@ -172,7 +197,29 @@
     );
   }
 
-  wrap(window, "fetch", trackPromise);
+  // The protocol names the function that made a request, which tells the Rust side of its cause
+  // even if the page is gone a moment later.
+  /** @type {(native: any, self: any, args: any[]) => any} */
+  function webtillerIncidental(native, self, args) {
+    return apply(native, self, args);
+  }
+  /** @type {(native: any, self: any, args: any[]) => any} */
+  function webtillerBeacon(native, self, args) {
+    return apply(native, self, args);
+  }
+  /** @type {(native: any, self: any, args: any[]) => any} */
+  function request(native, self, args) {
+    const cause = causeNow();
+    const isOwn = action > 0 && cause.action === action && !cause.aside;
+    return (isOwn ? apply : webtillerIncidental)(native, self, args);
+  }
+
+  wrap(window, "fetch", (native, self, args) =>
+    // A page cannot read the answer to such a request, so it is not waiting for one.
+    args[1]?.mode === "no-cors" && args[1].method
+      ? webtillerBeacon(native, self, args)
+      : trackPromise(request, undefined, [native, self, args]),
+  );
   for (const read of ["json", "text", "blob", "arrayBuffer", "formData"]) {
     wrap(Response.prototype, read, trackPromise);
   }
@@ -227,13 +274,13 @@
   }
   trackStore(IDBFactory.prototype, "open", ["success", "error", "blocked"]);
   trackStore(IDBDatabase.prototype, "transaction", ["complete", "abort"]);
-  wrap(XMLHttpRequest.prototype, "send", (native, request, args) => {
-    const result = apply(native, request, args);
+  wrap(XMLHttpRequest.prototype, "send", (native, xhr, args) => {
+    const result = request(native, xhr, args);
     // A synchronous request has already ended.
-    if (request.readyState === 4) return result;
+    if (xhr.readyState === 4) return result;
     const finish = beginRequest();
-    listen(request, "readystatechange", () => request.readyState === 4 && finish(), true);
-    listen(request, "loadend", finish, { once: true });
+    listen(xhr, "readystatechange", () => xhr.readyState === 4 && finish(), true);
+    listen(xhr, "loadend", finish, { once: true });
     return result;
   });
 
@@ -251,7 +298,9 @@
     setTimeout(finish, longestMs);
   }
 
+  let socketAction = -1;
   wrap(WebSocket.prototype, "send", (native, socket, args) => {
+    if (causeNow().action === action) socketAction = action;
     expectMessage(socket, causeNow(), SOCKET_REPLY_MS);
     return apply(native, socket, args);
   });
@@ -364,6 +413,13 @@
     return !!detail && dispatch(performance, new CustomEvent("webtiller:told", { detail }));
   });
   answer("scrolled", () => scrollingAction === action);
+  answer("sent", () => socketAction === action);
+  answer("unload", () => listensFor(window, ["beforeunload"], []));
+  answer("typed", () => (typings[action] = true));
+  answer("saving", () => {
+    for (const id in slowTimers) if (typings[slowTimers[id]]) return true;
+    return false;
+  });
   answer("begin", () => {
     action++;
     pending = 0;

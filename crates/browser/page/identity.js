@@ -10,6 +10,7 @@ import { inDialog, Surroundings } from "./surroundings.js";
 // The least recently seen are forgotten past this, so that an endless feed does not grow.
 const MAX_KEYS = 10_000;
 const MAX_TWIN_CANDIDATES = 5000;
+const PRICES = /[$€£¥]\s?\d[\d.,]*|\d[\d.,]*\s?[$€£¥円]|\b\d+[.,]\d\d\b(?![.,:]\d)/gu;
 const PRICES_AND_TIMES =
   /[$€£¥]\s?\d[\d.,]*|\d+(?:[.,:]\d+)+|\d+\s?%|\b\d+\s?\p{L}+ ago\b|just now/gu;
 
@@ -22,9 +23,13 @@ const PRICES_AND_TIMES =
  * @property {string} heading
  * @property {string[]} [row]
  * @property {string[]} [neighbour]
+ * @property {GridPlace} [grid]
+ *
+ * @typedef {{column: string | null, row: string | null, cells: Map<string | null, string>}} GridPlace
  *
  * @typedef {Omit<Sighting, "element"> & {
  *   node: WeakRef<Element>, tag: string, url: string, time: number, unique: boolean, place: DOMRect,
+ *   touched?: boolean,
  * }} Entry
  */
 
@@ -34,11 +39,44 @@ const entries = new Map();
 const keys = new WeakMap();
 let lastKey = 0;
 
+/** @type {(element: Element) => GridPlace | undefined} */
+function gridPlaceOf(element) {
+  const cell = element.closest("[aria-colindex]");
+  const row = cell?.closest("[role=row], tr");
+  if (!cell || !row) return undefined;
+  const others = [...row.querySelectorAll("[aria-colindex]")].filter((each) => each !== cell);
+  const cells = new Map(others.map((each) => [each.ariaColIndex, each.textContent]));
+  return { column: cell.ariaColIndex, row: row.ariaRowIndex, cells };
+}
+
+/**
+ * A wide grid draws only the columns in view, so a row's text changes as it scrolls sideways.
+ * @type {(then: Entry, now: Sighting) => boolean}
+ */
+function hasOnlyOtherColumns({ grid: then, name }, now) {
+  const { grid } = now;
+  if (!then || !grid || name !== now.name || then.column !== grid.column || then.row !== grid.row)
+    return false;
+  const shared = [...then.cells.keys()].filter((column) => grid.cells.has(column));
+  return (
+    shared.length < Math.max(then.cells.size, grid.cells.size) &&
+    (shared.length > 0 || grid.row !== null) &&
+    shared.every((column) => then.cells.get(column) === grid.cells.get(column))
+  );
+}
+
 /** @type {(element: Element, surroundings: Surroundings, role?: string) => Sighting} */
 export function sight(element, surroundings, role = roleOf(element)) {
   const name = nameOf(element, role);
   const heading = surroundings.heading(element);
-  return { element, role, name, heading, ...surroundings.of(element, name) };
+  return {
+    element,
+    role,
+    name,
+    heading,
+    grid: gridPlaceOf(element),
+    ...surroundings.of(element, name),
+  };
 }
 
 /** @param {string} text */
@@ -61,6 +99,7 @@ function standsForTheSame(then, now) {
   if (then.name === now.name && then.context === now.context && then.heading === now.heading) {
     if (then.row?.[0] === now.row?.[0]) return true;
   }
+  if (hasOnlyOtherColumns(then, now)) return true;
   if (then.row && now.row) {
     const words = wordsOf(then.row);
     // Where rows differ only by small numbers, those are what identifies one.
@@ -92,7 +131,7 @@ const thisMoment = () => ({ url: location.href, time: changeCount() });
 
 /** @type {(key: number, seen: Sighting, unique: boolean, moment?: Moment) => number} */
 function remember(key, seen, unique, { url, time } = thisMoment()) {
-  const { element, role, name, context, heading, row, neighbour } = seen;
+  const { element, role, name, context, heading, row, neighbour, grid } = seen;
   const known = entries.get(key)?.node;
   const node = known?.deref() === element ? known : new WeakRef(element);
   const place = element.getBoundingClientRect();
@@ -104,6 +143,7 @@ function remember(key, seen, unique, { url, time } = thisMoment()) {
     heading,
     row,
     neighbour,
+    grid,
     url,
     time,
     place,
@@ -159,7 +199,7 @@ function twinOf(key, entry) {
     .filter((element) => mayReplace(entry, element) && element.checkVisibility())
     .slice(0, MAX_TWIN_CANDIDATES)
     .map((element) => sight(element, surroundings))
-    .filter((seen) => signatureOf(seen) === signatureOf(entry));
+    .filter((seen) => signatureOf(seen) === signatureOf(entry) || hasOnlyOtherColumns(entry, seen));
   if (!twin || others.length) throw new Refusal("stale_element", "it is no longer on the page");
   remember(key, twin, true);
   return twin.element;
@@ -179,6 +219,24 @@ export function elementOf(key) {
     return element;
   }
   throw new Refusal("stale_element", "it now shows another record");
+}
+
+/**
+ * Refuses a button whose price has changed since it was seen, unless our own action changed it.
+ * @type {(key: number, submits: boolean) => void}
+ */
+export function touch(key, submits) {
+  const then = entries.get(key);
+  if (!then) return;
+  if (submits && then.role === "button" && !then.touched && then.time !== changeCount()) {
+    const prices = (/** @type {Entry | Sighting} */ { name, row = [] }) =>
+      `${[name, ...row].join(" ").match(PRICES)}`;
+    const now = sight(elementOf(key), new Surroundings());
+    if (prices(then) !== prices(now) && !hasOnlyOtherColumns(then, now))
+      throw new Refusal("stale_element", "an amount beside it has changed since it was observed");
+  }
+  for (const other of entries.values())
+    other.touched ||= !other.row || other.context === then.context;
 }
 
 /** The node alone, for looking at it after an action has changed what it shows. @param {number} key */

@@ -1,6 +1,6 @@
 // Shows elements by their HTML, for models that need more than their names.
 
-import { unshadowed } from "./dom.js";
+import { Refusal, unshadowed } from "./dom.js";
 import { elementOf, nodeOf } from "./identity.js";
 import { escaped } from "./scrape.js";
 import { matchesOf } from "./selectors.js";
@@ -53,8 +53,14 @@ export function tableRows(selector) {
   if (!table) return null;
   const rows = [...table.querySelectorAll("tr, [role=row]")];
   /** @param {Element} cell */
+  const wholeText = (cell) => {
+    const text = textOf(cell, MAX_CELL_CHARS);
+    if (text.length <= MAX_CELL_CHARS) return text;
+    throw new Refusal("action_failed", `a cell has over ${MAX_CELL_CHARS} characters; use scrape`);
+  };
+  /** @param {Element} cell */
   const texts = (cell) => [
-    textOf(cell, MAX_CELL_CHARS),
+    wholeText(cell),
     ...Array(cell instanceof HTMLTableCellElement ? cell.colSpan - 1 : 0).fill(""),
   ];
   return rows

@@ -35,7 +35,12 @@ function contentName(element, named) {
     element.firstChild === element.lastChild &&
     !shadowOf(element);
   if (isPlain) return clipped(tidy(element.firstChild.data), MAX_NAME);
+  const isRow = matches(element, "tr, [role=row]");
+  const isTreeItem = element.getAttribute("role") === "treeitem";
   return textOf(element, MAX_NAME, (each) => {
+    // Named by its buttons, a row would be clicked in their place.
+    if (isRow && matches(each, "button, [role=button]")) return "";
+    if (isTreeItem && matches(each, "[role=group], [role=img]")) return "";
     if (each === named || attribute(each, "aria-hidden") === "true") return "";
     const label = attribute(each, "aria-label");
     return label ? ` ${label} ` : undefined;
@@ -144,9 +149,22 @@ function codeEditorName(control) {
   return "";
 }
 
+/** A grid may draw only some of its columns, and then numbers them. @param {Element} cell */
+function columnNameInGrid(cell) {
+  const grid = cell.closest("[role=grid], [role=treegrid], [role=table]");
+  const [index, row] = [cell.getAttribute("aria-colindex"), cell.parentElement];
+  const headers = [...(grid?.querySelectorAll("[role=columnheader]") ?? [])];
+  const header = index
+    ? headers.findLast((each) => each.getAttribute("aria-colindex") === index)
+    : row?.childElementCount === headers.length && headers[[...row.children].indexOf(cell)];
+  return header
+    ? textOf(header, MAX_NAME, (each) => (matches(each, "button") ? "" : undefined))
+    : "";
+}
+
 /** The header over a cell. @param {Element | null} cell */
 export function columnName(cell) {
-  if (!(cell instanceof HTMLTableCellElement)) return "";
+  if (!(cell instanceof HTMLTableCellElement)) return cell ? columnNameInGrid(cell) : "";
   const [row, rows] = [cell.parentElement, cell.closest("table")?.rows];
   const header = [rows?.[0], rows?.[1]].find((each) => each?.querySelector(":scope > th + th"));
   if (!header || header === row || header.childElementCount !== row?.childElementCount) return "";

@@ -3,10 +3,17 @@
 import { dresses, modalDialog, reaches, spansView, spotsIn, veilOver } from "./cover.js";
 import { attribute, encloses, focusedElement, matches, referenced } from "./dom.js";
 import { secretFields, valueOf } from "./fields.js";
-import { elementAt, frameMatrix, overlaps, transformed } from "./geometry.js";
+import {
+  elementAt,
+  frameMatrix,
+  intersection,
+  overlaps,
+  transformed,
+  viewportBox,
+} from "./geometry.js";
 import { keyFor, keysFor, sight } from "./identity.js";
 import { hintsOf, isFieldRole } from "./names.js";
-import { checkedState, isDisabled, isMixed, takesText } from "./roles.js";
+import { checkedState, isDateGroup, isDisabled, isGridCell, isMixed, takesText } from "./roles.js";
 import { hasSuspects, suspectOverlays } from "./shadows.js";
 import { Surroundings } from "./surroundings.js";
 import { clipped, tidy } from "./text.js";
@@ -75,7 +82,7 @@ function findCovered(controls, walk) {
     if (part.dropped || zone) continue;
     if (!walk.layers.some((each) => overlaps(each.box, box) && !encloses(each.layer, surface)))
       continue;
-    const spots = spotsIn(box).slice(0, 5);
+    const spots = spotsIn(part.aside ? intersection(box, viewportBox()) : box).slice(0, 5);
     const open = spots.some((spot) => {
       const hit = elementAt(spot);
       return (
@@ -86,7 +93,7 @@ function findCovered(controls, walk) {
         dresses(hit, control)
       );
     });
-    if (open) continue;
+    if (open || (part.aside && !veilOver(surface, spots[0]))) continue;
     if (
       (mayBeVeiled ??= walk.layers.some(({ layer }) => spansView(layer))) &&
       veilOver(surface, spots[0])
@@ -131,6 +138,12 @@ const optionsOf = (select) =>
     disabled: matches(option, ":disabled"),
   }));
 
+/** A calendar's days are cells too, but only for the pointer. @param {Element} element */
+const isEditableCell = (element) =>
+  isGridCell(element) &&
+  !element.closest("[aria-readonly=true]") &&
+  getComputedStyle(element).cursor !== "pointer";
+
 /**
  * What is false or empty is left out, because the protocol is slow to carry text.
  * @type {(seen: Sighting, part: ControlPart, surroundings: Surroundings) => Record<string, unknown>}
@@ -138,7 +151,11 @@ const optionsOf = (select) =>
 function described({ element, role, name, heading, row }, part, surroundings) {
   const input = element instanceof HTMLInputElement ? element : undefined;
   const tag = element.localName;
-  const adjustable = takesText(element) || role === "slider" || role === "spinbutton";
+  const adjustable =
+    takesText(element) ||
+    /slider|spinbutton/.test(role) ||
+    isDateGroup(element) ||
+    isEditableCell(element);
   const { value, checked, expanded, selected, disabled } = stateOf(element);
   return {
     role: role || (/^(img|figure|picture)$/.test(tag) ? "image" : "generic"),

@@ -66,11 +66,32 @@ export const editContextOf = (element) =>
 export const takesText = (element) =>
   isTextField(element) || isEditor(element) || !!editContextOf(element);
 
+/** @param {Element} group */
+export const segmentsOf = (group) => [...group.querySelectorAll("[role=spinbutton]")];
+
+/** One field for a date or a time, with a spin button for each part. @param {Element} element */
+export function isDateGroup(element) {
+  if (element.getAttribute("role") !== "group" || element.querySelector("[role=group]"))
+    return false;
+  const ranges = segmentsOf(element).map((each) => attribute(each, "aria-valuemax"));
+  const isOfDate = (/** @type {string} */ most) => /^(12|23|28|29|30|31|59|\d{4})?$/.test(most);
+  return ranges.filter(Boolean).length > 1 && ranges.length <= 7 && ranges.every(isOfDate);
+}
+
+/** A cell of a grid that takes the focus, and so may open an editor. @param {Element} element */
+export const isGridCell = (element) =>
+  element.getAttribute("role") === "gridcell" &&
+  element.hasAttribute("tabindex") &&
+  !element.querySelector(
+    "a[href], button, input, select, textarea, [role]:not([role=presentation])",
+  );
+
 /** The role of a control that declares itself as one, else "". @param {Element} element */
 export function roleOf(element) {
   const declared =
     attribute(element, "role").trim().split(" ")[0] || (internalsOf(element)?.role ?? "");
   if (WIDGET_ROLES.has(declared)) return declared;
+  if (declared === "group" && isDateGroup(element)) return "textbox";
   if (element instanceof HTMLInputElement) return INPUT_ROLES[element.type] ?? "textbox";
   if (element instanceof HTMLSelectElement) {
     return element.multiple || element.size > 1 ? "listbox" : "combobox";
@@ -158,41 +179,61 @@ export const linesIn = (editor) =>
     .slice(0, 400)
     .find((each) => getComputedStyle(each).cursor === "text");
 
-/** @type {WeakMap<CSSStyleSheet, {rules: number, hosts: string[]}>} */
-const hoverHostsBySheet = new WeakMap();
+/** @typedef {{host: string, revealed: string}} HoverRule Selectors, without `:hover`. */
 
-/** @param {CSSRuleList} rules @returns {string[]} */
-function hoverHostsIn(rules) {
+/** @type {WeakMap<CSSStyleSheet, {count: number, rules: HoverRule[]}>} */
+const hoverRulesBySheet = new WeakMap();
+
+/** @param {CSSRuleList} rules @returns {HoverRule[]} */
+function hoverRulesIn(rules) {
   return [...rules].flatMap((rule) => {
     if (!(rule instanceof CSSStyleRule)) {
-      return rule instanceof CSSGroupingRule ? hoverHostsIn(rule.cssRules) : [];
+      return rule instanceof CSSGroupingRule ? hoverRulesIn(rule.cssRules) : [];
     }
     if (!rule.selectorText.includes(":hover")) return [];
-    const { display, visibility, maxHeight, opacity } = rule.style;
-    if (!((display && display !== "none") || visibility || maxHeight || opacity === "1")) return [];
-    return rule.selectorText
-      .split(",")
-      .flatMap((selector) => selector.match(/^(.*[^\s>+~]):hover[\s>+~]+\S/)?.[1] ?? [])
-      .filter((host) => CSS.supports(`selector(${host})`));
+    const { display, visibility, maxHeight, opacity, position } = rule.style;
+    const shows = (display && display !== "none") || visibility || maxHeight || opacity === "1";
+    if (!shows && position !== "static") return [];
+    return rule.selectorText.split(",").flatMap((selector) => {
+      const [, host, rest] = selector.match(/^(.*[^\s>+~]):hover([\s>+~]+\S.*)/) ?? [];
+      return host && CSS.supports(`selector(${host})`) ? { host, revealed: host + rest } : [];
+    });
   });
 }
 
-/** A selector for the elements whose `:hover` reveals something, as a menu's does. */
-export function hoverHosts() {
+function hoverRules() {
   const sheets = knownRoots().flatMap((root) => [...root.styleSheets, ...root.adoptedStyleSheets]);
-  const hosts = sheets.flatMap((sheet) => {
+  return sheets.flatMap((sheet) => {
     try {
-      const rules = sheet.cssRules.length;
-      let known = hoverHostsBySheet.get(sheet);
-      if (known?.rules !== rules) known = { rules, hosts: hoverHostsIn(sheet.cssRules) };
-      hoverHostsBySheet.set(sheet, known);
-      return known.hosts;
+      const count = sheet.cssRules.length;
+      let known = hoverRulesBySheet.get(sheet);
+      if (known?.count !== count) known = { count, rules: hoverRulesIn(sheet.cssRules) };
+      hoverRulesBySheet.set(sheet, known);
+      return known.rules;
     } catch {
       // A sheet from another origin cannot be read.
       return [];
     }
   });
-  return [...new Set(hosts)].join(",");
+}
+
+/** A selector for the elements whose `:hover` reveals something, as a menu's does. */
+export const hoverHosts = () => [...new Set(hoverRules().map(({ host }) => host))].join(",");
+
+/** @param {Element} element */
+const isTuckedAway = (element) =>
+  !element.checkVisibility({ visibilityProperty: true, opacityProperty: true }) ||
+  element.getBoundingClientRect().right + scrollX < -1000;
+
+/** The row or card whose `:hover` would reveal a hidden control. @param {Element} control */
+export function hoverHostOf(control) {
+  if (!isTuckedAway(control)) return undefined;
+  let hidden = control;
+  while (hidden.parentElement && isTuckedAway(hidden.parentElement)) hidden = hidden.parentElement;
+  const rule = hoverRules().find(
+    ({ revealed }) => CSS.supports(`selector(${revealed})`) && matches(hidden, revealed),
+  );
+  return (rule && hidden.parentElement?.closest(rule.host)) ?? undefined;
 }
 
 /**
@@ -202,7 +243,7 @@ export function hoverHosts() {
 export function pointerEvidence(element, cursor, parentCursor, hovers) {
   if (element instanceof HTMLLabelElement && element.control) return "";
   if (cursor !== parentCursor && /^(pointer|grab|move)$/.test(cursor)) return "look";
-  if (attribute(element, "draggable") === "true") return "look";
+  if (attribute(element, "draggable") === "true" || isGridCell(element)) return "look";
   if (askPage("pointer", element)) return "listener";
   if (attribute(element, "tabindex") === "0" && !element.hasAttribute("role")) return "hover";
   return hovers && matches(element, hovers) ? "hover" : "";

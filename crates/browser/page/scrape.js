@@ -35,7 +35,12 @@ export function scrape({
   /** @type {(element: Element, nesting: number, depth: number) => void} */
   const write = (element, nesting, depth) => {
     const tag = element.localName;
-    if (UNDRAWN.has(tag) || SILENT.test(tag) || ignored.has(tag) || depth > MAX_DEPTH) return;
+    if (UNDRAWN.has(tag) || SILENT.test(tag) || ignored.has(tag)) return;
+    if (depth > MAX_DEPTH)
+      throw new Refusal(
+        "action_failed",
+        `it is nested over ${MAX_DEPTH} elements deep; scrape a part of it`,
+      );
     if (onlyMain && matches(element, CHROME)) return;
     const { display, visibility } = getComputedStyle(element);
     if (display === "none" || visibility !== "visible") return;

@@ -23,15 +23,13 @@ const gridHits = () =>
 
 export const pageScroller = () => document.scrollingElement ?? document.documentElement;
 
-/** An area that has only width to spare, such as a carousel, takes "down" as onwards. @type {(element: Element, direction: number) => boolean} */
+/** 1 is onwards, the way that its lines run. @type {(element: Element, direction: number) => boolean} */
 function canScrollSideways(element, direction) {
   const range = element.scrollWidth - element.clientWidth;
-  if (
-    range < 1 ||
-    element === pageScroller() ||
-    !/auto|scroll/.test(getComputedStyle(element).overflowX)
-  )
-    return false;
+  const { overflowX } = getComputedStyle(element);
+  const isAllowed =
+    element === pageScroller() ? !/hidden|clip/.test(overflowX) : /auto|scroll/.test(overflowX);
+  if (range < 1 || !isAllowed) return false;
   // From right to left, it counts downwards from zero.
   const position = Math.abs(element.scrollLeft);
   return direction > 0 ? position < range - 1 : position >= 1;
@@ -41,7 +39,8 @@ function canScrollSideways(element, direction) {
 export function canScroll(element, direction) {
   if (!element) return false;
   const range = element.scrollHeight - element.clientHeight;
-  if (range < 1) return canScrollSideways(element, direction);
+  // An area that has only width to spare, such as a carousel, takes "down" as onwards.
+  if (range < 1) return element !== pageScroller() && canScrollSideways(element, direction);
   const style = getComputedStyle(element);
   if (element === pageScroller()) {
     const locked = [document.documentElement, document.body].some(
@@ -128,6 +127,35 @@ export async function scrollArea(key, direction, amount) {
   });
   const moved = Math.abs(area.scrollTop + area.scrollLeft - before);
   // Scroll listeners run in the next frame, and intersection observers after it.
+  await nextFrame();
+  await nextFrame();
+  return Math.round(moved);
+}
+
+/**
+ * Scrolls the area around an element sideways, or else the largest that can go that way, and returns
+ * how far. With `wraps` it is a wide area that has ended, and its next columns are read from their start.
+ * @type {(key: number | null, direction: number, amount: number | null, wraps: boolean) => Promise<number>}
+ */
+export async function scrollSideways(key, direction, amount, wraps) {
+  const onwards = (/** @type {Element} */ each) =>
+    getComputedStyle(each).direction === "rtl" ? -1 : 1;
+  const near =
+    key === null ? gridHits() : [elementOf(key), ...descendants(elementOf(key)).slice(0, 200)];
+  const [area] = [...new Set(near.flatMap((each) => [...lineage(each)]))]
+    .filter((each) => canScrollSideways(each, wraps ? direction : direction * onwards(each)))
+    .filter((each) => shownArea(each) && !(wraps && each === pageScroller()))
+    .sort(
+      (a, b) => +(a === pageScroller()) - +(b === pageScroller()) || shownArea(b) - shownArea(a),
+    );
+  if (!area) return 0;
+  const before = area.scrollLeft;
+  area.scrollBy({
+    left: direction * (wraps ? onwards(area) : 1) * (amount ?? area.clientWidth * PAGE_SHARE),
+    top: wraps ? -direction * area.scrollHeight : 0,
+    behavior: "instant",
+  });
+  const moved = Math.abs(area.scrollLeft - before);
   await nextFrame();
   await nextFrame();
   return Math.round(moved);

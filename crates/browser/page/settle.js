@@ -2,7 +2,10 @@
 
 import { lowerGuard } from "./aim.js";
 import { changeCount, knownRoots } from "./changes.js";
-import { askPage, nextFrame } from "./dom.js";
+import { askPage, matches, nextFrame } from "./dom.js";
+import { purposeOfPress } from "./entries.js";
+import { nodeOf } from "./identity.js";
+import { SUBMITS } from "./submission.js";
 
 const LONGEST_ANIMATION_MS = 1500;
 // Images and fonts hold up `load` but seldom change what can be done, so they get only this long.
@@ -120,4 +123,21 @@ export async function settle(milliseconds) {
     await nextTask();
   }
   return downloadAsked;
+}
+
+/**
+ * Waits for the timers that typing has set, since an editor often saves a moment after the last key.
+ * A page that asks before it is left may be left by any button. Says whether it waited.
+ * @type {(key: number | null, milliseconds: number) => Promise<boolean>}
+ */
+export async function awaitSaving(key, milliseconds) {
+  if (!askPage("saving")) return false;
+  const control = key === null ? null : nodeOf(key);
+  const purpose = control ? purposeOfPress(control) : "leave";
+  const submits = !!control && matches(control, SUBMITS) && !!control.closest("form");
+  const mayLeave = purpose !== "pass" && purpose !== "edit" && !submits && askPage("unload");
+  if (purpose !== "leave" && !mayLeave) return false;
+  const end = performance.now() + milliseconds;
+  while (askPage("saving") && performance.now() < end) await nextFrame();
+  return true;
 }

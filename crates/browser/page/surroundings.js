@@ -1,7 +1,8 @@
 // Where a control is: its row or card, the heading above it, its landmark and its path.
 
 import { attribute, lineage, matches, nearest, parentOf, unshadowed } from "./dom.js";
-import { columnName } from "./names.js";
+import { monthOf } from "./calendar.js";
+import { adjacentText, columnName } from "./names.js";
 import { isDialog } from "./roles.js";
 import { clipped, linesOf, textOf } from "./text.js";
 
@@ -10,6 +11,7 @@ const MAX_LEVELS = 10;
 const ROWS = "tr, li, article, [role=row], [role=listitem], [role=article]";
 const BUTTONS = "button, [role=button]";
 const CELLS = "td, th, [role=cell], [role=gridcell]";
+const COLUMN_HEADERS = "thead th, tr:not(:has(> td)) > th, [role=columnheader]";
 const GROUPS = "fieldset, [role=group], [role=radiogroup]";
 const HEADINGS = "h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]";
 const LANDMARKS = `nav, header, footer, aside, dialog, [role=navigation], [role=banner],
@@ -51,6 +53,19 @@ export function columnOfTwin(cell) {
   const text = header && cell.textContent?.trim();
   const neighbours = [cell.previousElementSibling, cell.nextElementSibling];
   return text && neighbours.some((each) => each?.textContent?.trim() === text) ? header : "";
+}
+
+/** What says which of its kind a control is, though it may be outside its row. @param {Element} control */
+function captionsOf(control) {
+  const legend = control.closest("fieldset")?.querySelector(":scope > legend");
+  const header = control.parentElement?.closest("th, [role=columnheader]");
+  const isNamedByHint = matches(control, ":is(input, textarea):is([placeholder], [title])");
+  return [
+    legend ? textOf(legend, 100) : "",
+    header ? textOf(header, 100) : "",
+    control.getAttribute("role") === "gridcell" ? columnName(control) : "",
+    isNamedByHint ? adjacentText(control, false) : "",
+  ];
 }
 
 /** Readings that neighbouring controls share. They hold only while the document is unchanged. */
@@ -130,12 +145,27 @@ export class Surroundings {
    * @returns {{context: string, row?: string[], neighbour?: string[]}}
    */
   of(control, name) {
+    const month = monthOf(control);
+    if (month) return { context: month };
+    const found = this.#around(control, name);
+    const known = `${name} ${found.context}`;
+    const missing = captionsOf(control).filter((caption) => caption && !known.includes(caption));
+    return missing.length
+      ? { ...found, context: [...missing, found.context].join(" ").trim() }
+      : found;
+  }
+
+  /** @type {(control: Element, name: string) => {context: string, row?: string[], neighbour?: string[]}} */
+  #around(control, name) {
     /** @type {Element | undefined} */
     let closest;
     /** @type {Element | undefined} */
     let bareRow;
     for (const box of lineage(control).take(MAX_LEVELS)) {
       if (box === document.body || box === document.documentElement) break;
+      // The other headers of its row would hide which column it is for.
+      if (box !== control && matches(box, COLUMN_HEADERS) && this.#prose(box))
+        return { context: this.#text(box) };
       if (matches(box, CELLS)) continue;
       const lookalike = lookalikeOf(box, control);
       const isRow = matches(box, ROWS) || !!lookalike;

@@ -4,10 +4,11 @@
 // it holds a lifted element (see changes.js). Long lists of children are searched, not scanned.
 
 import { liftedElements, watchRoot } from "./changes.js";
-import { childrenOf, matches, parentOf, shadowOf, UNDRAWN } from "./dom.js";
+import { childrenOf, isShown, matches, parentOf, shadowOf, UNDRAWN } from "./dom.js";
 import { areaOf, drawnBoxes, intersection, overlaps, viewportBox, within } from "./geometry.js";
 import {
   editorAround,
+  hoverHostOf,
   hoverHosts,
   isEditor,
   isList,
@@ -22,11 +23,15 @@ import { suspectHost } from "./shadows.js";
 /** @import {Box} from "./geometry.js" */
 
 const MAX_DEPTH = 600;
+const TOO_DEEP = " (nested too deeply to be read) ";
 const LONG_LIST = 48;
 // A sidebar or a float that runs beside a long list is among its first or last few siblings.
 const ENDS = 4;
 const SAMPLES = 12;
 const LONG_TEXT = 1000;
+const ROWS = "tr, li, article, [role=row], [role=listitem]";
+const ROW_CONTROLS = "a[href], button, [role=button], input[type=submit], input[type=button]";
+const MAX_ROW_CONTROLS = 8;
 const OPAQUE = /^(input|select|textarea|img|canvas|video|audio)$/;
 
 /**
@@ -42,6 +47,7 @@ const OPAQUE = /^(input|select|textarea|img|canvas|video|audio)$/;
  * @property {Zone} zone
  * @property {number} end The index of the first part after its content.
  * @property {boolean} dropped
+ * @property {boolean} [aside] It is in a row in view, but off to the side or shown only on hover.
  * @typedef {TextPart | FramePart | ControlPart} Part
  *
  * @typedef {object} Scope What an element inherits from its ancestors.
@@ -161,7 +167,8 @@ export class Walk {
   /** @param {Element} element @param {Scope} outer @param {boolean} wanted Visited wherever it lies. */
   #element(element, outer, wanted) {
     const tag = element.localName;
-    if (UNDRAWN.has(tag) || tag === "area" || outer.depth > MAX_DEPTH) return;
+    if (UNDRAWN.has(tag) || tag === "area") return;
+    if (outer.depth > MAX_DEPTH) return void this.parts.push({ text: TOO_DEEP, zone: 0 });
     if (tag === "br") return this.#separate("\n");
     const box = (editorAround(element) ?? element).getBoundingClientRect();
     const boxless = !box.width && (!box.height || tag === "label");
@@ -217,6 +224,7 @@ export class Walk {
             ? " "
             : "\n";
     this.#separate(gap);
+    const start = this.parts.length;
     const shownBox = intersection(drawnBox, zone ? clip.reach : clip.seen);
     const offer =
       drawn && !scope.inert ? this.#offer(element, style, shownBox, zone, outer, scope) : null;
@@ -248,6 +256,7 @@ export class Walk {
         }
       }
     }
+    if (drawn && !scope.inert) this.#offerAside(element, box, clip, zone, start);
     if (offer) offer.end = this.parts.length;
     this.#separate(gap);
   }
@@ -325,6 +334,54 @@ export class Walk {
     const part = { control, surface, role, box, zone, end: 0, dropped: false };
     this.parts.push(part);
     return part;
+  }
+
+  /**
+   * The buttons of a row that are out of sight. Left out, the row itself would be taken for them.
+   * @type {(row: Element, box: DOMRect, clip: Clip, zone: Zone, start: number) => void}
+   */
+  #offerAside(row, box, clip, zone, start) {
+    const overhangs = box.right > clip.seen.right + 1 || box.left < clip.seen.left - 1;
+    if (
+      (!overhangs && !this.#hovers) ||
+      !matches(row, ROWS) ||
+      row.closest("nav, [role=menu], [role=menubar]")
+    )
+      return;
+    const controls = [
+      ...row
+        .querySelectorAll(ROW_CONTROLS)
+        .values()
+        .take(4 * MAX_ROW_CONTROLS),
+    ];
+    const offered = new Set(
+      this.parts.slice(start).map((part) => "control" in part && part.control),
+    );
+    const isBeside = (/** @type {Element} */ control) => {
+      const { left, right } = control.getBoundingClientRect();
+      return (
+        overhangs &&
+        isShown(control) &&
+        (left >= clip.seen.right - 1 || right <= clip.seen.left + 1)
+      );
+    };
+    const aside = controls.filter(
+      (each) =>
+        !offered.has(each) && each.closest(ROWS) === row && (isBeside(each) || hoverHostOf(each)),
+    );
+    for (const control of aside.slice(0, MAX_ROW_CONTROLS)) {
+      const [role, end] = [roleOf(control), this.parts.length + 1];
+      this.parts.push({
+        control,
+        surface: control,
+        role,
+        box,
+        zone,
+        end,
+        dropped: false,
+        aside: true,
+      });
+    }
   }
 
   /** The links of an image map. @type {(image: Element, clip: Clip) => void} */

@@ -9,9 +9,9 @@ macro_rules! modules {
 /// Each module is in a block of its own, with its exports as shared variables.
 pub(crate) static ENGINE: LazyLock<String> = LazyLock::new(|| {
     let modules = modules! {
-        dom geometry changes shadows text roles names surroundings identity cover scroll walk altered aim
-        fields files observe choices forms selectors settle scrape marks markup notices trace conceal
-        engine
+        dom geometry changes shadows text roles names calendar surroundings identity cover scroll walk
+        entries aim segments fields sliders files observe choices forms selectors notices submission
+        settle scrape marks markup describe effect conceal engine
     };
     let blocks: String = modules.iter().map(|module| as_block(module)).collect();
     as_ascii(&format!(

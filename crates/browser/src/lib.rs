@@ -10,6 +10,7 @@ mod browser;
 mod bundle;
 mod context;
 mod domains;
+mod effect;
 mod error;
 mod launch;
 mod observation;
@@ -18,14 +19,17 @@ mod page;
 mod protocol;
 mod world;
 
-pub use context::{Context, Dialog, Effects};
+pub use context::Context;
 pub use domains::DomainPolicy;
+pub use effect::{
+    Dialog, Effect, FormFate, InvalidField, Navigation, PageMessage, Request, Sender, Tone,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use launch::find_browser;
 pub use observation::{Element, ElementState, Observation, SelectOption, Tab, Traits, Viewport};
 pub use options::{Dialogs, Options, Proxy};
 pub use page::{
-    Button, Cookie, Direction, Drop, Field, Identity, ImageFormat, Input, News, Page, PdfOptions,
-    ScrapeOptions, ScreenshotOptions, StorageState, Target, Typing, WaitUntil, is_loopback,
-    parse_url,
+    Attention, Button, Cookie, Direction, Drop, Field, Identity, ImageFormat, Input, Page,
+    PdfOptions, ScrapeOptions, ScreenshotOptions, StorageState, Target, Typing, WaitUntil,
+    is_loopback, parse_url,
 };

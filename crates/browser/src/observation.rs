@@ -19,6 +19,10 @@ pub struct Observation {
     pub more_below: bool,
     /// A hash of the URL, text and control state, without ids and the scroll position.
     pub fingerprint: String,
+    /// A reading of the whole page has left some of it out.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub is_cut: bool,
     /// Differs after a navigation, a reload or a change of tab.
     #[doc(hidden)]
     #[serde(skip)]

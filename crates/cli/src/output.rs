@@ -32,10 +32,16 @@ impl Output {
             .confidence
             .map(|confidence| format!("confidence {confidence:.2}, "))
             .unwrap_or_default();
+        // An error tells its own.
+        let evidence = result
+            .execution
+            .as_ref()
+            .filter(|done| done.error.is_none() && !done.evidence().is_empty());
+        let evidence = evidence.map(|done| format!("; {}", done.evidence())).unwrap_or_default();
         self.result(
             result,
             &format!(
-                "{verdict:<8} {operation}{element}{value} ({confidence}{:.0} ms)",
+                "{verdict:<8} {operation}{element}{value} ({confidence}{:.0} ms){evidence}",
                 result.timings.total()
             ),
         );

@@ -61,6 +61,7 @@ impl Query {
     fn build(&self) -> MessageQuery {
         let mut query = MessageQuery::default();
         (query.limit, query.only_unread, query.wait) = (self.limit, Some(self.unread), self.wait);
+        query.timedelta = Some(f64::MAX);
         query
     }
 }

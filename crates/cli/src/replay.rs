@@ -57,6 +57,9 @@ impl Arguments {
                         repair.step, repair.by, repair.change
                     ));
                 }
+                result.evidence.iter().filter(|_| result.success).for_each(|evidence| {
+                    output.progress(&format!("{}: {evidence}", result.verdict))
+                });
                 let data = result
                     .data
                     .iter()

@@ -4,11 +4,24 @@ use monty_types::MontyObject;
 use serde_json::Value;
 
 /// Within what the host's JSON parser takes.
-const MAX_DEPTH: usize = 100;
+pub const MAX_DEPTH: usize = 100;
 
 /// What JSON has no form for becomes its text.
 pub fn to_json(object: MontyObject) -> Value {
     convert(object, MAX_DEPTH)
+}
+
+/// Whether [`to_json`] had to leave out what lay deeper.
+pub fn is_cut(json: &Value) -> bool {
+    fn depth(json: &Value) -> usize {
+        let inner = json
+            .as_array()
+            .into_iter()
+            .flatten()
+            .chain(json.as_object().into_iter().flat_map(|fields| fields.values()));
+        1 + inner.map(depth).max().unwrap_or_default()
+    }
+    depth(json) > MAX_DEPTH
 }
 
 fn convert(object: MontyObject, levels_left: usize) -> Value {

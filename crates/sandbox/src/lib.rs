@@ -115,7 +115,14 @@ impl Interpreter {
                 }
                 Ok(ReplProgress::FunctionCall(mut call)) => {
                     let request = data::to_json(MontyObject::List(std::mem::take(&mut call.args)));
-                    match host.call(request) {
+                    let too_deep = || {
+                        let message = format!(
+                            "the data is nested over {} levels deep; flatten it",
+                            data::MAX_DEPTH
+                        );
+                        Ok(Err(MontyException::runtime_error(message)))
+                    };
+                    match if data::is_cut(&request) { too_deep() } else { host.call(request) } {
                         Ok(outcome) => call.resume(host::resumption(outcome), host.printer()),
                         Err(abort) => call.abort(abort, host.printer()),
                     }

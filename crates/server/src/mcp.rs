@@ -185,18 +185,21 @@ impl Browser {
             }
             "run_flow" => {
                 let flow = Flow::load(self.flow_path(arguments)?)?;
-                let result = session
-                    .run_flow(&flow)
-                    .variables(self.resources.variables.clone())
-                    .variables(variables()?)
-                    .await?;
-                result.error.map_or(Ok(()), Err)?;
+                let result = functions.run_flow(&flow).variables(variables()?).await?;
+                if let Some(error) = result.error {
+                    let safety = match result.uncertain {
+                        true => "Some of the flow may have taken effect.",
+                        false => "Nothing took effect, so the flow is safe to run again.",
+                    };
+                    return Err(Error::new(error.kind(), format!("{error}. {safety}")));
+                }
                 let repairs = result
                     .healed
                     .iter()
                     .map(|repair| format!("\nHealed step {}: {}", repair.step, repair.change));
                 ["Replayed".to_owned()]
                     .into_iter()
+                    .chain(result.evidence.iter().map(|evidence| format!(": {evidence}")))
                     .chain(repairs)
                     .chain(result.data.iter().map(|data| format!("\n{data}")))
                     .collect()

@@ -17,6 +17,7 @@ use crate::{connect, failure};
 
 /// Even cancelling takes a worker, and there may be none left.
 const PATIENCE_WHEN_STOPPED: Duration = Duration::from_secs(20);
+const START_POLL: Duration = Duration::from_millis(100);
 
 pub struct Queue {
     client: Client,
@@ -54,6 +55,23 @@ impl Workers for Queue {
         match self.client.start_workflow(Row::run, order, options).await {
             Ok(_) | Err(WorkflowStartError::AlreadyStarted { .. }) => Ok(()),
             Err(error) => Err(failure("did not take a row", error)),
+        }
+    }
+
+    async fn await_start(&self, ticket: &str) -> Result<()> {
+        let workflow = self.client.get_workflow_handle::<Row>(ticket);
+        loop {
+            let state = workflow.describe(Default::default()).await;
+            let state =
+                state.map_err(|error| failure("did not tell of a row", error))?.raw_description;
+            let has_ended =
+                state.workflow_execution_info.is_none_or(|info| info.close_time.is_some());
+            if has_ended
+                || state.pending_activities.iter().any(|each| each.last_started_time.is_some())
+            {
+                return Ok(());
+            }
+            tokio::time::sleep(START_POLL).await;
         }
     }
 

@@ -47,11 +47,16 @@ pub enum Action {
     /// Scrolls by pixels, or 70% of the area's height; with `into_view`, as far as the element.
     /// Without a target it moves the open dialog, else the page, else the largest area that can
     /// still scroll, and fails if nothing moves. An area that scrolls only sideways moves that way.
-    /// Where nothing scrolls at all, a page that listens for the wheel gets a turn of it.
+    /// A wide area that is at its bottom goes on to the top of its next columns. Where nothing
+    /// scrolls at all, a page that listens for the wheel gets a turn of it.
     ScrollDown(Scroll),
+    /// As `scroll_right`, the other way.
+    ScrollLeft(Scroll),
+    /// Scrolls the area around the element sideways, or else the largest area that can go that way.
+    ScrollRight(Scroll),
     /// Runs in the page's own world. The value is in `result.data`.
     EvaluateJs { code: String },
-    /// Finds the fields itself, and fails only if it filled none.
+    /// Finds the fields itself, and fails if any key found no field that took its value.
     FormFill { value: IndexMap<String, Text> },
     /// Waits up to `wait` seconds (30) for the persona's emails, and has up to `limit` (10) in
     /// `result.data`. `timedelta` is their greatest age, in seconds.
@@ -67,9 +72,9 @@ pub enum Action {
     /// Rests the pointer on the element.
     Hover(Locator),
     /// Types, then reads the field back. Serves inputs, masks, split code boxes, rich-text editors,
-    /// dates, colours, sliders, and a `<select>` by label. The field keeps the focus, so that
-    /// suggestions stay open; `change` and `blur` come with the next action. `clear_before_fill` is
-    /// on by default.
+    /// dates (in segments too), colours, sliders, a grid's cells, and a `<select>` by label. If it
+    /// fails, the field keeps its old value. The field keeps the focus, so that suggestions stay
+    /// open; `change` and `blur` come with the next action. `clear_before_fill` is on by default.
     Fill(Fill),
     /// As `fill`, but slowly, letting the page react to each key.
     FallbackFill(Fill),
@@ -81,8 +86,16 @@ pub enum Action {
         element: Locator,
         value: bool,
     },
-    /// Picks the option with that label or value, or the only one that begins so, from a `<select>`
-    /// or from a custom list that it opens. A label that options with different values share is refused.
+    /// Leaves a section, a menu or a tree's item open, or with `value` false, closed.
+    Expand {
+        #[serde(flatten)]
+        element: Locator,
+        #[serde(default = "yes")]
+        value: bool,
+    },
+    /// Picks the option with that label or value from a `<select>`, or from a custom list that it
+    /// opens. The start of a label serves if only one option has it, unless the value comes from a
+    /// variable. A label that options with different values share is refused.
     SelectDropdownOption {
         #[serde(flatten)]
         element: Locator,
@@ -97,8 +110,7 @@ pub enum Action {
     /// Clicks, and waits until the file is saved. `result.downloads` has its path.
     DownloadFile(Locator),
     /// Drags just past the target's centre, to that centre plus the offset, or by the offset alone.
-    /// Serves mouse, pointer and HTML drag-and-drop. Only the last can tell whether the drop was
-    /// taken.
+    /// Serves mouse, pointer and HTML drag-and-drop. It fails if nothing on the page responds.
     Drag(Drag),
 }
 
@@ -246,7 +258,7 @@ impl Action {
     }
 
     /// Whether it is of a kind that sends a form or presses a button.
-    pub(crate) fn commits(&self) -> bool {
+    pub(crate) fn may_submit(&self) -> bool {
         match self {
             Self::Click(_) | Self::DoubleClick(_) | Self::ClickAt { .. } => true,
             Self::PressKey { key } => key.to_lowercase().ends_with("enter"),
@@ -254,10 +266,45 @@ impl Action {
         }
     }
 
-    /// Whether the site may have done something for it.
-    pub(crate) fn may_have_effects(&self) -> bool {
-        self.commits()
-            || matches!(self, Self::EvaluateJs { .. } | Self::Drag(_) | Self::DragAt { .. })
+    /// Whether it sets a box, a list or a file input, which a page may save at once.
+    pub(crate) fn sets_a_control(&self) -> bool {
+        let is_of_the_kind = matches!(
+            self,
+            Self::Check { .. } | Self::SelectDropdownOption { .. } | Self::UploadFile { .. }
+        );
+        is_of_the_kind && !self.may_submit()
+    }
+
+    pub(crate) fn only_types(&self) -> bool {
+        let types = matches!(
+            self,
+            Self::Fill(_)
+                | Self::FallbackFill(_)
+                | Self::MultiFactorFill(_)
+                | Self::FormFill { .. }
+        );
+        types && !self.may_submit()
+    }
+
+    pub(crate) fn scroll(&self) -> Option<&Scroll> {
+        match self {
+            Self::ScrollUp(area)
+            | Self::ScrollDown(area)
+            | Self::ScrollLeft(area)
+            | Self::ScrollRight(area) => Some(area),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn navigates(&self) -> bool {
+        matches!(
+            self,
+            Self::Goto { .. }
+                | Self::GotoNewTab { .. }
+                | Self::GoBack
+                | Self::GoForward
+                | Self::Reload
+        )
     }
 
     pub(crate) fn locator(&self) -> Option<&Locator> {
@@ -272,6 +319,7 @@ impl Action {
             | Self::MultiFactorFill(Fill { element, .. })
             | Self::Drag(Drag { element, .. })
             | Self::Check { element, .. }
+            | Self::Expand { element, .. }
             | Self::SelectDropdownOption { element, .. }
             | Self::UploadFile { element, .. } => Some(element),
             _ => None,
@@ -293,14 +341,16 @@ impl Action {
             | Self::FallbackFill(Fill { element, .. })
             | Self::MultiFactorFill(Fill { element, .. })
             | Self::Check { element, .. }
+            | Self::Expand { element, .. }
             | Self::SelectDropdownOption { element, .. }
             | Self::UploadFile { element, .. } => element.selector.iter_mut().collect(),
             Self::Drag(drag) => {
                 drag.element.selector.iter_mut().chain(&mut drag.target_selector).collect()
             }
-            Self::ScrollUp(scroll) | Self::ScrollDown(scroll) => {
-                scroll.selector.iter_mut().collect()
-            }
+            Self::ScrollUp(scroll)
+            | Self::ScrollDown(scroll)
+            | Self::ScrollLeft(scroll)
+            | Self::ScrollRight(scroll) => scroll.selector.iter_mut().collect(),
             _ => Vec::new(),
         }
     }

@@ -38,6 +38,7 @@ mod text;
 mod tools;
 mod trajectory;
 mod vault;
+mod verdict;
 
 pub use act::{
     Act, ActResult, Ask, Choice, Decider, Operation, State, Status, Timings, WriteContext,
@@ -67,9 +68,11 @@ pub use session::{Data, ExecutionResult, Session, SessionBuilder};
 pub use tools::{Resources, Tool, ToolCall, ToolResult, Tools};
 pub use trajectory::{Reading, Step};
 pub use vault::{Card, Credentials, Listed, Vault};
+pub use verdict::Verdict;
 pub use webtiller_browser::{
-    Cookie, Dialog, Dialogs, Element, ImageFormat, Observation, PdfOptions, Proxy, ScrapeOptions,
-    ScreenshotOptions, SelectOption, Tab, Viewport, WaitUntil,
+    Cookie, Dialog, Dialogs, Effect, Element, ImageFormat, InvalidField, Navigation, Observation,
+    PageMessage, PdfOptions, Proxy, Request, ScrapeOptions, ScreenshotOptions, SelectOption, Tab,
+    Tone, Viewport, WaitUntil,
 };
 pub use webtiller_models::chat::{
     ChatRequest, ChatSettings, Completion, Detail, Message, Part, Role,

@@ -184,11 +184,13 @@ pub(crate) fn from_json(rows: &Value) -> Option<Vec<Row>> {
     Some([names.iter().map(ToString::to_string).collect()].into_iter().chain(cells).collect())
 }
 
-/// An amount or a phone number has a sign too, and nothing that a spreadsheet could call.
+/// A negative amount is left as it is. A phone number would be worked out as a sum, or lose its plus.
 fn is_formula(cell: &str) -> bool {
-    let is_figure = cell.starts_with(['+', '-'])
-        && !cell.contains(|each: char| each.is_alphabetic() || "|!=@".contains(each));
-    cell.trim_start().starts_with(['=', '+', '-', '@']) && !is_figure
+    let is_amount = |rest: &str| {
+        !rest.contains(|each: char| each.is_alphabetic() || "|!=@+-*/^&(".contains(each))
+    };
+    cell.trim_start().starts_with(['=', '+', '-', '@'])
+        && !cell.strip_prefix('-').is_some_and(is_amount)
 }
 
 /// One line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe.

@@ -1,5 +1,6 @@
 //! Small helpers for text that people and models read.
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use regex::Regex;
 
 /// At most `limit` characters, the last an ellipsis if it was cut.
@@ -14,6 +15,15 @@ pub(crate) fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Lower case, with single spaces for punctuation. Symbols stay if that is all there is.
+pub(crate) fn folded(text: &str) -> String {
+    let words: Vec<_> = text
+        .split(|each: char| !each.is_alphanumeric() && !"#+".contains(each))
+        .filter(|word| !word.is_empty())
+        .collect();
+    if words.is_empty() { text.trim().to_owned() } else { words.join(" ").to_lowercase() }
+}
+
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -25,12 +35,47 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
     known.into_iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other)))
 }
 
-/// UTF-8, unless a byte-order mark says otherwise.
+/// Excel and Notepad write no mark of their encoding. Where several fit, Western Europe's is taken.
 pub(crate) fn decoded(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    detector.guess(Some(b"fr"), Utf8Detection::Allow).decode(bytes).0.into_owned()
 }
 
 /// For a pattern in the source, which the tests exercise.
 pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a valid pattern")
+}
+
+#[cfg(test)]
+mod tests {
+    use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+
+    #[test]
+    fn a_file_from_excel_reads_as_it_was_typed() {
+        let western = [
+            "José",
+            "Søren",
+            "Müller",
+            "Åse",
+            "Muñoz",
+            "João",
+            "Zoë",
+            "£5",
+            "€ 20",
+            "O’Neil",
+            "Þór",
+            "5°C",
+            "Straße",
+            "Ærø",
+            "è",
+            "½ – ¾",
+        ];
+        let others = [("山田太郎,東京都千代田区", SHIFT_JIS), ("Иван Петров,Москва", WINDOWS_1251)];
+        for (cell, encoding) in western.map(|cell| (cell, WINDOWS_1252)).into_iter().chain(others) {
+            let text = format!("code,name\r\n1,{cell}\r\n");
+            assert_eq!(super::decoded(&encoding.encode(&text).0), text);
+            assert_eq!(super::decoded(text.as_bytes()), text);
+        }
+    }
 }

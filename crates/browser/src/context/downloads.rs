@@ -45,7 +45,7 @@ pub(super) fn progress(state: &mut State, params: &Value, folder: &Path) -> bool
         _ => Err(io::Error::other("it was cut off, or the folder cannot be written")),
     };
     match saved {
-        Ok(path) => state.effects.downloads.push(path),
+        Ok(path) => state.effect.downloads.push(path),
         Err(cause) if state.activity.downloads.contains(id) => {
             let message = format!(
                 "the download of {name:?} to {} failed ({cause}); try again",

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Activity, Dialog, State, TabState, Tabs, downloads, setup};
+use super::{Activity, State, TabState, Tabs, downloads, requests, setup};
 use crate::page::load_failure;
 use crate::protocol::{Channel, Message, Text};
-use crate::{Dialogs, Error};
+use crate::{Dialog, Dialogs, Error, Navigation};
 
 /// A page that opens dialogs in a loop must not fill our memory.
 const MAX_DIALOGS: usize = 100;
@@ -61,7 +61,7 @@ impl Tabs {
     }
 
     fn tab_event(&self, state: &mut State, index: usize, channel: &Channel, event: &Message) {
-        let State { tabs, activity, effects, origins, current, .. } = state;
+        let State { tabs, activity, effect, entries, origins, current, .. } = state;
         let (tab, params) = (&mut tabs[index], &event.params);
         let frame = params.text("frameId");
         // What other tabs load meanwhile is not the action's doing.
@@ -127,8 +127,8 @@ impl Tabs {
             "Page.windowOpen" => activity.announced_tabs += 1,
             "Page.javascriptDialogOpening" => {
                 let dialog = self.answer_dialog(channel, params);
-                if effects.dialogs.len() < MAX_DIALOGS {
-                    effects.dialogs.push(dialog);
+                if effect.dialogs.len() < MAX_DIALOGS {
+                    effect.dialogs.push(dialog);
                 }
             }
             "Page.fileChooserOpened" => {
@@ -137,7 +137,16 @@ impl Tabs {
             "Input.dragIntercepted" => activity.dragged = Some(params["data"].clone()),
             "Fetch.requestPaused" => self.vet_request(tab, activity, channel, params),
             "Fetch.authRequired" => self.authenticate(channel, params),
-            network => track_request(tab, activity, network, params),
+            network => {
+                requests::track(&mut effect.requests, entries, network, params, acted_on);
+                track_load(tab, activity, network, params);
+                if let Some(status) =
+                    activity.http_status.filter(|_| frame == tab.id && params["type"] == "Document")
+                {
+                    let status = u16::try_from(status).ok();
+                    effect.navigation = Some(Navigation { status, ..Navigation::default() });
+                }
+            }
         }
     }
 
@@ -261,10 +270,8 @@ fn frame_process_gone(tab: &mut TabState, session: &str) {
     }
 }
 
-fn track_request(tab: &mut TabState, activity: &mut Activity, method: &str, params: &Value) {
+fn track_load(tab: &mut TabState, activity: &mut Activity, method: &str, params: &Value) {
     let request = params.text("requestId");
-    activity.has_posted |= matches!(params.text("type"), "Document" | "XHR" | "Fetch")
-        && matches!(params["request"].text("method"), "POST" | "PUT" | "PATCH" | "DELETE");
     match (method, params.text("type")) {
         // A worker's script has no loader, and its end is reported only to the worker.
         ("Network.requestWillBeSent", "Script" | "Stylesheet")

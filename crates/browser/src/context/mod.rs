@@ -5,6 +5,7 @@
 
 mod downloads;
 mod events;
+pub(crate) mod requests;
 mod setup;
 mod state;
 
@@ -14,7 +15,6 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 pub(crate) use state::{Activity, State, TabState};
-pub use state::{Dialog, Effects};
 use tokio::sync::watch;
 
 use crate::browser::Browser;
@@ -108,6 +108,11 @@ impl Context {
     /// Waits for its turn, then gives an operation the current tab for at most `limit`.
     pub async fn page(&self, what: impl Into<String>, limit: Duration) -> Page<'_> {
         Page::new(self, self.turn.lock().await, what.into(), limit)
+    }
+
+    /// As `page`, unless another operation has its turn.
+    pub fn idle_page(&self, what: impl Into<String>, limit: Duration) -> Option<Page<'_>> {
+        Some(Page::new(self, self.turn.try_lock().ok()?, what.into(), limit))
     }
 
     /// Closes the tabs, unless they are an attached browser's, and the browser with its last context.

@@ -1,33 +1,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde::Serialize;
 use serde_json::Value;
 
-use crate::Error;
+use crate::page::{Entry, Watched};
 use crate::protocol::Channel;
 use crate::world::World;
-
-/// A JavaScript dialog that the session answered.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Dialog {
-    /// `alert`, `confirm`, `prompt` or `beforeunload`.
-    pub kind: String,
-    pub message: String,
-    pub accepted: bool,
-}
-
-/// What has happened beside the page since it was last reported.
-#[derive(Clone, Debug, Default)]
-pub struct Effects {
-    pub dialogs: Vec<Dialog>,
-    pub downloads: Vec<PathBuf>,
-    pub opened_tab: bool,
-    /// The action led to a page that had not answered when the wait for it ended.
-    pub still_loading: bool,
-}
+use crate::{Effect, Error};
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -36,7 +15,12 @@ pub(crate) struct State {
     /// Why no more can be done: the browser is gone, or the session was stopped.
     pub ended: Option<Error>,
     pub activity: Activity,
-    pub effects: Effects,
+    /// The part of the latest action's effect that the browser's events tell.
+    pub effect: Effect,
+    pub watched: Watched,
+    /// The page was still at work when the wait for it ended.
+    pub is_unsettled: bool,
+    pub entries: Vec<Entry>,
     /// The suggested name of each download under way, by its id.
     pub downloads: HashMap<String, String>,
     /// Where local storage may have been written.
@@ -62,8 +46,6 @@ pub(crate) struct Activity {
     pub announced_tabs: usize,
     pub opened_tabs: Vec<String>,
     pub failure: Option<Error>,
-    /// A form or a script made a request of a kind that may change something, such as a POST.
-    pub has_posted: bool,
     pub http_status: Option<u64>,
     pub file_chooser: Option<(Channel, Value)>,
     pub dragged: Option<Value>,

@@ -1,4 +1,4 @@
-//! Checkboxes and lists.
+//! Checkboxes, sections and lists.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -16,6 +16,14 @@ struct Toggle {
     /// `None` if it is partly so.
     checked: Option<bool>,
     radio: bool,
+}
+
+#[derive(Deserialize)]
+struct Expandable {
+    key: u64,
+    expanded: bool,
+    /// It is a tree's item with no arrow to click, and has been given the focus.
+    by_key: bool,
 }
 
 #[derive(Deserialize)]
@@ -69,20 +77,44 @@ impl Page<'_> {
         }
     }
 
+    pub async fn set_expanded(&self, target: &Target, wanted: bool) -> Result<()> {
+        let node = self.resolve(target).await?;
+        let inspect = |acted: bool| {
+            node.world.call::<Expandable>("inspectExpandable", json!([node.key, acted]))
+        };
+        let mut now = inspect(false).await?;
+        if now.expanded != wanted && now.by_key {
+            self.strike_and_settle(if wanted { "ArrowRight" } else { "ArrowLeft" }).await?;
+            now = inspect(true).await?;
+        }
+        if now.expanded == wanted {
+            return Ok(());
+        }
+        self.click_node(&node.sibling(now.key)).await?;
+        if self.is_navigating()
+            || inspect(true).await.unless_gone()?.is_none_or(|now| now.expanded == wanted)
+        {
+            return Ok(());
+        }
+        let state = if wanted { "collapsed" } else { "expanded" };
+        Err(Error::failed(format!("it was clicked, but it is still {state}")))
+    }
+
     pub(super) async fn select_in(&self, list: &Node, value: &str, typing: &Typing) -> Result<()> {
         let setter = if typing.append { "addOption" } else { "selectOption" };
-        if self.stage(list, setter, value).await?.is_some() {
+        let wanted = &json!({"value": value, "whole": typing.whole_label});
+        if self.stage(list, setter, wanted).await?.is_some() {
             return Ok(());
         }
         let was_open: bool = list.world.call("beforeOpening", json!([list.key])).await?;
         if !was_open {
             self.click_node(list).await?;
         }
-        let mut search = self.search_list(list, value).await?;
+        let mut search = self.search_list(list, wanted).await?;
         if search.found.is_none() && search.searchable {
             let field = list.sibling(list.world.call("searchFieldOf", json!([list.key])).await?);
             self.type_into(&field, value, &Typing { append: false, ..typing.clone() }).await?;
-            search.found = self.search_list(list, value).await?.found;
+            search.found = self.search_list(list, wanted).await?.found;
             if search.found.is_none() {
                 self.type_into(&field, "", &Typing::default()).await?;
             }
@@ -114,9 +146,9 @@ impl Page<'_> {
         }
     }
 
-    async fn search_list(&self, list: &Node, value: &str) -> Result<Search> {
+    async fn search_list(&self, list: &Node, wanted: &Value) -> Result<Search> {
         let find = |from_top: bool| {
-            list.world.call::<Search>("findOption", json!([list.key, value, from_top]))
+            list.world.call::<Search>("findOption", json!([list.key, wanted, from_top]))
         };
         let mut search = find(true).await?;
         for _ in 0..MAX_LIST_PAGES {

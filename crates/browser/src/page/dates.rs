@@ -30,6 +30,43 @@ pub(super) fn for_input(kind: &str, text: &str) -> Result<String> {
     Ok(parsed.unwrap_or_else(|| text.to_owned()))
 }
 
+/// A date in the standard form, respelled for a text field whose placeholder is such as `DD.MM.YYYY`.
+pub(super) fn as_placeholder_shows(placeholder: &str, text: &str) -> Option<String> {
+    let standard = date(text).ok()?.filter(|standard| standard == text.trim())?;
+    let mark = placeholder.chars().find(|each| "./-".contains(*each))?;
+    let part = |name: &str| match name.trim().to_lowercase().as_str() {
+        "yyyy" | "jjjj" | "aaaa" => standard.get(..4),
+        "mm" => standard.get(5..7),
+        "dd" | "tt" | "jj" | "gg" => standard.get(8..),
+        _ => None,
+    };
+    let parts: Vec<_> = placeholder.split(mark).map(part).collect::<Option<_>>()?;
+    (parts.len() == 3).then(|| parts.join(&mark.to_string()))
+}
+
+/// Whether a page has only respelled or completed a typed date or time.
+pub(super) fn is_respelled(typed: &str, shown: &str) -> bool {
+    let numbers = |text: &str| -> Vec<u32> {
+        let groups = text.split(|each: char| !each.is_ascii_digit());
+        groups.filter_map(|group| group.parse::<u32>().ok()).map(|number| number % 2000).collect()
+    };
+    let (given, found) = (numbers(typed), numbers(shown));
+    match (date(typed), date(shown)) {
+        (Ok(Some(typed)), Ok(Some(shown))) => typed == shown,
+        // The page's order of day and month is its own affair.
+        (Ok(Some(typed)), Err(_)) => matches!((&numbers(&typed)[..], &found[..]),
+            (&[year, month, day], &[one, other, last]) if last == year && [(month, day), (day, month)].contains(&(one, other))),
+        // "Today" is for the page to work out.
+        (_, Ok(Some(_)) | Err(_)) if given.is_empty() => true,
+        _ if typed.contains(':') && time(typed).is_some() && time(typed) == time(shown) => true,
+        _ => {
+            (given.len() > 2 || typed.contains([':', '/']))
+                && given.len() > 1
+                && found.starts_with(&given)
+        }
+    }
+}
+
 fn date(text: &str) -> Result<Option<String>> {
     let text = text.to_lowercase();
     let words = text.split(|each: char| !each.is_alphanumeric());
@@ -83,7 +120,16 @@ fn time(text: &str) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use super::for_input;
+    use super::*;
+
+    #[test]
+    fn a_placeholder_gives_the_order_of_a_date() {
+        let spelled = |placeholder| as_placeholder_shows(placeholder, "2031-03-09");
+        assert_eq!(spelled("TT.MM.JJJJ").as_deref(), Some("09.03.2031"));
+        assert_eq!(spelled("mm/dd/yyyy").as_deref(), Some("03/09/2031"));
+        assert_eq!(spelled("e.g. today"), None);
+        assert_eq!(as_placeholder_shows("dd/mm/yyyy", "09/03/2031"), None);
+    }
 
     #[test]
     fn usual_spellings_are_understood() {

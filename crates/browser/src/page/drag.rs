@@ -1,9 +1,8 @@
 //! Dragging, for pages that follow the mouse and for HTML drag-and-drop.
 
-use futures_util::future::try_join_all;
 use serde_json::{Value, json};
 
-use super::pointer::{Point, mouse};
+use super::pointer::{Point, hold, mouse};
 use super::{Page, Target};
 use crate::protocol::{Channel, Reply};
 use crate::world::{Node, World};
@@ -20,12 +19,6 @@ pub struct Drop<'a> {
 
 pub(super) fn drag_event(tab: &Channel, kind: &str, Point { x, y }: Point, data: &Value) -> Reply {
     tab.call("Input.dispatchDragEvent", json!({"type": kind, "x": x, "y": y, "data": data}))
-}
-
-async fn hold(tab: &Channel, point: Point) -> Result<()> {
-    let events =
-        [mouse(tab, "mouseMoved", point, "none", 0), mouse(tab, "mousePressed", point, "left", 1)];
-    try_join_all(events).await.map(drop)
 }
 
 impl Page<'_> {

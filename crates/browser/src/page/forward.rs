@@ -42,6 +42,8 @@ pub enum Input {
 
 impl Page<'_> {
     pub async fn forward(&self, input: &Input) -> Result<()> {
+        // What the fields hold is now the person's business.
+        self.update(|state| state.entries.clear());
         let mouse = |kind: &str, x: &f64, y: &f64, held: bool, count: u8| {
             let button = if held || count > 0 { "left" } else { "none" };
             json!({"type": kind, "x": x, "y": y, "button": button, "buttons": u8::from(held), "clickCount": count})

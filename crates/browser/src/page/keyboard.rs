@@ -189,8 +189,19 @@ fn strike(tab: &Channel, keys: &[Key]) -> Vec<Reply> {
 
 impl Page<'_> {
     pub async fn press_key(&self, chord: &str) -> Result<()> {
-        parse_chord(chord)?;
+        let keys = parse_chord(chord)?;
         self.main_world().await?;
+        let before = match keys.last().map(|key| key.name.as_str()) {
+            Some("Enter") => return self.press_enter(chord).await,
+            // What the page does to the field that is left is no edit of ours.
+            Some("Tab") => Vec::new(),
+            _ => self.read_entries().await?,
+        };
+        self.strike_and_settle(chord).await?;
+        self.accept_edits(&before).await
+    }
+
+    pub(super) async fn strike_and_settle(&self, chord: &str) -> Result<()> {
         let watch = self.begin();
         self.strike(chord).await?;
         self.settle(watch).await
@@ -214,6 +225,16 @@ impl Page<'_> {
             .await
             .unless_gone()
             .map(drop)
+    }
+
+    /// Inserts between the two events of a key, which an editor's autosave listens for. The keys
+    /// themselves would set off its shortcuts and completions.
+    pub(super) async fn insert_under_key(&self, text: &str) -> Result<()> {
+        let last = text.chars().rfind(char::is_ascii_alphanumeric).unwrap_or('a');
+        let (tab, key) = (self.channel()?, Key { text: None, ..Key::of(last) });
+        tab.call("Input.dispatchKeyEvent", key.event(true, 0)).await.unless_gone()?;
+        self.insert(text).await?;
+        tab.call("Input.dispatchKeyEvent", key.event(false, 0)).await.unless_gone().map(drop)
     }
 
     /// Types with real keys. What has no key of its own, as a line break has not, is inserted.

@@ -1,9 +1,12 @@
 //! One operation on the current tab, under one deadline. Each submodule adds a kind of operation.
 
 mod capture;
+mod cells;
 mod choices;
 mod dates;
+mod describe;
 mod drag;
+mod entries;
 mod files;
 mod forward;
 mod ids;
@@ -17,17 +20,21 @@ mod render;
 mod scrape;
 mod script;
 mod scroll;
+mod segments;
 mod settle;
+mod sliders;
 mod storage;
 mod target;
-mod trace;
 mod typing;
+mod watch;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use capture::{ImageFormat, PdfOptions, ScreenshotOptions};
+pub use describe::Identity;
 pub use drag::Drop;
+pub(crate) use entries::Entry;
 pub use forward::Input;
 pub(crate) use ids::Ids;
 pub(crate) use navigate::load_failure;
@@ -41,13 +48,14 @@ pub use storage::{Cookie, StorageState};
 pub use target::Target;
 use tokio::sync::MutexGuard;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
-pub use trace::{Identity, News};
 pub use typing::{Field, Typing};
+pub use watch::Attention;
+pub(crate) use watch::Watched;
 
 use crate::context::{State, TabState, Tabs};
 use crate::protocol::Channel;
 use crate::world::{Node, World};
-use crate::{Context, Effects, Error, ErrorKind, Result};
+use crate::{Context, Error, ErrorKind, Result};
 
 /// A page that does not answer an empty call in this long is running a script of its own.
 const PROBE: Duration = Duration::from_millis(750);
@@ -94,9 +102,19 @@ impl<'a> Page<'a> {
         })
     }
 
-    /// What has happened beside the page since the last call of this.
-    pub fn take_effects(&self) -> Effects {
-        self.update(|state| std::mem::take(&mut state.effects))
+    /// The session, the browser or the tab is gone.
+    pub fn has_ended(&self) -> bool {
+        let has_ended = self.state().ended.is_some();
+        has_ended || self.channel().is_err()
+    }
+
+    pub fn time_limit(&self) -> Duration {
+        self.limit
+    }
+
+    /// Of the page that the latest input loaded, if it loaded one.
+    fn http_status(&self) -> Option<u64> {
+        self.state().activity.http_status
     }
 
     /// The current tab's URL.

@@ -20,7 +20,7 @@ use crate::{Element, Observation, Result, Tab, Viewport};
 const MAX_READINGS: usize = 8;
 const SILENT_FRAME_PATIENCE: Duration = Duration::from_millis(150);
 /// How far beyond the view each attempt at the whole page reads, in pixels.
-const MARGINS: [u32; 4] = [3_000, 12_000, 50_000, 200_000];
+const MARGINS: [u32; 4] = [3_000, 12_000, 50_000, 2_000_000];
 
 #[derive(Deserialize)]
 struct Reading {
@@ -114,6 +114,7 @@ impl Page<'_> {
             });
         }
         let complete = !unread || rendering.length() >= limit;
+        let is_cut = margin > 0 && (unread || rendering.length() > limit);
         let fingerprint = rendering.fingerprint(&url);
         let text = if margin == 0 {
             rendering.viewport_text(more_above, more_below)
@@ -135,6 +136,7 @@ impl Page<'_> {
                 more_above,
                 more_below,
                 fingerprint,
+                is_cut,
                 document,
             },
             complete,

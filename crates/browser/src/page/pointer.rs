@@ -6,13 +6,14 @@
 
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::entries::{Purpose, Reading, require_unaltered};
 use super::settle::Watch;
 use super::{Page, Target};
 use crate::error::UnlessGone;
 use crate::protocol::{Channel, Reply};
-use crate::world::Node;
+use crate::world::{Node, World};
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +28,22 @@ pub enum Button {
 pub(super) struct Point {
     pub x: f64,
     pub y: f64,
+}
+
+#[derive(Deserialize)]
+struct Aim {
+    #[serde(flatten)]
+    point: Point,
+    /// The point is not on the element, but on what shows it when hovered.
+    #[serde(default)]
+    reveals: bool,
+    purpose: Option<Purpose>,
+}
+
+pub(super) async fn hold(tab: &Channel, point: Point) -> Result<()> {
+    let events =
+        [mouse(tab, "mouseMoved", point, "none", 0), mouse(tab, "mousePressed", point, "left", 1)];
+    try_join_all(events).await.map(drop)
 }
 
 pub(super) fn mouse(
@@ -47,15 +64,53 @@ pub(super) fn mouse(
 
 impl Page<'_> {
     pub async fn click(&self, target: &Target, button: Button) -> Result<()> {
+        let typed = &self.refill_emptied().await?;
         let attempt = |number| async move {
-            self.try_click(&self.find(target).await?, button, number).await.map_err(|error| {
+            let click = async {
+                let (node, watch) = (self.find(target).await?, self.begin());
+                let (point, purpose) = self.aim_with_purpose(&node, number, true).await?;
+                let pressed = self.press_vetted(&node.world, point, button, purpose, typed).await;
+                let before = pressed.inspect_err(|_| lower_guards(&node))?;
+                self.confirm_press(&node).await.map(|()| (watch, before))
+            };
+            click.await.map_err(|error| {
                 // A selector can find the element that replaces a stale one.
                 let replaceable =
                     matches!((target, error.kind), (Target::Selector(_), ErrorKind::StaleElement));
                 Error { passing: error.passing || replaceable, ..error }
             })
         };
-        self.settle(self.retry(attempt).await?).await
+        let (watch, before) = self.retry(attempt).await?;
+        self.settle(watch).await?;
+        self.accept_edits(&before).await
+    }
+
+    /// The press leaves the last field, so the typed values are read between it and the release.
+    /// Returns those of them that the click may go on to edit.
+    async fn press_vetted(
+        &self,
+        world: &World,
+        point: Point,
+        button: Button,
+        purpose: Purpose,
+        typed: &Reading,
+    ) -> Result<Reading> {
+        const OUTCOME: &str = "so the click was held back";
+        let may_send = matches!(purpose, Purpose::Send | Purpose::Other);
+        require_unaltered(typed, purpose, OUTCOME)?;
+        if typed.is_empty() || !may_send || button != Button::Left {
+            self.press(point, button).await?;
+            return Ok(if purpose == Purpose::Pass { Reading::new() } else { typed.clone() });
+        }
+        let tab = self.channel()?;
+        hold(&tab, point).await.unless_gone()?;
+        let left = self.read_entries().await;
+        let vetted = left.and_then(|left| require_unaltered(&left, purpose, OUTCOME));
+        if vetted.is_err() {
+            world.call::<()>("cancelPress", json!([])).await.unless_gone()?;
+        }
+        mouse(&tab, "mouseReleased", point, "left", 1).await.unless_gone()?;
+        vetted.map(|()| typed.clone())
     }
 
     pub(super) async fn click_node(&self, node: &Node) -> Result<()> {
@@ -77,9 +132,11 @@ impl Page<'_> {
 
     pub async fn click_at(&self, x: f64, y: f64) -> Result<()> {
         let point = self.point_in_view(x, y).await?;
+        let (world, typed) = (self.main_world().await?, self.refill_emptied().await?);
         let watch = self.begin();
-        self.press(point, Button::Left).await?;
-        self.settle(watch).await
+        let pressed = self.press_vetted(&world, point, Button::Left, Purpose::Other, &typed).await;
+        self.settle(watch).await?;
+        self.accept_edits(&pressed?).await
     }
 
     pub(super) async fn point_in_view(&self, x: f64, y: f64) -> Result<Point> {
@@ -111,14 +168,28 @@ impl Page<'_> {
 
     /// A point of the top viewport at which the pointer reaches the element.
     pub(super) async fn aim(&self, node: &Node, attempt: usize, press: bool) -> Result<Point> {
-        let owners = node.world.owners();
+        self.aim_with_purpose(node, attempt, press).await.map(|(point, _)| point)
+    }
+
+    async fn aim_with_purpose(
+        &self,
+        node: &Node,
+        attempt: usize,
+        press: bool,
+    ) -> Result<(Point, Purpose)> {
         // An element can be in its frame's view and still be out of the page's.
-        let scroll = attempt > 0 && !owners.is_empty();
-        let point = node
-            .world
-            .call("aim", json!([node.key, {"attempt": attempt, "press": press, "scroll": scroll}]))
-            .await?;
-        self.to_top(node, point, press).await.inspect_err(|_| lower_guards(node))
+        let scroll = attempt > 0 && !node.world.owners().is_empty();
+        let options = json!({"attempt": attempt, "press": press, "scroll": scroll});
+        let aim: Aim = node.world.call("aim", json!([node.key, options])).await?;
+        if aim.reveals {
+            let point = self.to_top(node, aim.point, false).await?;
+            mouse(&self.channel()?, "mouseMoved", point, "none", 0).await?;
+            node.world.call::<Value>("nextFrame", json!([])).await?;
+            return Err(Error::passing(ErrorKind::ActionFailed, "it shows only on hover"));
+        }
+        let point =
+            self.to_top(node, aim.point, press).await.inspect_err(|_| lower_guards(node))?;
+        Ok((point, aim.purpose.unwrap_or(Purpose::Other)))
     }
 
     pub(super) async fn to_top(&self, node: &Node, mut point: Point, press: bool) -> Result<Point> {

@@ -11,6 +11,8 @@ use super::{Page, passing_if_gone};
 use crate::world::World;
 use crate::{Error, ErrorKind, Result};
 
+const UNREAD_FRAME: &str = "<p>(a frame that could not be read)</p>";
+
 /// What part of the page `scrape` turns into Markdown.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
@@ -83,14 +85,23 @@ impl Page<'_> {
             for piece in world.call::<Vec<Piece>>("scrape", json!([options])).await? {
                 match piece {
                     Piece::Html(text) => html += &text,
-                    Piece::Frame(key) if depth < MAX_FRAME_DEPTH => {
-                        let Some(inner) = self.answering_world_in(&world.node(key)).await else {
-                            continue;
-                        };
-                        let whole = ScrapeOptions { selector: None, ..options.clone() };
-                        html += &self.html_of(inner, whole, depth + 1).await.unwrap_or_default();
+                    Piece::Frame(_) if depth >= MAX_FRAME_DEPTH => {
+                        return Err(Error::failed(format!(
+                            "it has frames nested over {MAX_FRAME_DEPTH} deep; scrape a part of it"
+                        )));
                     }
-                    Piece::Frame(_) => {}
+                    Piece::Frame(key) => {
+                        let whole = ScrapeOptions { selector: None, ..options.clone() };
+                        html += &match self.answering_world_in(&world.node(key)).await {
+                            Some(inner) => match self.html_of(inner, whole, depth + 1).await {
+                                Err(error) if error.kind != ErrorKind::ActionFailed => {
+                                    UNREAD_FRAME.to_owned()
+                                }
+                                inner => inner?,
+                            },
+                            None => UNREAD_FRAME.to_owned(),
+                        };
+                    }
                 }
             }
             Ok(html)

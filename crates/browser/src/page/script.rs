@@ -14,7 +14,9 @@ impl Page<'_> {
     pub async fn evaluate(&self, code: &str) -> Result<Value> {
         self.main_world().await?;
         let tab = self.channel()?;
+        let typed = self.read_entries().await?;
         let value = evaluate(&tab, code).await;
+        self.accept_edits(&typed).await?;
         tab.tell("Runtime.releaseObjectGroup", json!({"objectGroup": GROUP}));
         match value {
             Ok(value) if value.to_string().len() > MAX_RESULT_BYTES => {

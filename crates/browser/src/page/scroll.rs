@@ -5,15 +5,17 @@ use serde_json::{Value, json};
 
 use super::pointer::Point;
 use super::target::MAX_FRAME_DEPTH;
-use super::{Input, Page, Target};
+use super::{Page, Target};
 use crate::error::UnlessGone;
 use crate::world::World;
 use crate::{Error, ErrorKind, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
-    Up = -1,
-    Down = 1,
+    Up,
+    Down,
+    Left,
+    Right,
 }
 
 #[derive(Deserialize)]
@@ -31,8 +33,12 @@ struct Scrollers {
 }
 
 fn at_end(direction: Direction) -> Error {
-    let (end, other) =
-        if direction == Direction::Down { ("bottom", "up") } else { ("top", "down") };
+    let (end, other) = match direction {
+        Direction::Up => ("top", "down"),
+        Direction::Down => ("bottom", "up"),
+        Direction::Left => ("left edge", "right"),
+        Direction::Right => ("right edge", "left"),
+    };
     Error::new(
         ErrorKind::ScrollFailed,
         format!("everything in view is at its {end}; scroll {other}, or name an area"),
@@ -40,27 +46,61 @@ fn at_end(direction: Direction) -> Error {
 }
 
 impl Page<'_> {
-    /// Returns how many pixels it moved. Only a named area may already be at its end.
+    /// Returns how many pixels it moved, and whether it went on to a wide area's next columns.
+    /// Only a named area may already be at its end.
     pub async fn scroll(
         &self,
         direction: Direction,
         amount: Option<u32>,
         target: Option<&Target>,
-    ) -> Result<u32> {
-        let sign = direction as i8;
-        let (world, key) = match target {
-            Some(target) => self.area_of(target, sign).await?,
-            None => match self.wheel_area(self.main_world().await?, sign).await? {
-                Some(area) => area,
-                None => {
-                    return self.turn_wheel(sign, amount).await?.ok_or_else(|| at_end(direction));
-                }
-            },
+    ) -> Result<(u32, bool)> {
+        let sign = if matches!(direction, Direction::Up | Direction::Left) { -1 } else { 1 };
+        if matches!(direction, Direction::Left | Direction::Right) {
+            return match self.scroll_sideways(target, sign, amount, false).await? {
+                0 if target.is_none() => Err(at_end(direction)),
+                pixels => Ok((pixels, false)),
+            };
+        }
+        let area = match target {
+            Some(target) => Some(self.area_of(target, sign).await?),
+            None => self.wheel_area(self.main_world().await?, sign).await?,
+        };
+        let Some((world, key)) = area else {
+            return match self.scroll_sideways(None, sign, None, true).await? {
+                0 => Ok((
+                    self.turn_wheel(sign, amount).await?.ok_or_else(|| at_end(direction))?,
+                    false,
+                )),
+                pixels => Ok((pixels, true)),
+            };
         };
         let watch = self.begin();
         let moved = world.call("scrollArea", json!([key, sign, amount])).await?;
         self.settle(watch).await?;
-        Ok(moved)
+        Ok((moved, false))
+    }
+
+    async fn scroll_sideways(
+        &self,
+        target: Option<&Target>,
+        sign: i8,
+        amount: Option<u32>,
+        wraps: bool,
+    ) -> Result<u32> {
+        let areas = match target {
+            Some(target) => {
+                self.resolve(target).await.map(|node| vec![(node.world, Some(node.key))])?
+            }
+            None => self.all_worlds().await?.into_iter().map(|world| (world, None)).collect(),
+        };
+        let watch = self.begin();
+        for (world, key) in areas {
+            let moved = world.call("scrollSideways", json!([key, sign, amount, wraps])).await?;
+            if moved > 0 {
+                return self.settle(watch).await.map(|()| moved);
+            }
+        }
+        Ok(0)
     }
 
     /// For a page in which nothing scrolls, because a script moves its content. `None` if it did not.
@@ -74,7 +114,8 @@ impl Page<'_> {
         let (pixels, before) = (amount.unwrap_or(usual), self.observe().await?.fingerprint);
         let watch = self.begin();
         let down = f64::from(sign) * f64::from(pixels);
-        self.forward(&Input::Wheel { x, y, across: 0.0, down }).await?;
+        let wheel = json!({"type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": down});
+        self.channel()?.call("Input.dispatchMouseEvent", wheel).await?;
         // A passive listener hears of it only with the next frame.
         top.call::<Value>("nextFrame", json!([])).await?;
         self.settle(watch).await?;

@@ -4,17 +4,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, join_all};
+use futures_util::future::{BoxFuture, join_all, ready};
 use serde_json::json;
 use tokio::time::{Instant, timeout_at};
 
-use super::Page;
+use super::{Page, Target};
 use crate::Result;
 use crate::context::{Activity, State};
 use crate::error::UnlessGone;
 use crate::world::World;
 
 pub(super) const LIMIT: Duration = Duration::from_secs(3);
+/// How much longer the next action waits for a page that had not settled.
+const CATCH_UP: Duration = Duration::from_secs(10);
+/// The longest that an editor gets to save before its page is left.
+const SAVING: Duration = Duration::from_secs(6);
+/// A document stops waiting a moment before we do.
+const CLOCK_SLACK: Duration = Duration::from_millis(10);
 /// How long the browser gets to open a tab or begin a download that a page has asked for.
 const ANNOUNCEMENT: Duration = Duration::from_millis(1500);
 
@@ -46,13 +52,64 @@ impl Page<'_> {
     /// Fails if the action led to a page that cannot or may not be loaded.
     pub(super) async fn settle(&self, watch: Watch) -> Result<()> {
         self.update(|state| state.activity.settling = true);
-        let end = Instant::now() + LIMIT;
+        self.settle_within(watch, LIMIT).await
+    }
+
+    async fn settle_within(&self, watch: Watch, limit: Duration) -> Result<()> {
+        let end = Instant::now() + limit;
         let settled = timeout_at(end, self.until_quiet(watch, end)).await;
         let failure = self.update(|state| {
-            state.effects.still_loading = state.current_tab().is_some_and(|tab| tab.navigating);
+            state.is_unsettled = Instant::now() + CLOCK_SLACK >= end;
             state.activity.failure.take()
         });
         failure.map_or(settled.unwrap_or(Ok(())), Err)
+    }
+
+    /// Goes on waiting for what the latest action started.
+    pub async fn settle_further(&self, limit: Duration) -> Result<()> {
+        let documents = self.state().watched.worlds();
+        let told = documents.into_iter().map(|world| (world, ready(Ok(())).boxed()));
+        self.settle_within(Watch(told.collect()), limit).await
+    }
+
+    /// Lets a page finish that the latest action left busy. One that never does costs this only once.
+    pub async fn catch_up(&mut self) {
+        if self.state().is_unsettled {
+            // What went wrong there is not the next action's failure.
+            let _ = self.settle_further(CATCH_UP.min(self.limit)).await;
+            self.update(|state| state.is_unsettled = false);
+            self.deadline = Instant::now() + self.limit;
+        }
+    }
+
+    /// Gives an editor time to save what was typed, if its page is about to be left, or may be by a
+    /// click on the target. Says whether there was anything to wait for.
+    pub async fn await_saving(&mut self, target: Option<&Target>) -> bool {
+        let worlds = self.entered_worlds();
+        if worlds.is_empty() || self.is_navigating() {
+            return false;
+        }
+        let waits = async {
+            let node = match target {
+                Some(target) => Some(self.find(target).await.ok()?),
+                None => None,
+            };
+            let mut has_waited = false;
+            for world in worlds
+                .iter()
+                .filter(|world| node.as_ref().is_none_or(|node| Arc::ptr_eq(&node.world, world)))
+            {
+                let arguments = json!([node.as_ref().map(|node| node.key), SAVING.as_millis()]);
+                has_waited |= world.call::<bool>("awaitSaving", arguments).await.ok()?;
+            }
+            if has_waited {
+                self.settle_further(LIMIT).await.ok()?;
+            }
+            Some(has_waited)
+        };
+        let has_waited = timeout_at(Instant::now() + SAVING + LIMIT, waits).await == Ok(Some(true));
+        self.deadline = Instant::now() + self.limit;
+        has_waited
     }
 
     async fn until_quiet(&self, Watch(begun): Watch, end: Instant) -> Result<()> {
@@ -120,7 +177,7 @@ impl Page<'_> {
             open.filter(|id| **id != state.current).cloned()
         };
         let Some(id) = newest else { return Ok(false) };
-        self.update(|state| (state.current, state.effects.opened_tab) = (id, true));
+        self.update(|state| (state.current, state.effect.signs.opened_tab) = (id, true));
         Ok(true)
     }
 

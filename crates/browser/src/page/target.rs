@@ -42,8 +42,8 @@ struct Matches {
 
 impl Page<'_> {
     /// An observed element as it is now.
-    pub async fn glance(&self, id: &str) -> Result<ElementState> {
-        let node = self.find(&Target::Id(id.to_owned())).await?;
+    pub async fn glance(&self, target: &Target) -> Result<ElementState> {
+        let node = self.find(target).await?;
         node.world.call("glance", json!([node.key])).await
     }
 

@@ -6,14 +6,13 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Page, Target, dates, readback};
+use super::{Entry, Page, Target, dates, readback};
 use crate::error::UnlessGone;
 use crate::world::{Node, World};
 use crate::{Error, Result};
 
 /// Longer text is inserted, and only its end is typed with keys.
 const MAX_KEYED_CHARS: usize = 200;
-const MAX_SLIDER_STEPS: usize = 1000;
 /// The longest that slow typing waits for the page after each key.
 const KEY_SETTLE: Duration = Duration::from_millis(150);
 
@@ -27,12 +26,15 @@ pub struct Typing {
     pub shown_as: Option<String>,
     /// The text must reach no frame but the field's own.
     pub confined: bool,
+    /// The value is data, so an option that only begins with it is another option.
+    pub whole_label: bool,
 }
 
 /// A field that is about to be filled. What it says of itself holds for its document's life.
 pub struct Field {
-    node: Node,
+    pub(super) node: Node,
     kind: String,
+    placeholder: String,
     /// Of the frame that it is in, or `null` for a sandboxed one.
     pub origin: String,
     pub input_type: String,
@@ -41,18 +43,19 @@ pub struct Field {
 }
 
 #[derive(Deserialize)]
-struct Facts {
+pub(super) struct Facts {
     key: u64,
     kind: String,
+    placeholder: String,
     origin: String,
     input_type: String,
     purpose: Option<String>,
 }
 
 impl Facts {
-    fn in_world(self, world: &Arc<World>) -> Field {
-        let Self { key, kind, origin, input_type, purpose } = self;
-        Field { node: world.node(key), kind, origin, input_type, purpose }
+    pub fn in_world(self, world: &Arc<World>) -> Field {
+        let Self { key, kind, placeholder, origin, input_type, purpose } = self;
+        Field { node: world.node(key), kind, placeholder, origin, input_type, purpose }
     }
 }
 
@@ -69,7 +72,7 @@ struct Focused {
 }
 
 #[derive(Deserialize)]
-struct Typed {
+pub(super) struct Typed {
     value: String,
     before: String,
     /// For an emptied field: the text around it, before and after typing.
@@ -79,6 +82,8 @@ struct Typed {
     gone: bool,
     /// The page has added a selected completion, which `value` leaves out.
     completed: bool,
+    split: bool,
+    around_now: String,
 }
 
 impl Typed {
@@ -132,66 +137,115 @@ impl Page<'_> {
         Ok(fields)
     }
 
-    pub async fn fill(
-        &self,
-        Field { node, kind, .. }: &Field,
-        value: &str,
-        typing: &Typing,
-    ) -> Result<()> {
+    /// A fill that fails leaves the old value.
+    pub async fn fill(&self, field: &Field, value: &str, typing: &Typing) -> Result<()> {
+        let Field { node, kind, .. } = field;
         match kind.as_str() {
-            "text" => self.type_into(node, value, typing).await,
-            "list" => self.select_in(node, value, typing).await,
-            "slider" => self.slide(node, value).await,
-            "opener" => {
-                self.click_node(node).await?;
-                let opened = node.sibling(node.world.call("focusedField", json!([])).await?);
-                self.type_into(&opened, value, typing).await
+            "text" if field.input_type == "number" => {
+                self.fill_text(node, &readback::plain_number(value)?, typing).await
             }
+            "text" => {
+                let spelled = dates::as_placeholder_shows(&field.placeholder, value);
+                self.fill_text(node, spelled.as_deref().unwrap_or(value), typing).await
+            }
+            "list" => {
+                self.take_entry(node);
+                self.select_in(node, value, typing).await
+            }
+            "slider" => self.slide(node, value).await,
+            "segments" => self.fill_segments(node, value).await,
+            "cell" => self.fill_cell(node, value, typing).await,
+            "opener" => self.fill_opened(node, value, typing).await,
             picked => {
-                self.stage(node, "setPicked", &dates::for_input(picked, value)?).await.map(drop)
+                let value = dates::for_input(picked, value)?.into();
+                self.stage(node, "setPicked", &value).await.map(drop)
             }
         }
     }
 
-    pub(super) async fn type_into(&self, field: &Node, value: &str, typing: &Typing) -> Result<()> {
+    async fn fill_text(&self, field: &Node, value: &str, typing: &Typing) -> Result<()> {
+        let earlier = self.take_entry(field);
+        // Before typing, so that a request which carries the value is known by it.
+        self.keep_entry(Entry {
+            node: field.clone(),
+            value: value.to_owned(),
+            typing: typing.clone(),
+            around: String::new(),
+            was_sent: false,
+            was_refilled: false,
+        });
+        let typed = self.type_into(field, value, typing).await;
+        let entry = self.take_entry(field);
+        let kept = match &typed {
+            Ok(Some(typed))
+                if !typed.split
+                    && readback::holds(&format!("{}{value}", typed.before), &typed.value) =>
+            {
+                let (value, around) = (typed.value.clone(), typed.around_now.clone());
+                entry.map(|entry| Entry { value, around, ..entry })
+            }
+            Ok(_) => None,
+            Err(_) => earlier,
+        };
+        kept.into_iter().for_each(|entry| self.keep_entry(entry));
+        typed.map(drop)
+    }
+
+    /// Returns what the field then holds, unless the page has taken it and moved on.
+    pub(super) async fn type_into(
+        &self,
+        field: &Node,
+        value: &str,
+        typing: &Typing,
+    ) -> Result<Option<Typed>> {
         let value = &value.replace("\r\n", "\n");
-        let Some(mut typed) = self.type_once(field, value, typing).await? else { return Ok(()) };
+        let Some(mut typed) = self.type_once(field, value, typing, false).await? else {
+            return Ok(None);
+        };
         let wanted = format!("{}{value}", typed.before);
-        // A mask that moves the caret a moment after each key scrambles quick typing.
-        let hurried =
-            !typing.slowly && !typed.value.is_empty() && wanted.chars().count() <= MAX_KEYED_CHARS;
-        if hurried && !typed.has_taken(&wanted) {
-            let Some(again) = self
-                .type_once(
-                    field,
-                    &wanted,
-                    &Typing { append: false, slowly: true, ..typing.clone() },
-                )
-                .await?
-            else {
-                return Ok(());
+        // A mask that moves the caret a moment after each key scrambles quick typing, and a script
+        // that starts late empties the field.
+        let is_emptied = typed.value.is_empty();
+        let hurried = !typing.slowly && !is_emptied && wanted.chars().count() <= MAX_KEYED_CHARS;
+        if (hurried || is_emptied && !self.has_sent(field)) && !typed.has_taken(&wanted) {
+            let anew = Typing { append: false, slowly: hurried || typing.slowly, ..typing.clone() };
+            let Some(again) = self.type_once(field, &wanted, &anew, true).await? else {
+                return Ok(None);
             };
             typed = again;
         }
         if typed.has_taken(&wanted) {
-            return Ok(());
+            return Ok(Some(typed));
         }
+        let watch = self.begin();
+        let is_restored: bool = field.world.call("restoreField", json!([])).await?;
+        self.settle(watch).await?;
         let (given, held) = (wanted.encode_utf16().count() as i64, typed.value.chars().count());
-        Err(Error::failed(match typed.limit {
+        let cause = match typed.limit {
             limit if (1..given).contains(&limit) => return Err(too_long(limit)),
-            _ if held == 0 => {
-                "the field is empty after typing; check what kind of value it takes".to_owned()
-            }
-            _ => format!(
-                "the page changed the text, and the field now holds {held} characters; look at the page"
-            ),
-        }))
+            _ if held == 0 => "the field was empty after typing".to_owned(),
+            _ => format!("the page changed the text to one of {held} characters"),
+        };
+        let now = if is_restored {
+            "has its old value again"
+        } else {
+            "could not be given its old value"
+        };
+        Err(Error::failed(format!(
+            "{cause}, and the field {now}; check what kind of value it takes"
+        )))
     }
 
-    /// Returns what the field then holds, unless the page has taken it and moved on.
-    async fn type_once(&self, field: &Node, value: &str, typing: &Typing) -> Result<Option<Typed>> {
+    /// `again` is for a second try, when the field no longer has its old value.
+    async fn type_once(
+        &self,
+        field: &Node,
+        value: &str,
+        typing: &Typing,
+        again: bool,
+    ) -> Result<Option<Typed>> {
         let Typing { append, shown_as, confined, .. } = typing;
-        let arguments = json!([field.key, {"replace": !append, "length": value.chars().filter(|each| !is_separator(each)).count(), "shown_as": shown_as, "confined": confined}]);
+        let arguments = json!([field.key, {"replace": !append, "length": value.chars().filter(|each| !is_separator(each)).count(), "shown_as": shown_as, "confined": confined, "again": again}]);
         let focus = |_| async {
             let watch = self.begin();
             Ok((watch, field.world.call::<Focused>("beginTyping", arguments.clone()).await?))
@@ -215,9 +269,17 @@ impl Page<'_> {
         if !append && focused.keeps_selection {
             self.strike("ControlOrMeta+a").await?;
             self.strike("Backspace").await?;
-        } else if !append && !focused.empty && !focused.split && (keyed || value.is_empty()) {
+        } else if !append
+            && !focused.empty
+            && !focused.split
+            && (keyed || typing.slowly && !focused.editor || value.is_empty())
+        {
             self.strike("Backspace").await?;
-            field.world.call::<()>("selectLeftover", json!([])).await.unless_gone()?;
+            let left =
+                field.world.call::<usize>("selectLeftover", json!([])).await.unless_gone()?;
+            for _ in 0..left.unwrap_or_default().min(MAX_KEYED_CHARS) {
+                self.strike("Backspace").await?;
+            }
         }
         if focused.split || typing.slowly {
             self.type_slowly(field, value, focused.split, *confined).await?;
@@ -231,6 +293,8 @@ impl Page<'_> {
                 self.insert(bulk).await?;
             }
             self.type_keys(end).await?;
+        } else if focused.editor && !value.is_empty() {
+            self.insert_under_key(value).await?;
         } else if !value.is_empty() {
             self.insert(value).await?;
         }
@@ -295,7 +359,7 @@ impl Page<'_> {
         &self,
         field: &Node,
         setter: &str,
-        value: &str,
+        value: &Value,
     ) -> Result<Option<String>> {
         for by_key in [true, false] {
             let set = |_| async {
@@ -332,33 +396,5 @@ impl Page<'_> {
             }
         }
         Err(Error::failed("the page set it to another value; look at the page"))
-    }
-
-    async fn slide(&self, slider: &Node, value: &str) -> Result<()> {
-        let wanted: f64 =
-            value.trim().parse().map_err(|_| Error::failed("it is a slider; give a number"))?;
-        let position = || slider.world.call::<Option<f64>>("focusSlider", json!([slider.key]));
-        let watch = self.begin();
-        let mut now = self.retry(|_| position()).await?;
-        let mut pairs =
-            [("ArrowUp", "ArrowDown"), ("ArrowRight", "ArrowLeft")].into_iter().peekable();
-        for _ in 0..MAX_SLIDER_STEPS {
-            let Some(before) = now.filter(|now| *now != wanted) else { break };
-            let Some((more, less)) = pairs.peek() else { break };
-            self.strike(if before < wanted { more } else { less }).await?;
-            slider.world.call::<Value>("nextFrame", json!([])).await?;
-            now = position().await?;
-            if now == Some(before) {
-                pairs.next();
-            } else if now.is_none_or(|now| (now - wanted).abs() >= (before - wanted).abs()) {
-                break;
-            }
-        }
-        self.settle(watch).await?;
-        if now == Some(wanted) {
-            Ok(())
-        } else {
-            Err(Error::failed("the slider does not stop at that value; check its range and step"))
-        }
     }
 }

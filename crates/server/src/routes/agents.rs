@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::extract::{Path, State};
+use axum::http::HeaderMap;
 use axum::response::Response;
 use axum::{Extension, Json};
 use serde::Deserialize;
@@ -21,7 +22,7 @@ use crate::runs::{AgentStatus, Job};
 use crate::sessions::InUse;
 use crate::{App, egress};
 
-/// Notte's client sends it when its user names none.
+/// Notte's Python client sends it when its user names none.
 const USUAL_MODEL: &str = "gemini/gemini-3.5-flash";
 const MAX_STEPS: usize = 150;
 
@@ -37,6 +38,7 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct StartAgent {
     session_id: String,
     task: String,
@@ -56,7 +58,7 @@ struct StartAgent {
     variables: Option<BTreeMap<String, String>>,
     /// In US dollars.
     max_cost: Option<f64>,
-    /// Only `sandbox`.
+    /// For a CodeAgent alone, and only `sandbox`.
     interpreter: Option<String>,
 }
 
@@ -83,8 +85,13 @@ impl StartAgent {
         app.session(&self.session_id)
     }
 
-    fn model(&self) -> Result<Arc<dyn ChatModel>, Failure> {
-        let named = self.reasoning_model.as_deref().filter(|name| *name != USUAL_MODEL);
+    fn model(&self, headers: &HeaderMap) -> Result<Arc<dyn ChatModel>, Failure> {
+        let sends_it_unasked =
+            headers.get("x-notte-request-origin").is_some_and(|origin| origin == "sdk-python");
+        let named = self
+            .reasoning_model
+            .as_deref()
+            .filter(|name| *name != USUAL_MODEL || !sends_it_unasked);
         Ok(Arc::new(named.map_or_else(|| Chat::preferring(USUAL_MODEL), Chat::new)?))
     }
 
@@ -111,8 +118,8 @@ impl StartAgent {
 
 /// Both kinds of agent have these methods.
 macro_rules! configured {
-    ($kind:ident, $settings:expr, $request:ident) => {{
-        let agent = $kind::new(&$request.task, $request.model()?)
+    ($kind:ident, $settings:expr, $request:ident, $headers:ident) => {{
+        let agent = $kind::new(&$request.task, $request.model(&$headers)?)
             .settings($settings)
             .resources($request.resources()?)
             .max_steps($request.max_steps()?);
@@ -128,10 +135,20 @@ macro_rules! configured {
 
 /// Returns at once, and the run goes on.
 #[utoipa::path(post, path = "/agents/start", request_body = StartAgent, responses((status = 200, body = AgentStatus)))]
-async fn start_agent(State(app): Shared, Json(request): Json<StartAgent>) -> Reply<AgentStatus> {
+async fn start_agent(
+    State(app): Shared,
+    headers: HeaderMap,
+    Json(request): Json<StartAgent>,
+) -> Reply<AgentStatus> {
+    if request.interpreter.is_some() {
+        return Err(Failure::invalid(
+            "an Agent runs no cells; leave interpreter out, or call /code-agents/start",
+        ));
+    }
     let session = request.admitted(&app).await?;
-    let agent = configured!(Agent, AgentSettings::from_json(&request.settings())?, request)
-        .opens_url_in_task(false);
+    let agent =
+        configured!(Agent, AgentSettings::from_json(&request.settings())?, request, headers)
+            .opens_url_in_task(false);
     let job =
         Job::Actions(request.session_offset.into_iter().fold(agent, Agent::session_offset).into());
     app.start_run(session, job, &request.task, request.url.as_deref()).map(Json)
@@ -141,6 +158,7 @@ async fn start_agent(State(app): Shared, Json(request): Json<StartAgent>) -> Rep
 #[utoipa::path(post, path = "/code-agents/start", request_body = StartAgent, responses((status = 200, body = AgentStatus)))]
 async fn start_code_agent(
     State(app): Shared,
+    headers: HeaderMap,
     Json(request): Json<StartAgent>,
 ) -> Reply<AgentStatus> {
     let session = request.admitted(&app).await?;
@@ -153,7 +171,7 @@ async fn start_code_agent(
     }
     let mut settings = CodeSettings::from_json(&request.settings())?;
     settings.executable = std::env::current_exe().ok();
-    let job = Job::Cells(Box::new(configured!(CodeAgent, settings, request)));
+    let job = Job::Cells(Box::new(configured!(CodeAgent, settings, request, headers)));
     app.start_run(session, job, &request.task, request.url.as_deref()).map(Json)
 }
 

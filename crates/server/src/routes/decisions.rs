@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
-use webtiller::{Act, ActResult, Chat, Flow};
+use webtiller::{Act, ActResult, Chat, Flow, Verdict};
 
 use super::{Routes, Shared};
 use crate::error::Reply;
@@ -24,6 +24,7 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct ActRequest {
     instruction: String,
     variables: Option<BTreeMap<String, String>>,
@@ -57,6 +58,11 @@ struct ActStep {
     confidence: Option<f64>,
     decider: String,
     message: String,
+    /// Of the action, if one was taken: `not_sent`, `refused`, `confirmed` or `unknown`.
+    #[schema(value_type = Option<String>)]
+    verdict: Option<Verdict>,
+    /// The evidence for that.
+    effect: Value,
 }
 
 impl From<ActResult> for ActStep {
@@ -72,6 +78,8 @@ impl From<ActResult> for ActStep {
             confidence,
             decider,
             message,
+            verdict: step.execution.as_ref().map(|done| done.verdict),
+            effect: json!(step.execution.map(|done| done.effect)),
         }
     }
 }
@@ -103,6 +111,7 @@ async fn act(
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct ChooseRequest {
     question: String,
     options: Vec<String>,
@@ -132,6 +141,7 @@ async fn choose(
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct CheckRequest {
     question: String,
 }
@@ -152,6 +162,7 @@ async fn check(
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct SaveFlow {
     /// The offset in the trajectory to begin at.
     since: Option<usize>,
@@ -173,6 +184,7 @@ async fn save_flow(
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct RunFlow {
     flow: Value,
     variables: Option<BTreeMap<String, String>>,
@@ -185,7 +197,15 @@ struct Replayed {
     success: bool,
     error: Option<String>,
     failed_step: Option<usize>,
+    /// It failed, but some of it may have taken effect.
     uncertain: bool,
+    /// Of the step that failed, or else of the last that sent something.
+    #[schema(value_type = String)]
+    verdict: Verdict,
+    effect: Value,
+    /// That effect, in words.
+    evidence: Option<String>,
+    url: String,
     healed: Vec<Value>,
     data: Vec<Value>,
     confirmation: Option<String>,
@@ -210,6 +230,10 @@ async fn run_flow(
         error: result.error.map(|error| error.to_string()),
         failed_step: result.failed_step,
         uncertain: result.uncertain,
+        verdict: result.verdict,
+        effect: json!(result.effect),
+        evidence: result.evidence,
+        url: result.url,
         healed: result.healed.iter().map(|repair| json!(repair)).collect(),
         data: result.data,
         confirmation: result.confirmation,

@@ -2,6 +2,7 @@
 
 mod agents;
 mod decisions;
+mod notte;
 mod page;
 mod sessions;
 mod stored;

@@ -1,6 +1,7 @@
 //! `execute`, `observe` and `scrape`, in Notte's shapes.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{Path, State};
@@ -10,15 +11,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
-use webtiller::{Action, Element, Error, ErrorKind, Extract, ScrapeOptions, ScreenshotOptions};
+use webtiller::{
+    Action, Chat, Element, Error, ErrorKind, Extract, ScrapeOptions, ScreenshotOptions, Verdict,
+};
 
-use super::{Routes, Shared, parse};
+use super::{Routes, Shared, notte, parse};
 use crate::error::{Failure, Reply};
 use crate::{now, timestamp};
-
-/// Notte's clients describe each action with these.
-const DECORATIONS: [&str; 6] =
-    ["category", "description", "param", "text_label", "option_selector", "force"];
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(execute)).routes(routes!(observe)).routes(routes!(scrape))
@@ -41,6 +40,11 @@ struct Executed {
     message: String,
     started_at: String,
     ended_at: String,
+    /// `not_sent`, `refused`, `confirmed` or `unknown`.
+    #[schema(value_type = String)]
+    verdict: Verdict,
+    /// The evidence for that.
+    effect: Value,
     data: Option<Value>,
     downloads: Vec<String>,
     exception: Option<String>,
@@ -50,9 +54,8 @@ struct Executed {
 fn to_action(
     ActionRequest { r#type, variables, mut fields }: ActionRequest,
 ) -> Result<Action, Failure> {
-    fields.retain(|name, value| {
-        !DECORATIONS.contains(&name.as_str()) && !value.is_null() && (name != "id" || *value != "")
-    });
+    notte::ACTION.remove_from(&mut fields)?;
+    fields.retain(|name, value| !value.is_null() && (name != "id" || *value != ""));
     if let Some(selector) = fields.get_mut("selector").filter(|selector| selector.is_object()) {
         let kinds = [
             ("playwright_selector", ""),
@@ -65,11 +68,6 @@ fn to_action(
             Some(format!("{prefix}{}", text.trim_start_matches(prefix)))
         };
         *selector = kinds.iter().find_map(given).into();
-    }
-    if !fields.contains_key("id") && !fields.contains_key("selector")
-        || r#type.starts_with("scroll")
-    {
-        fields.shift_remove("timeout");
     }
     fields.insert("type".to_owned(), r#type.into());
     Ok(Action::from_json(fields.into())?.with_variables(variables.unwrap_or_default()))
@@ -103,6 +101,8 @@ async fn execute(
         action: given,
         success: result.error.is_none(),
         message: result.message,
+        verdict: result.verdict,
+        effect: json!(result.effect),
         started_at: timestamp(result.started_at),
         ended_at: timestamp(result.ended_at),
         data: result.data.map(|data| json!({"markdown": data.markdown, "value": data.structured})),
@@ -113,6 +113,7 @@ async fn execute(
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct ObserveRequest {
     /// On by default, since Notte's clients expect one.
     screenshot: Option<bool>,
@@ -133,8 +134,9 @@ fn as_interaction(element: &Element) -> Value {
 async fn observe(
     State(app): Shared,
     Path(id): Path<String>,
-    Json(request): Json<ObserveRequest>,
+    Json(given): Json<Map<String, Value>>,
 ) -> Reply<Value> {
+    let request: ObserveRequest = notte::OBSERVATION.parse(given)?;
     let (session, started_at) = (app.session(&id)?, now());
     let page = session.observe().await?;
     let picture = if request.screenshot == Some(false) {
@@ -164,6 +166,7 @@ async fn observe(
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct ScrapeRequest {
     selector: Option<String>,
     scrape_links: Option<bool>,
@@ -174,22 +177,32 @@ struct ScrapeRequest {
     instructions: Option<String>,
     /// A JSON Schema.
     response_format: Option<Value>,
+    /// `provider/model`, in place of the configured one.
+    model: Option<String>,
 }
 
 #[utoipa::path(post, path = "/sessions/{session_id}/page/scrape", request_body = ScrapeRequest, responses((status = 200, body = Value)))]
 async fn scrape(
     State(app): Shared,
     Path(id): Path<String>,
-    Json(request): Json<ScrapeRequest>,
+    Json(given): Json<Map<String, Value>>,
 ) -> Reply<Value> {
+    let request: ScrapeRequest = notte::SCRAPE.parse(given)?;
+    let extracts = request.instructions.is_some() || request.response_format.is_some();
+    if request.model.is_some() && !extracts {
+        return Err(Failure::invalid("the model has nothing to extract; give instructions"));
+    }
+    let model = request.model.map(Chat::new).transpose()?;
     let session = app.session(&id)?;
     let options: ScrapeOptions = parse(json!({
         "selector": request.selector, "links": request.scrape_links, "images": request.scrape_images,
         "only_main_content": request.only_main_content, "ignored_tags": request.ignored_tags,
     }))?;
     let mut reply = json!({"markdown": session.scrape(&options).await?});
-    if request.instructions.is_some() || request.response_format.is_some() {
+    if extracts {
         let extract = session.extract(request.instructions.unwrap_or_default()).options(options);
+        let extract =
+            model.into_iter().fold(extract, |extract, model| extract.model(Arc::new(model)));
         reply["structured"] =
             match request.response_format.into_iter().fold(extract, Extract::schema).await {
                 Ok(data) => json!({"success": true, "data": data}),

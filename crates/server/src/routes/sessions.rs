@@ -8,23 +8,12 @@ use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 use webtiller::Cookie;
-use webtiller::internal::SessionOptions;
+use webtiller::internal::{Proxies, SessionOptions};
 
-use super::{Routes, Shared, parse, succeeded};
+use super::{Routes, Shared, notte, parse, succeeded};
 use crate::access::host_of;
 use crate::error::{Failure, Reply};
 use crate::sessions::SessionStatus;
-
-/// These would reach the server's files or programs.
-const REFUSED: [&str; 7] = [
-    "chrome_args",
-    "executable_path",
-    "cdp_url",
-    "user_data_dir",
-    "cookie_file",
-    "storage_state",
-    "downloads_path",
-];
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -37,14 +26,22 @@ pub fn routes() -> Routes {
         .routes(routes!(get_debug))
 }
 
-/// Fields that are not known are passed over, since Notte's clients send many.
 #[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct StartSession {
+    /// The server's browser has no window, so only `true`.
+    #[serde(skip_serializing)]
+    headless: Option<bool>,
+    /// Any but `firefox` is Chromium.
+    #[serde(skip_serializing)]
+    browser_type: Option<String>,
+    /// `accept` or `dismiss`.
+    dialogs: Option<String>,
     viewport_width: Option<u32>,
     viewport_height: Option<u32>,
     user_agent: Option<String>,
     extra_http_headers: Option<Value>,
-    /// `true` is the server's `WEBTILLER_PROXY`.
+    /// `true` is the server's `WEBTILLER_PROXY`, which must be set unless `solve_captchas` comes with it.
     proxies: Option<Value>,
     allowed_domains: Option<Vec<String>>,
     prohibited_domains: Option<Vec<String>>,
@@ -71,18 +68,22 @@ async fn start_session(
     headers: HeaderMap,
     Json(given): Json<Map<String, Value>>,
 ) -> Reply<SessionStatus> {
-    if let Some(name) = REFUSED
-        .iter()
-        .find(|name| given.get(**name).is_some_and(|value| !value.is_null() && *value != json!([])))
-    {
-        return Err(Failure::invalid(format!("a caller may not set {name}; leave it out")));
-    }
-    if given.get("browser_type").is_some_and(|kind| kind == "firefox") {
+    // Notte's client asks for both unless it is told not to.
+    let is_unasked = given.contains_key("solve_captchas");
+    let mut request: StartSession = notte::SESSION.parse(given)?;
+    if request.browser_type.as_deref() == Some("firefox") {
         return Err(Failure::invalid("there is only Chromium; leave browser_type out"));
     }
-    let request: StartSession = parse(given.into())?;
-    if app.egress.is_some() && request.proxies.as_ref().is_some_and(|proxies| !proxies.is_boolean())
-    {
+    if request.headless == Some(false) {
+        return Err(Failure::invalid(
+            "the server's browser has no window; leave headless out, and open the viewer_url",
+        ));
+    }
+    let has_no_proxy = app.egress.is_some() || Proxies::configured().is_none();
+    request
+        .proxies
+        .take_if(|proxies| *proxies == false || *proxies == true && is_unasked && has_no_proxy);
+    if app.egress.is_some() && request.proxies.is_some() {
         return Err(Failure::invalid(
             "a proxy would get round the guard on private addresses; leave proxies out",
         ));
@@ -133,6 +134,7 @@ async fn stop_session(State(app): Shared, Path(id): Path<String>) -> Reply<Sessi
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct Cookies {
     #[schema(value_type = Vec<Object>)]
     cookies: Vec<Cookie>,

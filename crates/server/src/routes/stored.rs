@@ -5,12 +5,12 @@ use std::time::{Duration, UNIX_EPOCH};
 use axum::Json;
 use axum::extract::{Path, Query};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 use webtiller::{MessageQuery, Persona, Vault};
 
-use super::{Routes, parse, succeeded};
+use super::{Routes, notte, parse, succeeded};
 use crate::error::{Failure, Reply};
 use crate::{now, timestamp};
 
@@ -27,13 +27,15 @@ pub fn routes() -> Routes {
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct CreateVault {
     /// By default a random one. A vault that has this id already is kept.
     vault_id: Option<String>,
 }
 
 #[utoipa::path(post, path = "/vaults/create", request_body = CreateVault, responses((status = 200, body = Value)))]
-async fn create_vault(Json(request): Json<CreateVault>) -> Reply<Value> {
+async fn create_vault(Json(given): Json<Map<String, Value>>) -> Reply<Value> {
+    let request: CreateVault = notte::VAULT.parse(given)?;
     let vault = request.vault_id.as_deref().map_or_else(Vault::create, Vault::open_or_create)?;
     Ok(Json(json!({"vault_id": vault.id(), "name": vault.id(), "created_at": now()})))
 }
@@ -50,6 +52,7 @@ async fn delete_vault(Path(id): Path<String>) -> Reply<Value> {
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct AddCredentials {
     url: String,
     /// `password`, `email` or `username`, and optionally `mfa_secret`.
@@ -87,6 +90,7 @@ async fn delete_credentials(Path(id): Path<String>, Query(site): Query<Site>) ->
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct SetCard {
     /// `card_holder_name`, `card_number`, `card_cvv` and `card_full_expiration`.
     credit_card: Value,
@@ -110,6 +114,7 @@ async fn delete_card(Path(id): Path<String>) -> Reply<Value> {
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 struct CreatePersona {
     /// By default a random one. A persona that has this id already is kept.
     persona_id: Option<String>,

@@ -10,10 +10,13 @@ use serde::Serialize;
 
 use super::state::{ElementView, Situation};
 use crate::{
-    Answer, Answers, Decider, Error, ErrorKind, Question, Questions, Result, Session, State,
+    Answer, Answers, Decider, Error, ErrorKind, Observation, Question, Questions, Result, Session,
+    State,
 };
 
-const PAGE_TEXT_CHARS: usize = 12_000;
+/// How much of the page a remote decider reads: at first, and before its no is believed.
+const PAGE_TEXT_CHARS: [usize; 2] = [12_000, 60_000];
+const WHOLE_PAGE_CHARS: usize = 2_000_000;
 const MAX_QUESTION_CHARS: usize = 20_000;
 const MAX_OPTION_CHARS: usize = 2000;
 const MAX_OPTIONS: usize = 10_000;
@@ -118,8 +121,32 @@ impl<T> Ask<'_, T> {
                 "give 1 to {MAX_OPTIONS} options, none of them blank, and no option or description over {MAX_OPTION_CHARS} characters"
             )));
         }
-        let labels: Vec<_> = self.question.labels().collect();
-        let mut page = self.session.observe_unmasked(Some(PAGE_TEXT_CHARS)).await?;
+        if decider.is_free() {
+            return self
+                .answer_on(self.session.observe_unmasked(Some(WHOLE_PAGE_CHARS)).await?, decider)
+                .await;
+        }
+        for limit in PAGE_TEXT_CHARS {
+            let page = self.session.observe_unmasked(Some(limit)).await?;
+            let is_cut = page.is_cut;
+            if is_cut && limit > PAGE_TEXT_CHARS[0] {
+                break;
+            }
+            let answer = self.answer_on(page, decider).await?;
+            if !is_cut || answer.noul.is_none_or(|yes| yes >= 0.5) {
+                return Ok(answer);
+            }
+        }
+        let message = format!(
+            "the decider found no yes in the part that it read, and the page is over {} characters; scroll to the place, or have the embedded decider look for quoted text",
+            PAGE_TEXT_CHARS[1]
+        );
+        Err(Error::new(ErrorKind::InvalidDecision, message))
+    }
+
+    async fn answer_on(&self, mut page: Observation, decider: &dyn Decider) -> Result<Answer> {
+        let (text, labels): (_, Vec<_>) =
+            (self.question.instructions(), self.question.labels().collect());
         let boundary = &self.session.0.boundary;
         // Even from the embedded decider, or questions could spell a secret out.
         boundary.secrets().observation(&mut page);
@@ -216,7 +243,13 @@ pub(super) async fn ask_vetted(
 ) -> Result<Answers> {
     let mut fault = String::new();
     for _ in 0..2 {
-        let answers = match decider.choose(state, questions).await {
+        let (meter, calls) = (&state.situation.meter, state.situation.meter.count());
+        let answers = decider.choose(state, questions).await;
+        // What a decider of the caller's has spent is unknown, and so is the total.
+        if answers.is_ok() && !decider.is_free() && meter.count() == calls {
+            meter.record(None, decider.name(), None, None);
+        }
+        let answers = match answers {
             Err(error) if error.kind() == ErrorKind::InvalidDecision => {
                 fault = error.to_string();
                 continue;

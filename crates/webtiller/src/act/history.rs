@@ -140,5 +140,10 @@ pub(super) fn may_recover(earlier: &[ActResult], failed: &ActResult) -> bool {
     };
     let repeated =
         earlier.iter().any(|result| result.error.is_some() && result.target == failed.target);
-    failed.decider != "embedded" && failed.error.as_ref().is_some_and(is_the_pages) && !repeated
+    // Another way to send it could send it twice.
+    let may_be_sent = failed.execution.as_ref().is_some_and(|done| done.may_have_taken_effect());
+    !may_be_sent
+        && failed.decider != "embedded"
+        && failed.error.as_ref().is_some_and(is_the_pages)
+        && !repeated
 }

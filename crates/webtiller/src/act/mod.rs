@@ -25,7 +25,7 @@ pub(crate) use offer::OPERATION;
 pub(crate) use offer::{MAX_LISTED_OPTIONS, action_for, has_namesakes, takes_text};
 pub use result::{ActResult, Operation, Status, Timings};
 #[cfg(feature = "embedded")]
-pub(crate) use state::{Notes, Place, Situation};
+pub(crate) use state::{Intent, Notes, Place, Situation};
 pub use state::{State, WriteContext};
 
 use crate::action::Variables;

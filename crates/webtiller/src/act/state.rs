@@ -91,6 +91,17 @@ pub(crate) struct Notes {
     pub place: Option<Place>,
     /// The elements that were as wanted, each with the action that a replay may need for it.
     pub held: Vec<(Element, Option<Action>)>,
+    pub intent: Option<Intent>,
+    /// If nothing fits: the id of an element in the row that the clause names.
+    pub row: Option<String>,
+}
+
+/// What a click or a typed text is for, where the action can be held to that.
+#[derive(Clone, Copy)]
+pub(crate) enum Intent {
+    Expand(bool),
+    /// The text names an option.
+    Pick,
 }
 
 /// Where a clause is in its instruction, however a later page has that split.

@@ -47,7 +47,7 @@ pub(crate) struct Claim<'a> {
 }
 
 pub(crate) async fn judge(
-    claim: Claim<'_>,
+    claim: &Claim<'_>,
     model: &(dyn ChatModel + 'static),
     meter: &Meter,
 ) -> Result<Judgement> {
@@ -68,7 +68,7 @@ pub(crate) async fn judge(
     ];
     let messages = [
         Message::new(Role::System, include_str!("prompts/judge.txt")),
-        evidence.message(claim.images, claim.detail),
+        evidence.message(claim.images.clone(), claim.detail),
     ];
     let request = ChatRequest::new(messages, Some(object(fields, ["reasoning", "verdict"])));
     let reply = model.complete_metered(&request, meter).await?;

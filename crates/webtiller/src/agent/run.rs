@@ -42,6 +42,8 @@ pub(crate) struct Run {
     pub(super) earlier_view: Option<View>,
     pub(super) steps: Vec<Arc<AgentStep>>,
     earlier_pages: EarlierPages,
+    /// Why its claim of success could not be checked.
+    unverified: Option<Error>,
     recorder: Recorder,
     usage: Usage,
     /// How many calls the session's meter had when the run began, and when its last step ended.
@@ -52,7 +54,8 @@ pub(crate) struct Run {
 impl Run {
     pub fn new(mut agent: Agent, session: &Session) -> Result<Self> {
         let settings = &agent.settings;
-        agent.model = guarded(agent.model, agent.fallback_model.take(), settings);
+        agent.model = guarded(agent.model, agent.fallback_model.clone(), settings);
+        agent.fallback_model = agent.fallback_model.map(|model| guarded(model, None, settings));
         let or_else = |own: Option<Arc<dyn ChatModel>>, usual: &Arc<dyn ChatModel>| {
             own.map_or_else(|| usual.clone(), |model| guarded(model, None, settings))
         };
@@ -80,6 +83,7 @@ impl Run {
             first_call: session.0.meter.count(),
             agent,
             toolbox,
+            unverified: None,
             recorder,
             images: Vec::new(),
             view: None,
@@ -210,7 +214,7 @@ impl Run {
         completion
     }
 
-    /// A judge that fails leaves the claim as it is, and a warning.
+    /// A claim that neither the judge nor its stand-in can check ends the run unverified.
     pub async fn check_claim(&mut self, step: &mut AgentStep, history: &str) -> Result<()> {
         let (settings, mask) = (&self.agent.settings, self.toolbox.mask());
         let Some(ending) =
@@ -235,15 +239,22 @@ impl Run {
             detail: settings.vision_detail_level,
         };
         let model = self.agent.judge_model.as_deref().unwrap_or(&*self.agent.model);
-        match judge(claim, model, self.meter()).await {
+        let mut judgement = judge(&claim, model, self.meter()).await;
+        if judgement.is_err() {
+            let stand_in = self.agent.fallback_model.as_deref().unwrap_or(model);
+            judgement = judge(&claim, stand_in, self.meter()).await;
+        }
+        match judgement {
             Ok(judgement) => step
                 .judgement
                 .insert(judgement)
                 .rejection(settings.ground_truth.is_some())
                 .map_or(Ok(()), Err),
             Err(error) => {
-                let message = format!("the judge failed, so the answer is unchecked: {error}");
-                self.recorder.warnings.push(mask.error(Error::new(error.kind(), message)));
+                let message = format!(
+                    "the judge failed, so the answer is unverified; check the site before you run it again: {error}"
+                );
+                self.unverified = Some(mask.error(Error::new(error.kind(), message)));
                 Ok(())
             }
         }
@@ -275,7 +286,7 @@ impl Run {
     }
 
     async fn conclude(mut self, error: Option<Error>) -> AgentRun {
-        let session = &self.toolbox.session;
+        let (session, error) = (&self.toolbox.session, error.or(self.unverified.take()));
         let last = self.steps.last().filter(|step| step.error.is_none());
         let ending = last.and_then(|step| step.ending());
         let reason = || error.as_ref().map(ToString::to_string).unwrap_or_default();

@@ -81,7 +81,8 @@ pub struct AgentSettings {
     /// How many steps back that looks.
     pub loop_detection_window: usize,
     /// A second call checks a claim of success. A rejected claim goes back to the model. A run that
-    /// ends rejected has failed. A judge that fails leaves a warning.
+    /// ends rejected has failed. A judge that fails is asked again, as the fallback model if there is
+    /// one, and after that the run ends unverified, without success.
     pub use_judge: bool,
     /// The right answer, or the criteria, for the judge.
     pub ground_truth: Option<String>,

@@ -28,6 +28,11 @@ pub struct Report {
     pub status: RowStatus,
     pub answer: Option<Value>,
     pub error: Option<Error>,
+    /// Where the page was in the end.
+    #[serde(default)]
+    pub url: Option<String>,
+    #[serde(default)]
+    pub evidence: Option<String>,
     /// Learned or repaired, for the rows that follow.
     pub flow: Option<Flow>,
     pub usage: Usage,
@@ -37,6 +42,9 @@ pub struct Report {
 #[async_trait]
 pub trait Workers: Send + Sync {
     async fn send(&self, ticket: &str, row: &Assignment) -> Result<()>;
+
+    /// Returns once a worker has the row, or it has ended.
+    async fn await_start(&self, ticket: &str) -> Result<()>;
 
     /// Takes the row back if `control` is stopped before it has begun. After an error, the same
     /// ticket can be collected again.
@@ -89,7 +97,15 @@ impl Assignment {
 
 impl Report {
     pub fn of(status: RowStatus, error: Error) -> Self {
-        Self { status, answer: None, error: Some(error), flow: None, usage: Usage::nothing(true) }
+        Self {
+            status,
+            answer: None,
+            error: Some(error),
+            url: None,
+            evidence: None,
+            flow: None,
+            usage: Usage::nothing(true),
+        }
     }
 
     /// `cause` completes "it may have taken effect, but".

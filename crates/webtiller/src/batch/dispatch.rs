@@ -72,17 +72,24 @@ impl Dispatch<'_> {
         Ok(())
     }
 
-    /// Waits for the row's turn on its site. `None` if the batch is stopped first.
-    async fn assign(&self, row: usize) -> Option<Assignment> {
+    /// With its first address.
+    fn assign(&self, row: usize) -> (Assignment, String) {
         let mut assignment = self.common.lock().clone();
         assignment.variables.extend(self.table.variables(row));
         let url = filled_url(assignment.first_url().unwrap_or_default(), &assignment.variables);
-        let turn = self.pace.wait_for_turn(&url).map(Ok);
-        self.batch.control.unless_stopped(turn).await.ok().map(|()| assignment)
+        (assignment, url)
+    }
+
+    /// `None` if the batch is stopped first.
+    async fn unless_stopped<T>(&self, wait: impl Future<Output = T>) -> Option<T> {
+        self.batch.control.unless_stopped(wait.map(Ok)).await.ok()
     }
 
     async fn here(&self, row: usize, station: &mut Station) -> Result<Option<Report>> {
-        let Some(assignment) = self.assign(row).await else { return Ok(None) };
+        let (assignment, url) = self.assign(row);
+        let Some(()) = self.unless_stopped(self.pace.wait_for_turn(&url)).await else {
+            return Ok(None);
+        };
         let begin = async { self.journal.lock().start(row) };
         station.run(&assignment, self.model.clone(), begin.boxed()).await.map(Some)
     }
@@ -93,12 +100,20 @@ impl Dispatch<'_> {
             let ticket = if let Some(ticket) = earlier {
                 ticket
             } else {
-                let Some(assignment) = self.assign(row).await else { return Ok(None) };
+                let (assignment, url) = self.assign(row);
+                let turn = async {
+                    (self.pace.place_in_queue(&url).await, self.pace.wait_for_turn(&url).await).0
+                };
+                let Some(place) = self.unless_stopped(turn).await else { return Ok(None) };
                 if let Err(error) = self.may_leave(&assignment) {
                     return Ok(Some(Report::of(RowStatus::Failed, error)));
                 }
                 let ticket = self.journal.lock().send(row)?;
                 workers.send(&ticket, &assignment).await?;
+                if place.is_some() {
+                    self.unless_stopped(workers.await_start(&ticket)).await.transpose()?;
+                    self.pace.note_start(&url);
+                }
                 ticket
             };
             match workers.collect(&ticket, &self.batch.control).await? {

@@ -6,20 +6,18 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
+use super::stray_rows::fault_in;
 use crate::action::Variables;
 use crate::error::in_range;
 use crate::table::{self, Row, filled};
-use crate::text::clipped;
+use crate::text::{clipped, decoded};
 use crate::{Error, ErrorKind, Result};
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
 const MAX_COLUMNS: usize = 1000;
 /// With the empty ones, since each row of the output has every column.
 pub(super) const MAX_CELLS: usize = 20_000_000;
-/// How a line below a table begins.
-const NOTES: [&str; 6] = ["exported", "generated", "printed", "downloaded", "source", "note"];
-const FORMULA_ERRORS: [&str; 8] =
-    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"];
+const OLD_OFFICE_FILE: &[u8] = b"\xD0\xCF\x11\xE0";
 /// The header is sought among this many rows.
 const MAX_TITLE_ROWS: usize = 20;
 
@@ -31,7 +29,7 @@ pub(super) struct Table {
 }
 
 /// "First Name " and `first_name` are one.
-fn key(name: &str) -> String {
+pub(super) fn key(name: &str) -> String {
     name.to_lowercase().replace(|each: char| !each.is_alphanumeric(), "")
 }
 
@@ -62,7 +60,8 @@ impl Table {
         }
         let bytes = std::fs::read(path).map_err(|error| Error::file(path, "read", error))?;
         let wanted: Vec<_> = placeholders.iter().filter(|name| !is_given(name)).collect();
-        let table = rows_in(&bytes, &wanted).and_then(|rows| Self::of(rows, placeholders, &wanted));
+        let table = rows_in(&bytes, placeholders, &wanted)
+            .and_then(|rows| Self::of(rows, placeholders, &wanted));
         table.map_err(|error| Error::new(ErrorKind::File, format!("{}: {error}", path.display())))
     }
 
@@ -92,51 +91,13 @@ impl Table {
                 "no column fills a {{placeholder}}, so every row would do the same; put one in the flow or the task",
             ));
         }
-        let table = Self { header, rows, columns };
-        match (1..=table.len()).find_map(|row| Some((row, table.fault_in(row)?))) {
+        let used: Vec<_> = columns.iter().map(|(_, column)| *column).collect();
+        match (1..=rows.len()).find_map(|row| Some((row, fault_in(&header, &rows, &used, row)?))) {
             Some((row, fault)) => Err(Error::invalid(format!(
                 "below the header, and without empty rows, row {row} {fault}"
             ))),
-            None => Ok(Self { header: table::unique_names(table.header), ..table }),
+            None => Ok(Self { header: table::unique_names(header), rows, columns }),
         }
-    }
-
-    /// Why a row may not be data.
-    fn fault_in(&self, number: usize) -> Option<&'static str> {
-        let (row, header) = (&self.rows[number - 1], &self.header);
-        let is_filled = |cell: &&String| !cell.trim().is_empty();
-        let mut used = self.columns.iter().filter_map(|(_, column)| row.get(*column));
-        let is_its_name =
-            |column: usize| row.get(column).is_some_and(|cell| cell.trim() == header[column]);
-        let label = row.iter().find(is_filled).map(|cell| key(cell)).unwrap_or_default();
-        let is_a_footer = filled(row) < filled(header) && number + 2 > self.len();
-        // Further down, one cell may have its column's name by chance.
-        let is_a_header = self.columns.iter().all(|(_, column)| is_its_name(*column))
-            && (number == 1
-                || filled(row) == 1
-                || (0..header.len()).filter(|column| is_its_name(*column)).count() > 1);
-        // The cells before a subtotal's label may name its group.
-        let above = number.checked_sub(2).map_or(header, |above| &self.rows[above]);
-        let is_a_subtotal = (row.iter().enumerate())
-            .find(|(column, cell)| is_filled(cell) && above.get(*column) != Some(cell))
-            .is_some_and(|(_, cell)| key(cell) == "subtotal");
-        Some(if row.iter().skip(header.len()).any(|cell| is_filled(&cell)) {
-            "has more cells than the header; quote a cell that holds the separator, or name its column"
-        } else if is_a_header {
-            "repeats the header; remove it"
-        } else if row.len() == 1 && self.columns.iter().any(|(_, column)| *column > 0)
-            || is_a_footer && filled(row) == 1 && NOTES.iter().any(|word| label.starts_with(word))
-        {
-            "has only one cell; remove it if it is a note, or give it the others"
-        } else if is_a_footer && ["total", "totals", "grandtotal"].contains(&&*label)
-            || is_a_subtotal
-        {
-            "is a total; remove it"
-        } else if used.any(|cell| FORMULA_ERRORS.contains(&cell.trim())) {
-            "has a formula's error, such as #N/A; mend or empty that cell"
-        } else {
-            return None;
-        })
     }
 
     /// The placeholders that columns fill.
@@ -208,17 +169,20 @@ fn no_column(name: &str, header: &Row, rows: &[Row]) -> Error {
     ))
 }
 
-fn rows_in(bytes: &[u8], wanted: &[&String]) -> Result<Vec<Row>> {
+#[cfg_attr(not(feature = "xlsx"), expect(unused_variables))]
+fn rows_in(bytes: &[u8], placeholders: &[String], wanted: &[&String]) -> Result<Vec<Row>> {
     if bytes.starts_with(b"PK\x03\x04") {
         #[cfg(feature = "xlsx")]
-        return super::workbook::rows_in(bytes, wanted);
+        return super::workbook::rows_in(bytes, placeholders, wanted);
         #[cfg(not(feature = "xlsx"))]
         return Err(Error::invalid("this build reads no workbooks; save it as CSV"));
     }
-    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(bytes);
-    if is_garbled {
-        return Err(Error::invalid("it is not UTF-8; save it as \"CSV UTF-8\", or as xlsx"));
+    if bytes.starts_with(OLD_OFFICE_FILE) {
+        return Err(Error::invalid(
+            "it is an old .xls workbook, or is locked with a password; save it as xlsx without one",
+        ));
     }
+    let text = decoded(bytes);
     if text.trim_start().starts_with("{\"") || text.trim_start().starts_with("{ ") {
         return json_lines(&text, wanted);
     }

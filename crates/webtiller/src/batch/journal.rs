@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::assignment::{Assignment, Report};
 use super::input::Table;
-use super::output::Output;
+use super::output::{Checksum, Output};
 use super::{BatchSummary, RowResult, RowStatus};
 use crate::secrets::Mask;
 use crate::{Error, ErrorKind, Flow, Result, Usage};
@@ -42,6 +42,8 @@ enum Entry {
     Job(String),
     /// A task, and the flow that was learned for it.
     Learned(String, Flow),
+    /// The output is about to be this, and each row that ends is added to it.
+    Output(Checksum),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,6 +64,9 @@ pub(super) struct Journal<'a> {
     /// Of the rows that are with the workers.
     tickets: HashMap<usize, String>,
     output: Output,
+    /// What the output may be if nobody has edited it: a checksum, and the places of rows added since.
+    /// A kill may have come before the last one landed, so earlier ones count too.
+    versions: Vec<(Checksum, Vec<u64>)>,
     summary: BatchSummary,
     input: String,
     job: Option<String>,
@@ -84,7 +89,7 @@ impl<'a> Journal<'a> {
                 output.display()
             )));
         }
-        let results = Output::new(output, &table.header)?;
+        let results = Output::new(output, table)?;
         let open = || {
             path.parent().into_iter().try_for_each(std::fs::create_dir_all)?;
             OpenOptions::new().read(true).append(true).create(true).open(&path)
@@ -109,12 +114,14 @@ impl<'a> Journal<'a> {
             states,
             tickets: HashMap::new(),
             output: results,
+            versions: Vec::new(),
             summary,
             input: String::new(),
             job: None,
             learned: None,
         };
-        journal.read().map(|()| journal)
+        journal.read()?;
+        journal.require_unedited_output().map(|()| journal)
     }
 
     fn read(&mut self) -> Result<()> {
@@ -158,7 +165,14 @@ impl<'a> Journal<'a> {
         let (row, state) = match entry {
             Entry::Started(row) => (row, State::Started),
             Entry::Reopened(row) => (row, State::Pending),
-            Entry::Ended(result) => (result.row, State::Ended(result.status, place)),
+            Entry::Ended(result) => {
+                self.versions.last_mut().into_iter().for_each(|(_, added)| added.push(place));
+                (result.row, State::Ended(result.status, place))
+            }
+            Entry::Output(checksum) => {
+                self.versions.push((checksum, Vec::new()));
+                return Some(());
+            }
             Entry::Sent(row, ticket) => {
                 self.states.get(row.checked_sub(1)?)?;
                 self.tickets.insert(row, ticket);
@@ -317,10 +331,17 @@ impl<'a> Journal<'a> {
     }
 
     pub fn end(&mut self, row: usize, report: Report) -> Result<()> {
-        let Report { status, answer, error, usage, .. } = report;
+        let Report { status, answer, error, url, evidence, usage, .. } = report;
         let input = self.masked_input(row);
-        let result =
-            RowResult { row, input, status, answer, error: error.map(|error| error.to_string()) };
+        let result = RowResult {
+            row,
+            input,
+            status,
+            answer,
+            url,
+            evidence,
+            error: error.map(|error| error.to_string()),
+        };
         self.summary.usage += usage;
         self.append(Entry::Ended(result.clone()))?;
         self.output.append(&result)
@@ -334,12 +355,47 @@ impl<'a> Journal<'a> {
         self.summary.clone()
     }
 
+    fn require_unedited_output(&self) -> Result<()> {
+        let path = &self.output.path;
+        if !path.metadata().is_ok_and(|file| file.len() > 0) || self.versions.is_empty() {
+            return Ok(());
+        }
+        for (checksum, added) in self.versions.iter().rev() {
+            let added = added.iter().map(|place| result_at(&self.file, *place));
+            if self
+                .output
+                .is_as_written(checksum, added)
+                .map_err(|error| Error::file(path, "read", error))?
+            {
+                return Ok(());
+            }
+        }
+        let advice =
+            "rename it, and run again: the journal has every result, so no row is done twice";
+        Err(Error::new(
+            ErrorKind::File,
+            format!("{} has been edited, so it is left as it is; {advice}", path.display()),
+        ))
+    }
+
     /// Anew, in the order of the rows.
     pub fn write_output(&mut self) -> Result<()> {
+        self.require_unedited_output()?;
+        let path = self.output.path.clone();
+        let unwritten = |error: io::Error| Error::file(&path, "written", error);
+        // Without a checksum, nothing tells whether it holds somebody's notes.
+        if self.versions.is_empty() && path.metadata().is_ok_and(|file| file.len() > 0) {
+            std::fs::copy(&path, path.with_added_extension("earlier")).map_err(unwritten)?;
+        }
         let places = self.states.iter().filter_map(|state| {
             if let State::Ended(_, place) = state { Some(*place) } else { None }
         });
-        self.output.replace(places.map(|place| result_at(&self.file, place)))
+        let (draft, checksum) = self
+            .output
+            .draft(places.map(|place| result_at(&self.file, place)))
+            .map_err(unwritten)?;
+        self.append_for_good(Entry::Output(checksum))?;
+        self.output.replace_by(draft).map_err(unwritten)
     }
 }
 

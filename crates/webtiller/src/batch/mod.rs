@@ -11,6 +11,7 @@ mod journal;
 mod output;
 mod pace;
 mod station;
+mod stray_rows;
 #[cfg(feature = "xlsx")]
 mod workbook;
 
@@ -61,6 +62,10 @@ struct RowResult {
     status: RowStatus,
     answer: Option<Value>,
     error: Option<String>,
+    #[serde(default)]
+    url: Option<String>,
+    #[serde(default)]
+    evidence: Option<String>,
 }
 
 /// The counts cover earlier runs of the batch too.

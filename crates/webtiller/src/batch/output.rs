@@ -1,52 +1,93 @@
-//! The results, as JSON Lines or as CSV by the file's name.
+//! The results, as JSON Lines, CSV or a workbook by the file's name.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::RowResult;
+use super::input::Table;
 use crate::table::{self, Row};
 use crate::{Error, ErrorKind, Result};
 
+/// Without it, Excel reads a CSV file in the system's old encoding.
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    JsonLines,
+    Csv,
+    /// It cannot be added to, so it is written only when a run begins and ends.
+    #[cfg(feature = "xlsx")]
+    Workbook,
+}
+
 pub(super) struct Output {
-    path: PathBuf,
-    /// Of a CSV file.
-    header: Option<Row>,
+    pub path: PathBuf,
+    format: Format,
+    header: Row,
     file: Option<File>,
 }
 
+/// Of the output as it was written whole.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Checksum {
+    bytes: u64,
+    sha256: String,
+}
+
+impl Checksum {
+    fn of(mut content: impl Read) -> io::Result<Self> {
+        let mut hash = Sha256::new();
+        Ok(Self {
+            bytes: io::copy(&mut content, &mut hash)?,
+            sha256: format!("{:x}", hash.finalize()),
+        })
+    }
+}
+
 impl Output {
-    pub fn new(path: &Path, columns: &Row) -> Result<Self> {
+    pub fn new(path: &Path, input: &Table) -> Result<Self> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let is_another_format = ["xlsx", "xls", "ods", "tsv"].iter().any(|name| extension == *name);
-        if is_another_format || path.metadata().is_ok_and(|file| !file.is_file()) {
-            return Err(Error::new(
+        let format = match extension.to_str().unwrap_or_default() {
+            _ if path.metadata().is_ok_and(|file| !file.is_file()) => None,
+            "csv" => Some(Format::Csv),
+            #[cfg(feature = "xlsx")]
+            "xlsx" if input.len() < workbook::MAX_ROWS => Some(Format::Workbook),
+            "xlsx" | "xls" | "ods" | "tsv" => None,
+            _ => Some(Format::JsonLines),
+        };
+        let format = format.ok_or_else(|| {
+            let advice = "give a .jsonl or a .csv file, or .xlsx for up to a million rows";
+            Error::new(
                 ErrorKind::File,
-                format!("{} cannot be the output; give a .jsonl or a .csv file", path.display()),
-            ));
-        }
-        let own = ["row", "status", "answer", "error"].map(str::to_owned);
+                format!("{} cannot be the output; {advice}", path.display()),
+            )
+        })?;
+        let names = ["row", "status", "answer", "error"]
+            .into_iter()
+            .chain(input.header.iter().map(String::as_str));
         let header =
-            (extension == "csv").then(|| table::unique_names([&own[..], columns].concat()));
+            table::unique_names(names.chain(["url", "evidence"]).map(str::to_owned).collect());
         // Renaming would replace a link itself.
-        Ok(Self { path: path.canonicalize().unwrap_or(path.to_owned()), header, file: None })
+        Ok(Self {
+            path: path.canonicalize().unwrap_or(path.to_owned()),
+            format,
+            header,
+            file: None,
+        })
     }
 
     fn line(&self, result: &RowResult) -> String {
-        if self.header.is_none() {
-            return format!("{}\n", json!(result));
+        match self.format {
+            Format::JsonLines => format!("{}\n", json!(result)),
+            Format::Csv => table::line(&cells(result)),
+            #[cfg(feature = "xlsx")]
+            Format::Workbook => String::new(),
         }
-        let text = |value: Value| match value {
-            Value::Null => String::new(),
-            Value::String(text) => text,
-            other => other.to_string(),
-        };
-        let own =
-            [json!(result.row), json!(result.status), json!(result.answer), json!(result.error)]
-                .map(text);
-        table::line(&own.into_iter().chain(result.input.values().cloned()).collect::<Row>())
     }
 
     pub fn append(&mut self, result: &RowResult) -> Result<()> {
@@ -57,23 +98,111 @@ impl Output {
             .map_err(|error| Error::file(&self.path, "written", error))
     }
 
-    /// Lands by renaming, so that a kill leaves the old file or the new.
-    pub fn replace(
-        &mut self,
+    /// Whether it is the file of that checksum with these results added, or with the start of them.
+    pub fn is_as_written(
+        &self,
+        checksum: &Checksum,
+        added: impl Iterator<Item = io::Result<RowResult>>,
+    ) -> io::Result<bool> {
+        let mut file = io::BufReader::new(File::open(&self.path)?);
+        if Checksum::of((&mut file).take(checksum.bytes))? != *checksum {
+            return Ok(false);
+        }
+        for result in added {
+            let (line, mut found) = (self.line(&result?), Vec::new());
+            (&mut file).take(line.len() as u64).read_to_end(&mut found)?;
+            if !line.as_bytes().starts_with(&found) {
+                return Ok(false);
+            }
+        }
+        Ok(file.read(&mut [0])? == 0)
+    }
+
+    fn draft_path(&self) -> PathBuf {
+        self.path.with_added_extension("partial")
+    }
+
+    /// Writes the whole output beside its place, for [`Output::replace_by`].
+    pub fn draft(
+        &self,
         mut results: impl Iterator<Item = io::Result<RowResult>>,
-    ) -> Result<()> {
-        let draft = self.path.with_added_extension("partial");
-        let mut write = || {
-            let mut file = BufWriter::new(File::create(&draft)?);
-            self.header
-                .iter()
-                .try_for_each(|header| file.write_all(table::line(header).as_bytes()))?;
-            results.try_for_each(|result| file.write_all(self.line(&result?).as_bytes()))?;
-            let file = file.into_inner()?;
-            std::fs::rename(&draft, &self.path).map(|()| file)
-        };
-        self.file =
-            Some(write().map_err(|error: io::Error| Error::file(&self.path, "written", error))?);
+    ) -> io::Result<(File, Checksum)> {
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .open(self.draft_path())?;
+        let mut file = BufWriter::new(file);
+        match self.format {
+            Format::JsonLines => {}
+            Format::Csv => write!(file, "{BYTE_ORDER_MARK}{}", table::line(&self.header))?,
+            #[cfg(feature = "xlsx")]
+            Format::Workbook => file.write_all(&workbook::of(&self.header, &mut results)?)?,
+        }
+        results.try_for_each(|result| file.write_all(self.line(&result?).as_bytes()))?;
+        let mut file = file.into_inner()?;
+        file.rewind()?;
+        Checksum::of(&file).map(|checksum| (file, checksum))
+    }
+
+    /// By renaming, so that a kill leaves the old file or the new.
+    pub fn replace_by(&mut self, draft: File) -> io::Result<()> {
+        std::fs::rename(self.draft_path(), &self.path)?;
+        self.file = Some(draft);
         Ok(())
+    }
+}
+
+fn cells(result: &RowResult) -> Row {
+    let text = |value: Value| match value {
+        Value::Null => String::new(),
+        Value::String(text) => text,
+        other => other.to_string(),
+    };
+    let first =
+        [json!(result.row), json!(result.status), json!(result.answer), json!(result.error)]
+            .map(text);
+    let last = [json!(result.url), json!(result.evidence)].map(text);
+    first.into_iter().chain(result.input.values().cloned()).chain(last).collect()
+}
+
+#[cfg(feature = "xlsx")]
+mod workbook {
+    use std::io;
+
+    use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError};
+
+    use super::{Row, RowResult, cells};
+    use crate::text::clipped;
+
+    /// Excel's limits.
+    pub const MAX_ROWS: usize = 1_048_576;
+    const MAX_CELL_CHARS: usize = 32_767;
+
+    /// Every cell but the row's number is text, so none is a formula and none loses its zeros.
+    pub fn of(
+        header: &Row,
+        results: impl Iterator<Item = io::Result<RowResult>>,
+    ) -> io::Result<Vec<u8>> {
+        let mut book = Workbook::new();
+        let sheet = book.add_worksheet();
+        sheet
+            .write_row_with_format(0, 0, header, &Format::new().set_bold())
+            .map_err(io::Error::other)?;
+        for (result, line) in results.zip(1..) {
+            write(sheet, line, &result?).map_err(io::Error::other)?;
+        }
+        sheet
+            .set_freeze_panes(1, 0)
+            .map_err(io::Error::other)?
+            .set_autofit_max_width(400)
+            .autofit();
+        book.save_to_buffer().map_err(io::Error::other)
+    }
+
+    fn write(sheet: &mut Worksheet, line: u32, result: &RowResult) -> Result<(), XlsxError> {
+        let texts = cells(result).into_iter().skip(1).map(|cell| clipped(&cell, MAX_CELL_CHARS));
+        sheet.write(line, 0, result.row as f64)?.write_row(line, 1, texts).map(drop)
     }
 }

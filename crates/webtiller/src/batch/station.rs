@@ -11,8 +11,8 @@ use super::assignment::{Assignment, Report};
 use crate::flow::filled_url;
 use crate::text::pattern;
 use crate::{
-    Action, Agent, ChatModel, Error, ErrorKind, Flow, FlowResult, Replay, Resources, Result,
-    Session, SessionBuilder,
+    Action, Agent, ChatModel, Error, ErrorKind, ExecutionResult, Flow, FlowResult, Replay,
+    Resources, Result, Session, SessionBuilder, Verdict,
 };
 
 /// A crash costs the rows of one browser, and no others.
@@ -95,7 +95,11 @@ impl Station {
                 }
                 _ => {}
             }
-            return Ok(Report { usage: session.usage(true), ..report });
+            return Ok(Report {
+                usage: session.usage(true),
+                url: Some(session.current_url()),
+                ..report
+            });
         }
     }
 }
@@ -109,19 +113,11 @@ async fn replay<'a>(
 ) -> Result<Report> {
     let replay = session.run_flow(flow).variables(row.variables.clone()).before_effects(begin);
     let FlowResult {
-        error,
-        uncertain,
-        has_committed,
-        healed,
-        mut data,
-        confirmation,
-        flow,
-        usage,
-        ..
+        error, uncertain, evidence, healed, mut data, confirmation, flow, usage, ..
     } = model.into_iter().fold(replay, Replay::model).await?;
     let status = match &error {
         None => RowStatus::Succeeded,
-        Some(_) if uncertain || has_committed => RowStatus::Uncertain,
+        Some(_) if uncertain => RowStatus::Uncertain,
         Some(_) => RowStatus::Failed,
     };
     let answer = match data.len() {
@@ -130,7 +126,7 @@ async fn replay<'a>(
         _ => Some(data.into()),
     };
     let flow = (error.is_none() && !healed.is_empty()).then_some(flow);
-    Ok(Report { status, answer, error, flow, usage })
+    Ok(Report { status, answer, error, url: None, evidence, flow, usage })
 }
 
 async fn solve(session: &Session, row: &Assignment, model: Arc<dyn ChatModel>) -> Result<Report> {
@@ -145,14 +141,26 @@ async fn solve(session: &Session, row: &Assignment, model: Arc<dyn ChatModel>) -
         .max_steps(MAX_AGENT_STEPS)
         .run(session)
         .await?;
-    if !run.success {
-        let results = run.steps.iter().flat_map(|step| step.results());
-        let may_have_acted = results
-            .filter_map(|result| result.execution.as_ref())
-            .any(|done| done.action.may_have_effects() || done.trace.has_posted);
+    let results = run.steps.iter().flat_map(|step| step.results());
+    let executions: Vec<_> = results.filter_map(|result| result.execution.as_deref()).collect();
+    let was_to_send = |done: &&&ExecutionResult| {
+        done.verdict != Verdict::NotSent && !done.action.only_types()
+            || done.outcome.fault.is_some()
+    };
+    let last_sent = executions.iter().rfind(was_to_send);
+    let evidence =
+        last_sent.map(|done| done.outcome.evidence.clone()).filter(|text| !text.is_empty());
+    // The site's answer outranks the model's claim.
+    let fault = last_sent.and_then(|done| done.error.clone());
+    if !run.success || fault.is_some() {
+        let may_have_acted = executions.iter().any(|done| done.may_have_taken_effect());
         let status = if may_have_acted { RowStatus::Uncertain } else { RowStatus::Failed };
-        let error = run.error.unwrap_or_else(|| Error::new(ErrorKind::Rejected, run.answer));
-        return Ok(Report::of(status, error));
+        let error = run
+            .error
+            .clone()
+            .or(fault)
+            .unwrap_or_else(|| Error::new(ErrorKind::Rejected, &run.answer));
+        return Ok(Report { evidence, ..Report::of(status, error) });
     }
     // A flow that lacks one of the task's variables would repeat this row's value.
     let is_general = |flow: &Flow| {
@@ -166,5 +174,13 @@ async fn solve(session: &Session, row: &Assignment, model: Arc<dyn ChatModel>) -
         if must_read { flow.with_extraction(task, None) } else { flow }.with_task(task)
     });
     let (answer, usage) = (Some(run.answer.into()), session.usage(true));
-    Ok(Report { status: RowStatus::Succeeded, answer, error: None, flow, usage })
+    Ok(Report {
+        status: RowStatus::Succeeded,
+        answer,
+        error: None,
+        url: None,
+        evidence,
+        flow,
+        usage,
+    })
 }

@@ -178,7 +178,10 @@ impl Execution<'_> {
             },
         };
         let actions = &mut self.step.actions;
-        actions.truncate(MAX_RECORDED_CALLS);
+        if actions.len() > MAX_RECORDED_CALLS {
+            actions.truncate(MAX_RECORDED_CALLS);
+            self.run.toolbox.session.note_gap_in_step("a cell made more calls than are recorded");
+        }
         let arguments = listed.action.as_object_mut().into_iter().flatten();
         arguments.for_each(|(_, value)| abridge(value));
         listed.result = Some(self.recorded(&result));

@@ -45,12 +45,21 @@ def plain(value: Any, levels_left: int = 100) -> Any:
     return value if value is None or isinstance(value, (bool, int)) else str(value)
 
 
+def is_too_deep(value: Any, levels_left: int = 98) -> bool:
+    inner = value.values() if isinstance(value, dict) else value
+    return isinstance(value, (dict, list, tuple, set, frozenset)) and any(
+        not levels_left or is_too_deep(each, levels_left - 1) for each in inner
+    )
+
+
 def send(message: Any) -> None:
     outgoing.write(json.dumps(plain(message), ensure_ascii=False).encode(errors="replace") + b"\n")
     outgoing.flush()
 
 
 def call_host(*request: Any) -> Any:
+    if is_too_deep(request):
+        raise RuntimeError("the data is nested over 100 levels deep; flatten it")
     send({"call": request})
     [(kind, content)] = received.get().items()
     if kind == "abort":

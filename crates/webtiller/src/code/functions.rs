@@ -67,6 +67,11 @@ impl Functions {
             .map_or_else(|| Ok(self.0.mask().text(&said.collect::<Vec<_>>().join("\n"))), Err)
     }
 
+    /// A replay that is held to the limits on models.
+    pub fn run_flow<'a>(&'a self, flow: &'a crate::Flow) -> crate::Replay<'a> {
+        self.0.session.run_flow(flow).variables(self.0.variables.clone()).for_a_model(&self.0)
+    }
+
     /// The viewport as a model may see it, with the ids drawn on it.
     pub async fn picture(&self) -> Result<Vec<u8>> {
         self.0.picture().await

@@ -62,7 +62,7 @@ impl Default for CodeSettings {
     fn default() -> Self {
         Self {
             max_failures: 8,
-            max_validations: 0,
+            max_validations: 1,
             use_vision: true,
             extend_system_message: None,
             interpreter: Interpreter::Sandbox,

@@ -12,6 +12,7 @@ mod meaning;
 mod plan;
 mod rank;
 mod rewording;
+mod rows;
 mod shorthand;
 mod states;
 mod turn;

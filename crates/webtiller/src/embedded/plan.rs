@@ -5,9 +5,9 @@ use indexmap::IndexMap;
 use super::grammar::{Clause, Verb};
 use super::meaning::Meaning;
 use super::rank::{Ranked, Ranker};
-use super::states;
 use super::words::plain;
-use crate::act::{MAX_LISTED_OPTIONS, OPERATION, Situation, action_for, has_namesakes};
+use super::{rows, states};
+use crate::act::{Intent, MAX_LISTED_OPTIONS, OPERATION, Situation, action_for, has_namesakes};
 use crate::secrets::substitute;
 use crate::{
     Action, Answer, Answers, Element, Observation, Operation, Question, Questions, Result,
@@ -118,7 +118,14 @@ pub(super) fn plan_clause(
             || (command == Operation::ScrollUp && !page.more_above);
         return Ok(Plan::untargeted(if at_end { Operation::Done } else { command }));
     }
-    let ranked = Ranker::new(clause, page, variables).rank(meaning)?;
+    let mut ranked = Ranker::new(clause, page, variables).rank(meaning)?;
+    if states::unfolding(clause).is_some() {
+        ranked.iter_mut().for_each(|each| each.index = section_of(each.index, page));
+    }
+    for each in ranked.iter_mut().filter(|each| each.reading.value.is_none()) {
+        each.index = rows::button_meant_by(clause, &page.elements[each.index], situation)
+            .unwrap_or(each.index);
+    }
     let Some(best) = ranked.first() else { return Ok(Plan::untargeted(Operation::Blocked)) };
     let element = &page.elements[best.index];
     let confidence = ranked
@@ -130,7 +137,11 @@ pub(super) fn plan_clause(
         .map(|each| each.probability)
         .sum::<f64>()
         .min(1.0);
-    if confidence < MIN_CONFIDENCE {
+    let stands_in =
+        best.reading.value.is_none() && rows::stands_in_for_a_button(clause, element, situation);
+    if confidence < MIN_CONFIDENCE || stands_in {
+        situation.notes.lock().row =
+            rows::named_by(clause, situation).map(|element| element.id.clone());
         return Ok(Plan {
             operation: Operation::Blocked,
             confidence: 1.0 - confidence,
@@ -156,7 +167,13 @@ pub(super) fn plan_clause(
         _ if holds == Some(false) && element.role == "radio" && element.checked == Some(true) => {
             Operation::Blocked
         }
+        _ if states::is_unreadable_switch(clause, element) => Operation::Blocked,
         _ => clause.gesture,
+    };
+    let is_searched = clause.verb == Verb::Select && element.role == "combobox";
+    situation.notes.lock().intent = match operation {
+        Operation::TypeText => is_searched.then_some(Intent::Pick),
+        _ => states::unfolding(clause).filter(|_| element.expanded.is_some()).map(Intent::Expand),
     };
     if operation == Operation::Done {
         let action = keeping(element, best.reading.value.as_deref());
@@ -165,13 +182,28 @@ pub(super) fn plan_clause(
     Ok(Plan { operation, confidence, ranked, key: None })
 }
 
+/// A tree's item may offer its label and its arrow too, but only the item knows whether it is open.
+fn section_of(index: usize, page: &Observation) -> usize {
+    let part = &page.elements[index];
+    let is_its_section = |other: &Element| {
+        other.expanded.is_some()
+            && other.name.contains(&part.name)
+            && part.xpath.starts_with(&other.xpath)
+    };
+    page.elements[..=index].iter().rposition(is_its_section).unwrap_or(index)
+}
+
 /// The action that would bring the element to its present state. A click has no such sense.
 fn keeping(element: &Element, value: Option<&str>) -> Option<Action> {
     match value {
         _ if element.disabled => None,
         Some(value) => action_for(Operation::TypeText, Some(element), Some(value.into())),
         None => {
-            Some(Action::Check { element: element.id.as_str().into(), value: element.checked? })
+            let element_id = element.id.as_str().into();
+            Some(match element.checked {
+                Some(value) => Action::Check { element: element_id, value },
+                None => Action::Expand { element: element_id, value: element.expanded? },
+            })
         }
     }
 }

@@ -80,3 +80,23 @@ fn wants_on(words: &[&str], said: &str, name: &str) -> Option<bool> {
 fn side_of(word: &str, sides: [&str; 2]) -> Option<bool> {
     sides.iter().position(|words| is_one_of(word, words)).map(|side| side == 0)
 }
+
+/// Whether the clause wants its element expanded or collapsed, where it says one of them.
+pub(super) fn unfolding(clause: &Clause) -> Option<bool> {
+    let said = plain(&clause.text);
+    side_of(said.split(' ').next()?, ["expand unfold", "collapse fold"])
+}
+
+/// "Turn off Alerts" cannot be done by a click on an "Alerts" that does not say whether it is on.
+pub(super) fn is_unreadable_switch(clause: &Clause, element: &Element) -> bool {
+    let (said, name) = (plain(&clause.text), plain(&element.name));
+    let words: Vec<_> = said.split(' ').collect();
+    let switches = is_one_of(words[0], "turn switch toggle")
+        && words.iter().any(|word| is_one_of(word, "on off"))
+        || is_one_of(words[0], "enable disable tick untick uncheck");
+    let tells_its_deed = name
+        .split(' ')
+        .any(|word| side_of(word, VERBS).or(side_of(word, STATES)).is_some() || word == words[0]);
+    let is_its_subject = mentions(&said, &name) || name.is_empty();
+    switches && is_its_subject && !tells_its_deed && element.checked.or(element.expanded).is_none()
+}

@@ -46,6 +46,12 @@ pub(super) fn envelope(schema: Option<Value>) -> Value {
     envelope
 }
 
+pub(super) fn envelope_for_part(schema: Option<&Value>) -> Value {
+    let mut envelope = envelope(schema.map(partial));
+    envelope["properties"]["ranked_by"] = json!({"type": ["string", "null"]});
+    envelope
+}
+
 /// References start from the root, which is now the envelope.
 fn relocate(schema: &mut Value) {
     if let Some(Value::String(target)) = schema.get_mut("$ref")
@@ -61,7 +67,7 @@ fn relocate(schema: &mut Value) {
 }
 
 /// For one part of a page: anything outside the items of a list may be null, and no list has a size.
-pub(super) fn partial(schema: &Value) -> Value {
+fn partial(schema: &Value) -> Value {
     let mut relaxed = relax(schema, schema, 0);
     for name in ["$defs", "definitions"].into_iter().filter(|name| schema.get(name).is_some()) {
         relaxed[name] = schema[name].clone();

@@ -1,7 +1,8 @@
 //! Structured data from a page, by a chat model.
 //!
 //! A page that is too long for the model is read in parts. Their lists are joined in code, since a
-//! model could not repeat a long one, and only values on which the parts disagree go back to it.
+//! model could not repeat a long one. Values on which the parts disagree go back to it, and so does
+//! a list that had to be ranked across the whole page.
 
 mod merge;
 
@@ -18,6 +19,7 @@ use crate::{
 };
 
 const PROMPT: &str = include_str!("prompt.txt");
+const PART_PROMPT: &str = include_str!("part.txt");
 const MAX_PAGE_CHARS: usize = 5_000_000;
 /// A part this short is not split further: its length is not the trouble.
 const MIN_PART_BYTES: usize = 1000;
@@ -89,8 +91,27 @@ impl Extract<'_> {
                 "the page has over {MAX_PAGE_CHARS} characters; name a part of it with a selector"
             )));
         }
-        let (mut data, conflicts) = merge::merged(self.read_in_parts(&*model, &page).await?);
-        if !conflicts.is_empty() {
+        let mut replies = self.read_in_parts(&*model, &page).await?;
+        let is_ranked = replies.len() > 1
+            && replies
+                .iter()
+                .any(|reply| reply["ranked_by"].as_str().is_some_and(|basis| !basis.is_empty()));
+        let candidates = is_ranked.then(|| json!(replies));
+        let (mut data, conflicts) =
+            merge::merged(replies.iter_mut().map(|reply| reply["data"].take()).collect());
+        if let Some(candidates) = candidates {
+            let text = format!(
+                "The page was read in parts, which gave these candidates in order. Give the data for the whole page.\n{candidates}"
+            );
+            data =
+                self.ask(&*model, text, merge::envelope(self.schema.clone())).await?["data"].take();
+            if data.is_null() {
+                return Err(Error::new(
+                    ErrorKind::ScrapeFailed,
+                    "the model could not rank what the page's parts gave; extract the whole list, and rank it yourself",
+                ));
+            }
+        } else if !conflicts.is_empty() {
             self.reconcile(&*model, &mut data, conflicts).await?;
         }
         boundary.show_variables(&mut data);
@@ -100,7 +121,7 @@ impl Extract<'_> {
         Ok(data)
     }
 
-    /// What each part of the page holds. A part that proves too long for the model is halved.
+    /// The reply for each part that has data. A part that proves too long for the model is halved.
     async fn read_in_parts(
         &self,
         model: &(dyn ChatModel + 'static),
@@ -114,15 +135,13 @@ impl Extract<'_> {
             let text = if is_whole {
                 format!("The page:\n{part}")
             } else {
-                format!(
-                    "One part of the page, which may have none or only some of the data:\n{}{part}",
-                    merge::table_header(page, done)
-                )
+                format!("{}\n{}{part}", PART_PROMPT.trim(), merge::table_header(page, done))
             };
-            let schema = self
-                .schema
-                .as_ref()
-                .map(|schema| if is_whole { schema.clone() } else { merge::partial(schema) });
+            let schema = if is_whole {
+                merge::envelope(self.schema.clone())
+            } else {
+                merge::envelope_for_part(self.schema.as_ref())
+            };
             match self.ask(model, text, schema).await {
                 Err(error)
                     if matches!(error.kind(), ErrorKind::ContextWindow | ErrorKind::Truncated)
@@ -133,7 +152,7 @@ impl Extract<'_> {
                 }
                 Err(error) => return Err(error),
                 Ok(mut reply) if reply["data"].is_null() => missing = reply["missing"].take(),
-                Ok(mut reply) => found.push(reply["data"].take()),
+                Ok(reply) => found.push(reply),
             }
             done += part.len();
             if done == page.len() {
@@ -170,7 +189,7 @@ impl Extract<'_> {
         let text = format!(
             "The page was read in parts, which gave these values in order. Give the value of each for the whole page; add up those that are counts.{listing}"
         );
-        let reply = self.ask(model, text, Some(schema)).await?;
+        let reply = self.ask(model, text, merge::envelope(Some(schema))).await?;
         for path in conflicts.keys() {
             if let Some((place, value)) =
                 data.pointer_mut(path).zip(reply["data"].get(format!("data{path}")))
@@ -185,7 +204,7 @@ impl Extract<'_> {
         &self,
         model: &(dyn ChatModel + 'static),
         text: String,
-        schema: Option<Value>,
+        envelope: Value,
     ) -> Result<Value> {
         let wanted = if self.instructions.trim().is_empty() {
             "what the schema describes"
@@ -196,7 +215,7 @@ impl Extract<'_> {
             format!("{text}\n\nExtract: {}", self.session.0.boundary.for_models().text(wanted));
         let request = ChatRequest::new(
             [Message::new(Role::System, PROMPT.trim()), Message::new(Role::User, input)],
-            Some(merge::envelope(schema)),
+            Some(envelope),
         );
         Ok(model.structured_metered(request, &self.session.0.meter).await?.0)
     }

@@ -5,8 +5,8 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use webtiller_browser::Identity;
 
-use super::locate::{ElementQuery, folded, kind_of};
-use crate::text::pattern;
+use super::query::{ElementQuery, kind_of};
+use crate::text::{folded, pattern};
 use crate::{Decider, Element, Observation, Result, Session, Status};
 
 /// How close in meaning a new name must be, and how close if the element has also kept its place.
@@ -96,7 +96,7 @@ impl Session {
             .filter(|_| !has_namesake || query.name.is_empty())
             .collect();
         near.sort_by_key(|each| each.traits.zone.abs());
-        let candidates = self.in_place(query, near).await;
+        let candidates = self.in_place(query, near).await?;
         let is_field = matches!(kind_of(&query.role), "field" | "toggle");
         // A server knows a field by its `name`, whatever its label says.
         let same_field: Vec<_> = candidates

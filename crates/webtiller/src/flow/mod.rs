@@ -1,20 +1,22 @@
 //! Recorded runs that replay without a model.
 //!
 //! `record` makes a [`Flow`] of the trajectory. In `replay`, each step's element is found by what
-//! it is (`locate`) or has become (`heal`), and the step is held to what it should bring about
+//! it is (`query`, `locate`) or has become (`heal`), and the step is held to what its recording saw
 //! (`expect`). `docs/flows.md` has the format.
 
+mod commitment;
 mod expect;
 mod heal;
 mod locate;
+mod query;
 mod record;
 mod replay;
 mod script;
+mod template;
 
 use std::path::Path;
 
-use expect::Expectation;
-pub use locate::ElementQuery;
+pub use query::ElementQuery;
 pub use replay::{FlowResult, Repair, Replay};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -23,6 +25,7 @@ use crate::action::Variables;
 use crate::disk::replace_file;
 use crate::secrets::{names_in, substitute};
 use crate::text::decoded;
+use crate::verdict::Expectation;
 use crate::{Action, Error, ErrorKind, Reading, Result};
 
 const VERSION: u64 = 1;
@@ -86,7 +89,7 @@ impl Flow {
             }
             _ => return Err(unusable(format!("the flow has no \"version\": {VERSION}"))),
         }
-        let flow: Self =
+        let mut flow: Self =
             serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
                 .map_err(|error| {
                     unusable(format!("{} is not valid: {}", error.path(), error.inner()))
@@ -94,7 +97,8 @@ impl Flow {
         if !(1..=MAX_STEPS).contains(&flow.steps.len()) {
             return Err(unusable(format!("a flow has 1 to {MAX_STEPS} steps")));
         }
-        for (index, step) in flow.steps.iter().enumerate() {
+        for (index, step) in flow.steps.iter_mut().enumerate() {
+            step.drop_unfillable_selectors();
             step.check().map_err(|error| Error::invalid(format!("step {}: {error}", index + 1)))?;
         }
         Ok(flow)
@@ -123,7 +127,34 @@ impl Flow {
 }
 
 impl FlowStep {
+    /// Variables do not fill a selector, but the element's description serves for any value.
+    fn drop_unfillable_selectors(&mut self) {
+        for (query, name) in [(&self.element, "selector"), (&self.onto, "target_selector")] {
+            if query.is_some() && self.has_placeholder_in(name) {
+                self.action.shift_remove(name);
+            }
+        }
+    }
+
+    fn has_placeholder_in(&self, field: &str) -> bool {
+        self.action
+            .get(field)
+            .and_then(Value::as_str)
+            .is_some_and(|text| names_in(text).next().is_some())
+    }
+
     fn check(&self) -> Result<()> {
+        let unfillable = ["selector", "target_selector", "key", "code"];
+        let reading = self.read.as_ref().and_then(|reading| reading.options.selector.as_deref());
+        let in_reading =
+            reading.filter(|selector| names_in(selector).next().is_some()).map(|_| &"selector");
+        if let Some(field) =
+            unfillable.iter().find(|field| self.has_placeholder_in(field)).or(in_reading)
+        {
+            return Err(Error::invalid(format!(
+                "a variable cannot fill its `{field}`; use it in a typed value, an address or an `element`"
+            )));
+        }
         if self.read.is_some() != self.action.is_empty() {
             return Err(Error::invalid("it needs either an `action` or a `read`"));
         }
@@ -144,6 +175,12 @@ impl FlowStep {
         Err(Error::invalid(fault))
     }
 
+    /// Whether it sends something, as far as the flow tells.
+    fn may_send(&self) -> bool {
+        let is_known = self.expect.requests.is_some() && self.expect.text.is_none();
+        self.expect.sends() || !is_known && self.to_action().is_ok_and(|action| action.may_submit())
+    }
+
     fn to_action(&self) -> Result<Action> {
         Action::from_json(self.action.clone().into())
     }
@@ -161,6 +198,15 @@ impl FlowStep {
             .iter()
             .filter_map(|name| Some(format!(" {}", self.action.get(*name)?)));
         [kind].into_iter().chain(element).chain(given).collect()
+    }
+}
+
+/// An upload has one path, or a list of them.
+fn each_path(paths: &mut Value, change: impl Fn(&str) -> String + Copy) {
+    match paths {
+        Value::String(path) => *path = change(path),
+        Value::Array(list) => list.iter_mut().for_each(|path| each_path(path, change)),
+        _ => {}
     }
 }
 

@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::expect::Expectation;
+use super::expect::{Paths, expectation_of};
 use super::heal::is_about_consent;
-use super::{ElementQuery, Flow, FlowStep, VERSION};
-use crate::secrets::{Mask, names_in};
-use crate::{Action, AgentStep, Error, ExecutionResult, Operation, Reading, Result, Session, Step};
+use super::template::Template;
+use super::{ElementQuery, Flow, FlowStep, VERSION, each_path};
+use crate::secrets::names_in;
+use crate::{
+    Action, AgentStep, Error, ExecutionResult, Operation, Reading, Result, Session, Step, Tone,
+    Verdict,
+};
 
 /// An agent's tools that leave nothing to repeat.
 const PASSING: [&str; 13] = [
@@ -26,67 +30,6 @@ const PASSING: [&str; 13] = [
     "read_csv",
     "write_csv",
 ];
-/// A shorter value is as likely to stand in a text by chance.
-const MIN_TEMPLATED_CHARS: usize = 3;
-
-/// Puts placeholders where variables' values were.
-pub(super) struct Template {
-    all: Mask,
-    long: Mask,
-    /// The placeholders that the run typed into fields.
-    typed: Vec<String>,
-}
-
-impl Template {
-    pub fn of(session: &Session) -> Self {
-        let boundary = &session.0.boundary;
-        let all = boundary.for_models();
-        Self {
-            long: boundary.secrets().with(&all.at_least(MIN_TEMPLATED_CHARS)),
-            all,
-            typed: Vec::new(),
-        }
-    }
-
-    pub fn text(&self, text: &str) -> String {
-        let whole = self.all.text(text);
-        if names_in(&whole).next().is_some_and(|name| whole == format!("{{{{{name}}}}}")) {
-            return whole;
-        }
-        self.long_text(text)
-    }
-
-    /// Leaves the short values as they are.
-    pub fn long_text(&self, text: &str) -> String {
-        // A piece of a value cannot be filled in again.
-        Some(self.long.text(text))
-            .filter(|masked| !masked.contains("…}}"))
-            .unwrap_or_else(|| text.to_owned())
-    }
-
-    /// Only the whole address, a whole segment or a query's value is a variable.
-    pub fn url(&self, url: &str) -> String {
-        let whole = |part: &str| {
-            Some(self.text(part)).filter(|text| text.starts_with("{{") && text.ends_with("}}"))
-        };
-        let host = url.find("://").map_or(0, |scheme| scheme + 3);
-        let (origin, rest) =
-            url.split_at(url[host..].find('/').map_or(url.len(), |path| host + path));
-        let mut in_query = false;
-        let parts = rest.split_inclusive(['/', '?', '&', '=', '#']).map(|piece| {
-            let part = piece.trim_end_matches(['/', '?', '&', '=', '#']);
-            // A value that is typed, such as "admin", is in a path only by chance.
-            let suits =
-                |text: &String| !piece.ends_with('=') && (in_query || !self.typed.contains(text));
-            let written = whole(part)
-                .filter(suits)
-                .map_or_else(|| piece.to_owned(), |text| text + &piece[part.len()..]);
-            in_query |= piece.ends_with('?');
-            written
-        });
-        whole(url).unwrap_or_else(|| origin.to_owned() + &parts.collect::<String>())
-    }
-}
 
 impl Session {
     /// The actions that took effect and the readings, from this position of the trajectory on.
@@ -99,6 +42,11 @@ impl Session {
         self.0.boundary.remember(&variables)?;
         let trajectory = self.trajectory();
         crate::error::in_range("the offset", offset, 0, trajectory.len())?;
+        if let Some((at, cause)) = self.0.gaps.lock().iter().rfind(|(at, _)| *at > offset) {
+            return Err(Error::invalid(format!(
+                "{cause}, and a flow would lack those steps; save it from the offset {at} on, or do them with actions"
+            )));
+        }
         let mut recorder = Recorder::new(self);
         trajectory[offset..].iter().try_for_each(|step| recorder.add(step))?;
         // Again, now that it is known which values were typed.
@@ -108,12 +56,18 @@ impl Session {
             .filter_map(|step| Some(step.action.get("value")?.as_str()?.to_owned()));
         recorder.template.typed = typed
             .filter(|value| {
-                names_in(value).any(|name| !is_a_serial(recorder.template.all.newest_value(name)))
+                names_in(value).any(|name| !is_a_serial(recorder.template.value_of(name)))
             })
             .collect();
-        recorder.steps.clear();
+        recorder = Recorder { template: recorder.template, ..Recorder::new(self) };
         trajectory[offset..].iter().try_for_each(|step| recorder.add(step))?;
+        if let Some(error) = recorder.unconfirmed {
+            return Err(Error::invalid(format!(
+                "a flow of this run would send nothing where it should ({error}); record a run that the site confirms"
+            )));
+        }
         let mut steps = recorder.steps;
+        drop_passing_expectations(&mut steps);
         let opens = |step: &FlowStep| step.action.get("type").is_some_and(|kind| kind == "goto");
         if let Some(url) = recorder
             .first_url
@@ -173,11 +127,23 @@ pub(super) struct Recorder {
     template: Template,
     pub steps: Vec<FlowStep>,
     first_url: Option<String>,
+    paths: Paths,
+    /// A variable has been used, so what the page shows may be another record's in a replay.
+    follows_variables: bool,
+    /// Of a step that was to send something and failed, unless another has sent it since.
+    unconfirmed: Option<Error>,
 }
 
 impl Recorder {
     pub fn new(session: &Session) -> Self {
-        Self { template: Template::of(session), steps: Vec::new(), first_url: None }
+        Self {
+            template: Template::of(session),
+            steps: Vec::new(),
+            first_url: None,
+            paths: Paths::default(),
+            follows_variables: false,
+            unconfirmed: None,
+        }
     }
 
     pub fn add(&mut self, step: &Step) -> Result<()> {
@@ -196,14 +162,12 @@ impl Recorder {
 
     fn add_agent_step(&mut self, step: &AgentStep) -> Result<()> {
         for listed in &step.actions {
-            let Some(result) = listed.result.as_ref().filter(|result| result.error.is_none())
-            else {
-                continue;
-            };
+            let Some(result) = &listed.result else { continue };
             match (listed.action["type"].as_str().unwrap_or_default(), &result.execution) {
                 // A replay waits for each element by itself.
                 ("wait", _) => {}
                 (_, Some(execution)) => self.add_action(execution),
+                _ if result.error.is_some() => {}
                 ("extract", _) => {
                     let instructions = listed.action["query"].as_str().map(str::to_owned);
                     self.add_reading(Reading {
@@ -229,21 +193,32 @@ impl Recorder {
     }
 
     fn add_action(&mut self, result: &ExecutionResult) {
-        let (trace, template, mut action) = (&result.trace, &self.template, result.action.clone());
+        let (signs, template, mut action) =
+            (&result.effect.signs, &self.template, result.action.clone());
+        let was_to_send = result.verdict != Verdict::NotSent || result.outcome.fault.is_some();
+        match &result.error {
+            Some(error) if was_to_send && !action.only_types() => {
+                self.unconfirmed = Some(error.clone())
+            }
+            None if action.may_submit() && result.verdict != Verdict::NotSent => {
+                self.unconfirmed = None
+            }
+            None if signs.submitted => self.unconfirmed = None,
+            _ => {}
+        }
         // A replay finds its elements wherever they are.
-        let only_reveals = matches!(&action, Action::ScrollUp(area) | Action::ScrollDown(area) if area.into_view || area.id.is_some());
+        let only_reveals = action.scroll().is_some_and(|area| area.into_view || area.id.is_some());
         if result.error.is_some() || only_reveals {
             return;
         }
-        self.first_url.get_or_insert_with(|| trace.url_before.clone());
+        self.first_url.get_or_insert_with(|| signs.url_before.clone());
         // A box may start in either state, and then needs no click.
-        if let (Action::Click(element), Some((before, value))) =
-            (&action, trace.news.as_ref().and_then(|news| news.checked))
+        if let (Action::Click(element), Some((before, value))) = (&action, signs.checked)
             && before != value
         {
             action = Action::Check { element: element.clone(), value };
         }
-        let is_password = trace.element.as_ref().is_some_and(|element| element.is_password);
+        let is_password = result.element.as_ref().is_some_and(|element| element.is_password);
         for text in action.texts_mut() {
             let has_placeholder = names_in(text.as_str()).next().is_some();
             let written = if has_placeholder {
@@ -259,14 +234,14 @@ impl Recorder {
         for (name, value) in &mut fields {
             match (name.as_str(), value.as_str()) {
                 ("url", Some(url)) => *value = template.url(url).into(),
-                ("file_path", Some(path)) => *value = template.text(path).into(),
+                ("file_path", _) => each_path(value, |path| template.path(path)),
                 _ => {}
             }
         }
         // The element's own description serves for any value.
         fields.retain(|name, value| {
             name != "selector"
-                || trace.element.is_none()
+                || result.element.is_none()
                 || value.as_str().is_some_and(|text| template.long_text(text) == text)
         });
         if let Some(Value::Object(form)) = fields.get_mut("value") {
@@ -275,16 +250,43 @@ impl Recorder {
             });
             bare.for_each(|(name, value)| *value = format!("{{{{{name}}}}}").into());
         }
-        let query = |identity| ElementQuery::of(identity, template);
-        self.steps.push(FlowStep {
-            action: fields,
-            element: trace.element.as_ref().map(query),
-            onto: trace.other_element.as_ref().map(query),
-            optional: matches!(action, Action::ScrollUp(_) | Action::ScrollDown(_))
-                || trace.element.as_ref().is_some_and(is_about_consent),
-            expect: Expectation::of(result, template),
-            read: None,
-        });
+        let query = |identity| ElementQuery::of(identity, template, self.follows_variables);
+        let (element, onto) =
+            (result.element.as_deref().map(query), result.other_element.as_deref().map(query));
+        if element.as_ref().is_some_and(|query| query.variables().next().is_some()) {
+            self.paths.learn(result, template);
+        }
+        let optional =
+            action.scroll().is_some() || result.element.as_deref().is_some_and(is_about_consent);
+        let expect = if optional {
+            Default::default()
+        } else {
+            expectation_of(result, template, &self.paths)
+        };
+        let step = FlowStep { action: fields, element, onto, optional, expect, read: None };
+        self.follows_variables |= serde_json::json!(step).to_string().contains("{{");
+        self.steps.push(step);
+    }
+}
+
+/// Before the step that sends the job, drafts and counts of results come and go.
+fn drop_passing_expectations(steps: &mut [FlowStep]) {
+    let only_types = |step: &FlowStep| step.to_action().is_ok_and(|action| action.only_types());
+    let last = steps.iter().rposition(|step| step.expect.sends() && !only_types(step));
+    for step in &mut steps[..last.unwrap_or_default()] {
+        let submits = step.to_action().is_ok_and(|action| action.may_submit());
+        let expect = &mut step.expect;
+        let is_a_count = !expect.leaves_form
+            && expect.tone >= Some(Tone::Status)
+            && !expect.text.as_deref().is_some_and(crate::verdict::wording::confirms);
+        if is_a_count && submits {
+            expect.usual.extend(expect.text.take().filter(|_| expect.tone == Some(Tone::Status)));
+            (expect.tone, expect.confirmed_at) = (None, None);
+        }
+        if only_types(step) && step.element.as_ref().is_none_or(|element| element.role != "generic")
+        {
+            step.expect = Default::default();
+        }
     }
 }
 

@@ -12,16 +12,20 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep};
 use webtiller_browser::Target;
 
-use super::expect::{Verdict, confirmation, logs_in};
+use super::commitment::{Commitment, Position};
 use super::heal::way_past;
-use super::locate::{ElementQuery, PATIENCE, POLL, not_found};
-use super::record::{Recorder, Template};
-use super::{Flow, FlowStep, filled_url};
+use super::locate::{POLL, not_found};
+use super::record::Recorder;
+use super::template::Template;
+use super::{ElementQuery, Flow, FlowStep, each_path, filled_url};
 use crate::action::Variables;
 use crate::secrets::substitute;
+use crate::session::ELEMENT_TIMEOUT;
+use crate::tools::Toolbox;
+use crate::verdict::{Case, judge};
 use crate::{
-    Action, Agent, ChatModel, Decider, Error, ErrorKind, ExecutionResult, Reading, Resources,
-    Result, Session, Tools, Usage,
+    Action, Agent, ChatModel, Decider, Effect, Error, ErrorKind, ExecutionResult, Reading,
+    Resources, Result, Session, Tools, Usage, Verdict,
 };
 
 /// An element that is still being drawn must not be taken for one that is gone.
@@ -38,11 +42,13 @@ pub struct FlowResult {
     pub error: Option<Error>,
     /// From 1.
     pub failed_step: Option<usize>,
-    /// The failed step reached the page, so it may have taken effect.
+    /// It failed, but some of it may have taken effect. Otherwise a failed replay is safe to repeat.
     pub uncertain: bool,
-    /// A form has been sent, or the page has confirmed a step.
-    #[serde(skip)]
-    pub(crate) has_committed: bool,
+    /// Of the step that failed, or else of the last that sent something.
+    pub verdict: Verdict,
+    pub effect: Option<Box<Effect>>,
+    /// That effect, in words.
+    pub evidence: Option<String>,
     pub healed: Vec<Repair>,
     /// What each reading and script gave, in order.
     pub data: Vec<Value>,
@@ -82,10 +88,11 @@ pub struct Replay<'a> {
     number: usize,
     /// The ids of the buttons that were pressed to clear the way.
     put_away: HashSet<String>,
-    /// Of each field that was filled since the last button, whether it is a password.
-    filled: Vec<bool>,
+    commitment: Commitment,
+    /// Holds the actions to what a model may do.
+    overseer: Option<&'a Toolbox>,
     /// Of the latest page. Some applications start from a 404, so it only explains a failure.
-    http_status: Option<u64>,
+    http_status: Option<u16>,
     result: FlowResult,
 }
 
@@ -97,7 +104,9 @@ impl Session {
             error: None,
             failed_step: None,
             uncertain: false,
-            has_committed: false,
+            verdict: Verdict::NotSent,
+            effect: None,
+            evidence: None,
             healed: Vec::new(),
             data: Vec::new(),
             confirmation: None,
@@ -116,7 +125,8 @@ impl Session {
             progress: Box::new(|_, _| {}),
             number: 0,
             put_away: HashSet::new(),
-            filled: Vec::new(),
+            commitment: Commitment::default(),
+            overseer: None,
             http_status: None,
             result,
         }
@@ -161,13 +171,19 @@ impl<'a> Replay<'a> {
         Self { before_effects: Mutex::new(Some(begin)), ..self }
     }
 
+    pub(crate) fn for_a_model(self, overseer: &'a Toolbox) -> Self {
+        Self { overseer: Some(overseer), ..self }
+    }
+
     async fn run(mut self) -> Result<FlowResult> {
         let (session, boundary) = (self.session, &self.session.0.boundary);
         let names = self.flow.placeholders();
         boundary.require_named_values(names.iter().map(String::as_str), &self.variables)?;
         boundary.remember(&self.variables)?;
         let first_call = session.0.meter.count();
-        for (index, step) in self.flow.steps.iter().enumerate() {
+        let steps = &self.flow.steps;
+        let last_to_send = steps.iter().rposition(FlowStep::may_send);
+        for (index, step) in steps.iter().enumerate() {
             self.number = index + 1;
             (self.progress)(self.number, &step.summary());
             let only_opens = step
@@ -179,45 +195,63 @@ impl<'a> Replay<'a> {
                 begin.await?;
             }
             let kept = self.result.flow.steps.len();
-            if let Err(error) = Box::pin(self.take(step.clone())).await {
-                let place = (self.http_status.filter(|status| *status >= 400))
-                    .map(|status| format!(" on a page that answered HTTP {status}"))
-                    .unwrap_or_default();
-                let message =
-                    format!("step {} ({}) failed{place}: {error}", self.number, step.summary());
+            let position =
+                Position { step, next: steps.get(index + 1), prepares: Some(index) < last_to_send };
+            if let Err(error) = Box::pin(self.take(position)).await {
+                let message = format!(
+                    "step {} ({}) failed {}: {error}",
+                    self.number,
+                    step.summary(),
+                    self.whereabouts().await
+                );
                 self.result.error =
                     Some(boundary.secrets().error(Error::new(error.kind(), message)));
                 self.result.failed_step = Some(self.number);
-                self.result.flow.steps.splice(kept.., self.flow.steps[index..].iter().cloned());
+                self.result.flow.steps.splice(kept.., steps[index..].iter().cloned());
                 break;
             }
         }
         Ok(FlowResult {
             success: self.result.error.is_none(),
+            uncertain: self.result.error.is_some() && self.commitment.is_made,
             url: boundary.secrets().text(&session.url().await),
             usage: session.0.meter.since(first_call, true),
             ..self.result
         })
     }
 
+    /// Such as `on a login form ("Sign in", at https://example.com/login)`.
+    async fn whereabouts(&self) -> String {
+        let page = self.session.observe().await.unwrap_or_default();
+        let passwords = page.elements.iter().filter(|each| each.traits.input_type == "password");
+        let kind = match self.http_status {
+            _ if passwords.count() == 1 => "a login form".to_owned(),
+            Some(status @ 400..) => format!("a page that answered HTTP {status}"),
+            _ => "the page".to_owned(),
+        };
+        let title =
+            if page.title.is_empty() { String::new() } else { format!(" {:?}", page.title) };
+        format!("on {kind}{title} at {}", crate::text::clipped(&self.session.current_url(), 200))
+    }
+
     /// Adds the step, as it should be from now on, to the result's flow.
-    async fn take(&mut self, mut step: FlowStep) -> Result<()> {
+    async fn take(&mut self, position: Position<'_>) -> Result<()> {
+        let mut step = position.step.clone();
         if let Some(reading) = &step.read {
             let data = self.read(reading).await?;
             self.result.data.push(data);
         } else {
-            match self.execute(&mut step).await {
-                Ok(done) => self.verify(&mut step, done).await?,
-                Err(_) if step.optional && !self.result.uncertain => {}
+            match self.execute(&mut step, position).await {
+                Ok(done) => self.conclude(&mut step, done, position).await?,
+                Err(_) if step.optional => {}
                 Err(error)
                     if error.kind() == ErrorKind::ElementNotFound && self.model.is_some() =>
                 {
-                    return self.hand_to_agent(&step, error).await;
+                    return self.hand_to_agent(position, error).await;
                 }
                 Err(error) => return Err(error),
             }
         }
-        self.result.uncertain = false;
         self.result.flow.steps.push(step);
         Ok(())
     }
@@ -234,13 +268,18 @@ impl<'a> Replay<'a> {
         self.model.clone().into_iter().fold(extract, crate::Extract::model).await
     }
 
-    async fn execute(&mut self, step: &mut FlowStep) -> Result<ExecutionResult> {
+    /// An error means that the action was not taken.
+    async fn execute(
+        &mut self,
+        step: &mut FlowStep,
+        position: Position<'_>,
+    ) -> Result<ExecutionResult> {
         let mut fields = step.action.clone();
         for (name, value) in &mut fields {
             match (name.as_str(), value.as_str()) {
                 ("url", Some(url)) => *value = filled_url(url, &self.variables).into(),
-                ("file_path", Some(path)) => {
-                    *value = substitute(path, |name| self.variables.get(name)).into()
+                ("file_path", _) => {
+                    each_path(value, |path| substitute(path, |name| self.variables.get(name)))
                 }
                 _ => {}
             }
@@ -257,32 +296,50 @@ impl<'a> Replay<'a> {
                 fields.insert(id.to_owned(), found.into());
             }
         }
-        let action = Action::from_json(fields.into())?.with_variables(self.variables.clone());
-        let mut done = self.session.try_execute(action.clone()).await;
+        let mut action = Action::from_json(fields.into())?.with_variables(self.variables.clone());
+        if let Some(overseer) = self.overseer {
+            overseer.vet_replayed(&mut action).await?;
+        }
+        let expected = step.expect.filled(&self.variables);
+        let is_draft = !expected.sends()
+            && (action.only_types() && position.prepares
+                || action.locator().is_none() && !action.may_submit() && !action.only_types());
+        let case = Case {
+            expected: Some(&expected),
+            is_draft,
+            prepares: position.prepares,
+            ..Case::default()
+        };
+        // A box or a list that is already as wanted causes nothing.
+        let is_set = action.sets_a_control()
+            && (expected.sends()
+                || expected.text.is_some()
+                || expected.page.is_some()
+                || expected.change)
+            && self.is_already_set(&action).await;
+        let case = Some(case).filter(|_| !is_set);
+        let mut done = self.session.execute_as(action.clone(), case).await;
         // The engine refuses a covered element before it sends anything.
         if done.error.as_ref().is_some_and(|error| error.kind() == ErrorKind::ElementCovered)
             && self.clear_the_way(&self.session.observe().await?).await
         {
-            done = self.session.try_execute(action.clone()).await;
+            done = self.session.execute_as(action, case).await;
         }
-        self.http_status = done.trace.http_status.or(self.http_status);
-        let was_refused = |error: &Error| {
-            use ErrorKind::*;
-            matches!(
-                error.kind(),
-                ElementNotFound
-                    | ElementCovered
-                    | ElementDisabled
-                    | StaleElement
-                    | InvalidArgument
-                    | SecretRefused
-                    | NoCredentials
-                    | File
-            )
-        };
-        self.result.uncertain =
-            action.may_have_effects() && !done.error.as_ref().is_some_and(was_refused);
-        done.succeeded()
+        Ok(done)
+    }
+
+    async fn is_already_set(&self, action: &Action) -> bool {
+        let Some(Ok(target)) = action.locator().map(crate::Locator::target) else { return false };
+        let state = crate::session::on_page!(self.session, "observe", ELEMENT_TIMEOUT, |page| page
+            .glance(&target));
+        match (action, state) {
+            (Action::Check { value, .. }, Ok(state)) => state.checked == Some(*value),
+            (Action::SelectDropdownOption { value, .. }, Ok(state)) => {
+                let wanted = substitute(value.as_str(), |name| self.variables.get(name));
+                state.value.is_some_and(|shown| shown.trim().eq_ignore_ascii_case(wanted.trim()))
+            }
+            _ => false,
+        }
     }
 
     /// A repair is written into the query. A selector serves while it finds the recorded element.
@@ -323,13 +380,16 @@ impl<'a> Replay<'a> {
                     session.successor(&query, &page, self.decider.clone()).await?
             {
                 let target = Target::Id(element.id);
-                let healed =
-                    ElementQuery::of(&session.identify(&target).await?, &Template::of(session));
+                let healed = ElementQuery::of(
+                    &session.identify(&target).await?,
+                    &Template::of(session),
+                    recorded.row.is_empty(),
+                );
                 self.repair(format!("{recorded} is now {healed}"), &by);
                 *recorded = healed;
                 return Ok(target);
             }
-            if start.elapsed() >= if waits { PATIENCE } else { BEFORE_HEALING } {
+            if start.elapsed() >= if waits { session.patience() } else { BEFORE_HEALING } {
                 return Err(not_found(&query));
             }
             sleep(POLL).await;
@@ -343,10 +403,10 @@ impl<'a> Replay<'a> {
             return false;
         };
         let done = self.session.try_execute(Action::click(&button.id)).await;
-        let Some(identity) = done.trace.element.as_ref().filter(|_| done.error.is_none()) else {
+        let Some(identity) = done.element.as_ref().filter(|_| done.error.is_none()) else {
             return false;
         };
-        let element = ElementQuery::of(identity, &Template::of(self.session));
+        let element = ElementQuery::of(identity, &Template::of(self.session), false);
         self.repair(format!("something was in the way, and {element} put it away"), "its name");
         let action = [("type".to_owned(), "click".into())].into_iter().collect();
         self.result.flow.steps.push(FlowStep {
@@ -358,77 +418,64 @@ impl<'a> Replay<'a> {
         true
     }
 
-    async fn verify(&mut self, step: &mut FlowStep, done: ExecutionResult) -> Result<()> {
+    async fn conclude(
+        &mut self,
+        step: &mut FlowStep,
+        mut done: ExecutionResult,
+        position: Position<'_>,
+    ) -> Result<()> {
+        if position.next.is_none() && done.error.is_none() && done.action.only_types() {
+            self.await_saving(&mut done).await;
+        }
+        self.note(&done, position);
         self.result.data.extend(done.data.as_ref().map(|data| data.structured.clone()));
         self.result.downloads.extend(done.downloads.iter().cloned());
-        let (session, start) = (self.session, Instant::now());
-        let template = Template::of(session);
-        let (mut url, mut shown, mut before) = (done.trace.url_after.clone(), String::new(), None);
-        loop {
-            match step.expect.judge(&done, &url, &shown, &self.variables, &template) {
-                Verdict::Met => break,
-                Verdict::Reworded(expectation) => {
-                    self.repair(
-                        format!(
-                            "the page now confirms with {:?}",
-                            expectation.text.as_deref().unwrap_or_default()
-                        ),
-                        "its wording",
-                    );
-                    step.expect = expectation;
-                    break;
-                }
-                _ if step.optional => break,
-                Verdict::Refused(cause) => {
-                    self.result.uncertain = false;
-                    return Err(Error::new(
-                        ErrorKind::ActionFailed,
-                        format!("{cause}; check the values"),
-                    ));
-                }
-                Verdict::Unmet(cause) if start.elapsed() >= PATIENCE => {
-                    return Err(Error::new(
-                        ErrorKind::ActionFailed,
-                        format!("{cause}; check the site before you run it again"),
-                    ));
-                }
-                Verdict::Unmet(_) => sleep(POLL).await,
-            }
-            // A slow server answers after the action has settled. What was there already is no answer.
-            let page = session.observe().await?;
-            let known: &String = before.get_or_insert_with(|| {
-                if page.url == done.trace.url_before { page.text.clone() } else { String::new() }
-            });
-            shown = page
-                .text
-                .lines()
-                .filter(|line| !known.contains(line))
-                .collect::<Vec<_>>()
-                .join("\n");
-            url = page.url;
+        if let Some(error) = done.error {
+            // An optional step may be out of reach, but one that was taken is held like any other.
+            let is_excused =
+                step.optional && done.outcome.fault.is_none() && done.verdict == Verdict::NotSent;
+            return if is_excused { Ok(()) } else { Err(error) };
         }
-        let confirmed = confirmation(&done, &template).cloned();
-        self.note_commitment(&done, &url, confirmed.is_some());
-        self.result.confirmation = confirmed.or(self.result.confirmation.take());
+        let Some(confirmation) = done.outcome.confirmation.as_ref() else { return Ok(()) };
+        let template = Template::of(self.session);
+        let values: Vec<_> = template.values().cloned().collect();
+        // A recorded message that is good news may differ with each record. One that was written may not.
+        if step.expect.tone.is_none()
+            && step.expect.text.is_some()
+            && !step.expect.filled(&self.variables).is_said_by(confirmation, &values)
+        {
+            let text = super::expect::generalised(&confirmation.text, &template);
+            self.repair(format!("the page now confirms with {text:?}"), "its markup");
+            (step.expect.text, step.expect.tone) = (Some(text), Some(confirmation.tone));
+        }
+        self.result.confirmation = Some(confirmation.text.clone());
         Ok(())
     }
 
-    /// A login commits nothing, and nor does a search, which has its values in the address.
-    fn note_commitment(&mut self, done: &ExecutionResult, url: &str, is_confirmed: bool) {
-        let trace = &done.trace;
-        if matches!(done.action, Action::Fill(_) | Action::SelectDropdownOption { .. }) {
-            self.filled.push(trace.element.as_ref().is_some_and(|field| field.is_password));
+    /// An editor that the flow ends in may save only a moment later.
+    async fn await_saving(&self, done: &mut ExecutionResult) {
+        let mut page = self.session.page("fill", ELEMENT_TIMEOUT).await;
+        if page.await_saving(None).await {
+            let (effect, outcome) = self.session.outcome(&page, Case::default(), true).await;
+            (done.error, done.verdict) = (outcome.error("saving"), outcome.verdict);
+            (done.effect, done.outcome) = (Box::new(effect), Box::new(outcome));
         }
-        let sent =
-            if done.action.commits() { std::mem::take(&mut self.filled) } else { Vec::new() };
-        let is_a_login = matches!(sent[..], [true] | [false, true]) && logs_in(done);
-        let has_sent_a_form = !sent.is_empty() && trace.url_before != url && !url.contains('?');
-        let has_posted = trace.has_posted && !matches!(done.action, Action::Goto { .. });
-        self.result.has_committed |= !is_a_login && (has_posted || has_sent_a_form || is_confirmed);
+    }
+
+    fn note(&mut self, done: &ExecutionResult, position: Position) {
+        self.commitment.note(done, position);
+        let status = done.effect.navigation.as_ref().and_then(|navigation| navigation.status);
+        self.http_status = status.or(self.http_status);
+        if done.error.is_some() || done.verdict != Verdict::NotSent {
+            (self.result.verdict, self.result.effect) = (done.verdict, Some(done.effect.clone()));
+            self.result.evidence =
+                Some(done.outcome.evidence.clone()).filter(|text| !text.is_empty());
+        }
     }
 
     /// The agent's own actions take the step's place.
-    async fn hand_to_agent(&mut self, step: &FlowStep, cause: Error) -> Result<()> {
+    async fn hand_to_agent(&mut self, position: Position<'_>, cause: Error) -> Result<()> {
+        let step = position.step;
         let Some(model) = self.model.clone() else { return Err(cause) };
         let task = include_str!("prompt.txt")
             .replace("{task}", self.flow.task.as_deref().unwrap_or("(not given)"))
@@ -450,8 +497,8 @@ impl<'a> Replay<'a> {
             .iter()
             .flat_map(|step| step.results())
             .filter_map(|result| result.execution.as_deref());
-        let last = executions.filter(|done| done.action.commits()).last();
-        self.result.uncertain = last.is_some();
+        let executions: Vec<_> = executions.collect();
+        executions.iter().for_each(|done| self.note(done, position));
         if !run.success || recorder.steps.is_empty() {
             return Err(Error::new(
                 cause.kind(),
@@ -465,10 +512,24 @@ impl<'a> Replay<'a> {
             ),
             model.name(),
         );
-        if let Some(last) = last {
-            self.verify(&mut step.clone(), last.clone()).await?;
+        if let Some(last) = executions.iter().rfind(|done| done.action.may_submit()) {
+            let values: Vec<_> = self.variables.values().cloned().collect();
+            let expected = step.expect.filled(&self.variables);
+            let case = Case {
+                expected: Some(&expected),
+                values: &values,
+                prepares: position.prepares,
+                is_draft: false,
+            };
+            let outcome = judge(&last.effect, case);
+            self.commitment.is_made |=
+                outcome.fault.is_some() && outcome.verdict.may_have_taken_effect();
+            outcome.error(&last.action.name()).map_or(Ok(()), Err)?;
+            self.result.confirmation = outcome
+                .confirmation
+                .map(|message| message.text)
+                .or(self.result.confirmation.take());
         }
-        self.result.uncertain = false;
         self.result.flow.steps.append(&mut recorder.steps);
         Ok(())
     }

@@ -1,41 +1,32 @@
-"""A recorded flow. Give each variable as NAME=VALUE, and each secret in the environment."""
+"""A recorded flow.
 
-import contextlib  # noqa: F401
-import fnmatch
+Give each variable as NAME=VALUE, a vault as vault=ID, and each secret in the environment.
+"""
+
+import json
 import os
-import re
 import sys
-from urllib.parse import quote
 
 import webtiller
 
 variables = dict(argument.split("=", 1) for argument in sys.argv[1:])
-secrets = {name: os.environ[name] for name in PLACEHOLDERS if name not in variables}
+names = [name for name in PLACEHOLDERS if name not in variables]
+vault = None
+if "vault" in variables and any(name.startswith("vault.") for name in names):
+    vault = webtiller.Vault(variables.pop("vault"))
+    names = [name for name in names if not name.startswith("vault.")]
+if missing := [name for name in names if name not in os.environ]:
+    sys.exit(f"there is no value for {', '.join(missing)}\n\n{__doc__}")
+secrets = {name: os.environ[name] for name in names}
 
 
-def filled(text, spell=str):
-    return re.sub(r"{{(\w+)}}", lambda found: spell(variables.get(found[1], found[0])), text)
+def step(**recorded):
+    result = session.run_flow({"version": 1, "steps": [recorded]}, variables)
+    if result.error:
+        sys.exit(str(result.error))
+    for data in result.data:
+        print(data if isinstance(data, str) else json.dumps(data))
 
 
-def find(**element):
-    return session.locate(**element, variables=variables).id
-
-
-def do(**action):
-    if "url" in action:
-        is_whole = action["url"].startswith("{{")
-        action["url"] = filled(action["url"], str if is_whole else lambda text: quote(text, ""))
-    if isinstance(action.get("file_path"), str):
-        action["file_path"] = filled(action["file_path"])
-    if data := session.execute(**action, variables=variables).data:
-        print(data.markdown)
-
-
-def expect_page(path):
-    url = session.observe().url
-    if not any(fnmatch.fnmatch(url, f"*{path}{rest}") for rest in ("", "[?#]*")):
-        sys.exit(f"the page is {url}, not {path}")
-
-
-with webtiller.Session(sensitive_data=secrets) as session:
+with webtiller.Session(sensitive_data=secrets, vault=vault) as session:
     STEPS

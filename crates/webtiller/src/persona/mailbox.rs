@@ -137,7 +137,7 @@ impl Inbox {
     ) -> Result<Vec<Email>> {
         // A server tells of new mail only in answer to a command.
         self.0.noop().await.map_err(failed)?;
-        let unread = if query.only_unread == Some(true) { "UNSEEN " } else { "" };
+        let unread = if query.only_unread != Some(false) { "UNSEEN " } else { "" };
         let search = format!(
             "{unread}OR OR TO \"{address}\" CC \"{address}\" HEADER Delivered-To \"{address}\""
         );

@@ -19,6 +19,7 @@ use crate::{Credentials, Error, ErrorKind, Result, Vault, settings};
 const POLL_PAUSE: Duration = Duration::from_secs(1);
 /// What a server gets beyond the wait, to answer the last look.
 const SERVER_TIMEOUT: Duration = Duration::from_secs(20);
+const USUAL_AGE_SECONDS: f64 = 300.0;
 const MAX_WAIT_SECONDS: f64 = 3600.0;
 const MAX_MESSAGES: usize = 100;
 const MAX_READ_SMS: usize = 1000;
@@ -59,8 +60,9 @@ pub struct PersonaInfo {
 #[non_exhaustive]
 pub struct MessageQuery {
     pub limit: usize,
-    /// The greatest age, in seconds.
+    /// The greatest age, in seconds. By default five minutes, or any if read ones are asked for too.
     pub timedelta: Option<f64>,
+    /// On by default, so that an old code is not taken for a new one.
     pub only_unread: Option<bool>,
     /// In seconds.
     pub wait: f64,
@@ -76,7 +78,8 @@ impl MessageQuery {
     /// The earliest time that counts, in seconds since 1970.
     fn since(&self) -> i64 {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
-        self.timedelta.map_or(0.0, |age| now - age) as i64
+        let usual = if self.only_unread == Some(false) { now } else { USUAL_AGE_SECONDS };
+        (now - self.timedelta.unwrap_or(usual)).max(0.0) as i64
     }
 
     fn deadline(&self) -> Result<Instant> {
@@ -247,8 +250,9 @@ impl Persona {
         };
         let (number, twilio) =
             (identity.phone_number.ok_or_else(numberless)?, Twilio::from_environment()?);
-        let is_wanted =
-            |sms: &Sms| query.only_unread != Some(true) || !identity.read_sms.contains(&sms.sms_id);
+        let is_wanted = |sms: &Sms| {
+            query.only_unread == Some(false) || !identity.read_sms.contains(&sms.sms_id)
+        };
         let waiting = async {
             loop {
                 let found: Vec<_> = twilio

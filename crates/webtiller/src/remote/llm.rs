@@ -11,7 +11,8 @@ use crate::{
 
 const PROMPT: &str = include_str!("prompts/decide.txt");
 
-/// Decides with any chat model, in one call. The chosen option gets probability 1.
+/// Decides with any chat model, in one call. It cannot say how sure it is, so `act` reports no
+/// confidence, and the option that `choose` returns gets probability 1.
 pub struct LlmDecider {
     model: Arc<dyn ChatModel>,
     writer: LlmWriter,
@@ -72,6 +73,11 @@ impl Decider for LlmDecider {
         let reply = ask(&*self.model, PROMPT, input, properties, &state.situation.meter).await?;
         let answer = |question: &Question, value: &Value| match value {
             Value::Bool(yes) => Some(Answer::yes(f64::from(*yes))),
+            Value::String(choice) if state.instruction.is_some() => {
+                let mut answer = Answer::certain(choice);
+                answer.confidence = None;
+                Some(answer)
+            }
             Value::String(choice) => Some(Answer::weighed(
                 choice,
                 1.0,

@@ -61,6 +61,10 @@ impl Mask {
         self.entries.iter().rev().find(|entry| entry.name == name).map(|entry| &entry.value)
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &String> {
+        self.entries.iter().map(|entry| &entry.value)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

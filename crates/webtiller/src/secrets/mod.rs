@@ -117,6 +117,7 @@ impl Boundary {
             .and_then(|contents| from_vault::name_for_stand_in(text.as_str(), field, contents));
         let template = stand_in.map_or(text.as_str().to_owned(), |name| format!("{{{{{name}}}}}"));
 
+        typing.whole_label = names_in(&template).next().is_some();
         let mut values = text.variables.clone();
         for name in names_in(&template).filter(|name| !text.variables.contains_key(*name)) {
             let (value, bound) = match &contents {

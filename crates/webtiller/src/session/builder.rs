@@ -247,6 +247,7 @@ impl SessionBuilder {
             boundary,
             _own_secrets: own_secrets,
             meter: Default::default(),
+            gaps: Default::default(),
             trajectory: Mutex::default(),
             decider: Mutex::new(self.decider.clone()),
             given_decider: self.decider,

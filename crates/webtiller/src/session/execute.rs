@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use futures_util::future::BoxFuture;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
-use webtiller_browser::{Button, Direction, Drop, Effects, Identity, News, Page, Target, Typing};
+use webtiller_browser::{Attention, Button, Direction, Drop, Identity, Page, Target, Typing};
 
 use super::builder::MAX_TIMEOUT;
+use super::outcome::inaction;
 use super::{ELEMENT_TIMEOUT, NAVIGATION_TIMEOUT, SCRIPT_TIMEOUT, Session};
 use crate::action::{Scroll, target_of};
-use crate::secrets::Mask;
 use crate::tools::require_web;
-use crate::{Action, Dialog, Error, Result, Step};
+use crate::verdict::{self, Case};
+use crate::{Action, Dialog, Effect, Error, ErrorKind, Result, Step, Verdict};
 
 const MAX_WAIT_MS: u64 = 30_000;
 
@@ -32,6 +34,10 @@ pub struct ExecutionResult {
     pub message: String,
     /// Why it did not take effect.
     pub error: Option<Error>,
+    /// What came of it at the site.
+    pub verdict: Verdict,
+    /// The evidence for that.
+    pub effect: Box<Effect>,
     pub data: Option<Data>,
     pub dialogs: Vec<Dialog>,
     pub downloads: Vec<PathBuf>,
@@ -40,56 +46,12 @@ pub struct ExecutionResult {
     #[serde(serialize_with = "as_seconds")]
     pub ended_at: SystemTime,
     #[serde(skip)]
-    pub(crate) trace: Box<Trace>,
-}
-
-/// What a flow is made of.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Trace {
-    pub element: Option<Identity>,
+    pub(crate) outcome: Box<verdict::Outcome>,
+    #[serde(skip)]
+    pub(crate) element: Option<Box<Identity>>,
     /// Where a drag ended.
-    pub other_element: Option<Identity>,
-    pub url_before: String,
-    pub url_after: String,
-    /// Of an action that may commit something.
-    pub news: Option<News>,
-    pub has_posted: bool,
-    /// Of the page that it loaded.
-    pub http_status: Option<u64>,
-}
-
-impl Trace {
-    /// What a click that landed has plainly failed to do.
-    pub fn shortfall(&self) -> Option<&str> {
-        let news = self.news.as_ref()?;
-        let is_radio = self.element.as_ref().is_some_and(|each| each.role.ends_with("radio"));
-        match news.checked {
-            Some((false, false)) => Some("the page left it unchecked"),
-            Some((true, true)) if !is_radio => Some("the page left it checked"),
-            _ => news.form_fault.as_deref(),
-        }
-    }
-
-    fn hide(&mut self, mask: &Mask) {
-        let identities = [&mut self.element, &mut self.other_element].into_iter().flatten();
-        let of_elements = identities.flat_map(|each| {
-            let single = [
-                &mut each.name,
-                &mut each.heading,
-                &mut each.landmark,
-                &mut each.hints,
-                &mut each.field_name,
-            ];
-            let columns = each.columns.iter_mut().flat_map(|(header, cell)| [header, cell]);
-            single.into_iter().chain(columns).chain(&mut each.lines).chain(&mut each.beside)
-        });
-        let news =
-            self.news.iter_mut().flat_map(|news| news.texts.iter_mut().chain(&mut news.form_fault));
-        of_elements
-            .chain(news)
-            .chain([&mut self.url_before, &mut self.url_after])
-            .for_each(|text| mask.apply(text));
-    }
+    #[serde(skip)]
+    pub(crate) other_element: Option<Box<Identity>>,
 }
 
 /// What a script returned or an inbox held: as text, and as its JSON value.
@@ -105,13 +67,41 @@ pub(crate) fn as_seconds<S: Serializer>(time: &SystemTime, out: S) -> Result<S::
 }
 
 impl ExecutionResult {
+    /// The requests and messages that the verdict rests on, in words. Empty if there are none.
+    pub fn evidence(&self) -> &str {
+        &self.outcome.evidence
+    }
+
     pub(crate) fn succeeded(self) -> Result<Self> {
         self.error.clone().map_or(Ok(self), Err)
+    }
+
+    pub(crate) fn may_have_taken_effect(&self) -> bool {
+        use ErrorKind::*;
+        // What cut it off may have kept us from seeing what it sent.
+        let was_cut_off = self.error.as_ref().is_some_and(|error| {
+            matches!(
+                error.kind(),
+                Timeout
+                    | PageUnresponsive
+                    | Protocol
+                    | Script
+                    | BrowserGone
+                    | TabCrashed
+                    | SessionClosed
+            )
+        });
+        let may_send = self.action.may_submit()
+            || matches!(
+                self.action,
+                Action::EvaluateJs { .. } | Action::Drag(_) | Action::DragAt { .. }
+            );
+        self.verdict.may_have_taken_effect() || was_cut_off && may_send
     }
 }
 
 /// What an action reports, and a script's value.
-type Outcome = (String, Option<Value>);
+type Report = (String, Option<Value>);
 
 impl Session {
     /// Carries out an action, checks that it took effect, and waits for what it started.
@@ -121,45 +111,118 @@ impl Session {
 
     /// As [`Session::execute`], but a failure is a result with its `error` set.
     pub async fn try_execute(&self, action: Action) -> ExecutionResult {
-        let result = self.carry_out(action).await;
+        self.execute_as(action, None).await
+    }
+
+    /// A replay gives the `case`, which has what its recording saw.
+    pub(crate) async fn execute_as(
+        &self,
+        action: Action,
+        case: Option<Case<'_>>,
+    ) -> ExecutionResult {
+        let result = self.boxed_carry_out(action, case).await;
         self.0.trajectory.lock().push(Step::Execute(Box::new(result.clone())));
         result
     }
 
     pub(crate) async fn carry_out(&self, action: Action) -> ExecutionResult {
-        let started_at = SystemTime::now();
-        let mut trace = Box::<Trace>::default();
-        let (outcome, effects) = match self.require_confined(&action).and_then(|()| check(&action))
-        {
-            Ok(target) => {
-                let page = self.page_for(&action, target.as_ref()).await;
-                let outcome =
-                    Box::pin(self.perform_traced(&page, &action, target.as_ref(), &mut trace))
-                        .await;
-                (trace.has_posted, trace.http_status) = (page.has_posted(), page.http_status());
-                if action == Action::Reload && outcome.is_ok() && page.tab_count() == 1 {
-                    self.0.boundary.exposure.forget_scripts();
-                }
-                (outcome, page.take_effects())
-            }
-            Err(error) => (Err(error), Effects::default()),
+        self.boxed_carry_out(action, None).await
+    }
+
+    /// The future is too deep for the compiler to see through from an agent's loop.
+    fn boxed_carry_out<'a>(
+        &'a self,
+        action: Action,
+        case: Option<Case<'a>>,
+    ) -> BoxFuture<'a, ExecutionResult> {
+        Box::pin(self.carry_out_as(action, case))
+    }
+
+    async fn carry_out_as(&self, action: Action, case: Option<Case<'_>>) -> ExecutionResult {
+        let mut result = self.unfinished(&action);
+        let target = match self.require_confined(&action).and_then(|()| check(&action)) {
+            Ok(target) => target,
+            Err(error) => return self.finish(result, Err(error)),
         };
-        trace.hide(&self.0.boundary.secrets());
-        ExecutionResult { trace, ..self.report(action, outcome, effects, started_at) }
+        let what =
+            target.as_ref().map_or(action.name(), |target| format!("{} {target}", action.name()));
+        let mut page = self.page_for(&action, &what).await;
+        if action.navigates() || action == Action::CloseTab {
+            page.await_saving(None).await;
+        } else if !matches!(action, Action::Wait { .. } | Action::SwitchTab { .. }) {
+            page.catch_up().await;
+        }
+        if let (Action::Click(_), Some(target)) = (&action, &target) {
+            page.await_saving(Some(target)).await;
+        }
+        if let Err(error) = self.watch(&page, &action, target.as_ref(), &mut result).await {
+            return self.finish(result, Err(error));
+        }
+        let report = Box::pin(self.perform(&page, &action, target.as_ref())).await;
+        if action == Action::Reload && report.is_ok() && page.tab_count() == 1 {
+            self.0.boundary.exposure.forget_scripts();
+        }
+
+        let values: Vec<_> = self.0.boundary.for_models().values().cloned().collect();
+        // A grid's cell is saved by the fill itself.
+        let is_a_cell = result.element.as_ref().is_some_and(|element| element.role == "generic");
+        let is_draft = action.only_types() && !is_a_cell
+            || action.navigates()
+            || action.scroll().is_some()
+            || matches!(action, Action::EvaluateJs { .. } | Action::Hover(_) | Action::Wait { .. });
+        let unheld = Case { is_draft, ..Case::default() };
+        let case = Case { values: &values, ..case.filter(|_| report.is_ok()).unwrap_or(unheld) };
+        let (effect, outcome) = self.outcome(&page, case, report.is_ok()).await;
+        let inaction = inaction(&action, result.element.as_deref(), &effect).map(|cause| {
+            Error::new(ErrorKind::ActionFailed, format!("{what} failed: {cause}; look at the page"))
+        });
+        let report = match (report, outcome.error(&what).or(inaction)) {
+            (Ok(_), Some(error)) => Err(error),
+            (Ok((message, value)), None) => Ok((message + &outcome.remarks(&effect), value)),
+            (Err(error), _) if outcome.evidence.is_empty() => Err(error),
+            (Err(error), _) => {
+                Err(Error::new(error.kind(), format!("{error} ({})", outcome.evidence)))
+            }
+        };
+        (result.dialogs, result.downloads) = (effect.dialogs.clone(), effect.downloads.clone());
+        (result.verdict, result.effect, result.outcome) =
+            (outcome.verdict, Box::new(effect), Box::new(outcome));
+        self.finish(result, report)
+    }
+
+    /// Begins the record of the action's effect, and notes what its elements are.
+    async fn watch(
+        &self,
+        page: &Page<'_>,
+        action: &Action,
+        target: Option<&Target>,
+        result: &mut ExecutionResult,
+    ) -> Result<()> {
+        let attention = match action {
+            _ if action.may_submit() || action.sets_a_control() => Attention::Full,
+            Action::PressKey { .. } | Action::DragAt { .. } | Action::FormFill { .. } => {
+                Attention::Changes
+            }
+            _ if target.is_some() => Attention::Changes,
+            _ => Attention::Browser,
+        };
+        if let Action::Drag(drag) = action
+            && let Some(end) = target_of(&drag.target_id, &drag.target_selector)
+        {
+            result.other_element =
+                page.run(page.watch(Some(&end), Attention::Browser)).await?.map(Box::new);
+        }
+        result.element = page.run(page.watch(target, attention)).await?.map(Box::new);
+        Ok(())
     }
 
     /// The result of an action whose effect the page already shows, without taking it.
     pub(crate) async fn pass_over(&self, action: Action) -> Result<ExecutionResult> {
-        let started_at = SystemTime::now();
-        let element = match check(&action)? {
-            Some(target) => Some(self.identify(&target).await?),
-            None => None,
-        };
-        let url = self.0.boundary.secrets().text(&self.page("act", ELEMENT_TIMEOUT).await.url());
-        let trace = Trace { element, url_before: url.clone(), url_after: url, ..Trace::default() };
-        let outcome = Ok(("It already holds".to_owned(), None));
-        let result = self.report(action, outcome, Effects::default(), started_at);
-        Ok(ExecutionResult { trace: Box::new(trace), ..result })
+        let mut result = self.unfinished(&action);
+        if let Some(target) = check(&action)? {
+            result.element = Some(Box::new(self.identify(&target).await?));
+        }
+        Ok(self.finish(result, Ok(("It already holds".to_owned(), None))))
     }
 
     fn require_confined(&self, action: &Action) -> Result<()> {
@@ -182,17 +245,18 @@ impl Session {
 
     /// Waits until the page changes and settles, for at most three seconds.
     pub(crate) async fn await_change(&self, action: Action) -> ExecutionResult {
-        let started_at = SystemTime::now();
+        let mut result = self.unfinished(&action);
         let page = self.page("wait", ELEMENT_TIMEOUT).await;
-        let outcome = page
-            .run(page.wait_for_change())
-            .await
-            .map(|()| ("Waited for the page".to_owned(), None));
-        self.report(action, outcome.map_err(Error::from), page.take_effects(), started_at)
+        let waited = page.run(page.wait_for_change()).await;
+        let Effect { dialogs, downloads, .. } = self.outcome(&page, Case::default(), false).await.0;
+        (result.dialogs, result.downloads) = (dialogs, downloads);
+        self.finish(
+            result,
+            waited.map(|()| ("Waited for the page".to_owned(), None)).map_err(Error::from),
+        )
     }
 
-    async fn page_for(&self, action: &Action, target: Option<&Target>) -> Page<'_> {
-        let what = target.map_or(action.name(), |target| format!("{} {target}", action.name()));
+    async fn page_for(&self, action: &Action, what: &str) -> Page<'_> {
         let own = action.locator().and_then(|element| element.timeout).filter(|ms| *ms > 0);
         match (own, action) {
             (Some(ms), _) => {
@@ -201,14 +265,7 @@ impl Session {
             (_, Action::Wait { time_ms }) => {
                 self.0.context.page(what, Duration::from_millis(*time_ms) + ELEMENT_TIMEOUT).await
             }
-            (
-                _,
-                Action::Goto { .. }
-                | Action::GotoNewTab { .. }
-                | Action::GoBack
-                | Action::GoForward
-                | Action::Reload,
-            ) => self.page(what, NAVIGATION_TIMEOUT).await,
+            _ if action.navigates() => self.page(what, NAVIGATION_TIMEOUT).await,
             (_, Action::EvaluateJs { .. } | Action::FormFill { .. }) => {
                 self.page(what, SCRIPT_TIMEOUT).await
             }
@@ -216,50 +273,13 @@ impl Session {
         }
     }
 
-    async fn perform_traced(
-        &self,
-        page: &Page<'_>,
-        action: &Action,
-        target: Option<&Target>,
-        trace: &mut Trace,
-    ) -> Result<Outcome> {
-        trace.url_before = page.url();
-        // A page may save a setting as soon as its box is clicked.
-        let listens = action.commits() || matches!(action, Action::Check { .. });
-        let listening = match target {
-            Some(target) => {
-                let listening;
-                (trace.element, listening) = page.run(page.identify(target, listens)).await?;
-                Some(listening).filter(|_| listens)
-            }
-            None if listens => Some(page.run(page.listen()).await?),
-            None => None,
-        };
-        if let Action::Drag(drag) = action
-            && let Some(end) = target_of(&drag.target_id, &drag.target_selector)
-        {
-            trace.other_element = page.run(page.identify(&end, false)).await?.0;
-        }
-        let (mut message, value) = self.perform(page, action, target).await?;
-        if let Some(listening) = listening {
-            trace.news = page.news(listening).await;
-            // A double click undoes itself, and a box that is as wanted gets none.
-            for news in trace.news.iter_mut().filter(|_| !matches!(action, Action::Click(_))) {
-                news.checked.take_if(|(before, after)| before == after);
-            }
-        }
-        trace.url_after = page.url();
-        message.extend(trace.shortfall().map(|cause| format!("; {cause}")));
-        Ok((message, value))
-    }
-
     /// What an id or a selector names at this moment, without secrets.
     pub(crate) async fn identify(&self, target: &Target) -> Result<Identity> {
-        let identity =
-            super::on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.identify_now(target))?;
-        let mut trace = Trace { element: Some(identity), ..Trace::default() };
-        trace.hide(&self.0.boundary.secrets());
-        Ok(trace.element.unwrap_or_default())
+        let mut identity =
+            super::on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.identify(target))?;
+        let mask = self.0.boundary.secrets();
+        identity.texts_mut().for_each(|text| mask.apply(text));
+        Ok(identity)
     }
 
     async fn perform(
@@ -267,7 +287,7 @@ impl Session {
         page: &Page<'_>,
         action: &Action,
         target: Option<&Target>,
-    ) -> Result<Outcome> {
+    ) -> Result<Report> {
         let Some(target) = target else {
             return match action {
                 Action::Goto { url, .. } | Action::GotoNewTab { url }
@@ -309,18 +329,35 @@ impl Session {
         Ok((format!("{verb} {target}"), None))
     }
 
-    fn report(
-        &self,
-        mut action: Action,
-        outcome: Result<Outcome>,
-        mut effects: Effects,
-        started_at: SystemTime,
-    ) -> ExecutionResult {
+    /// The result of an action that has yet to cause anything.
+    fn unfinished(&self, action: &Action) -> ExecutionResult {
+        let mut effect = Box::<Effect>::default();
+        (effect.signs.url_before, effect.signs.url) = (self.current_url(), self.current_url());
+        ExecutionResult {
+            action: action.clone(),
+            message: String::new(),
+            error: None,
+            verdict: Verdict::NotSent,
+            effect,
+            data: None,
+            dialogs: Vec::new(),
+            downloads: Vec::new(),
+            started_at: SystemTime::now(),
+            ended_at: SystemTime::now(),
+            outcome: Box::default(),
+            element: None,
+            other_element: None,
+        }
+    }
+
+    fn finish(&self, mut result: ExecutionResult, report: Result<Report>) -> ExecutionResult {
         let mask = self.0.boundary.secrets();
-        mask.action(&mut action);
-        effects.dialogs.iter_mut().for_each(|dialog| mask.apply(&mut dialog.message));
-        let (message, value, error) = match outcome.map_err(|error| mask.error(error)) {
-            Ok((message, value)) => (mask.text(&(message + &remarks(&effects))), value, None),
+        mask.action(&mut result.action);
+        for identity in [&mut result.element, &mut result.other_element].into_iter().flatten() {
+            identity.texts_mut().for_each(|text| mask.apply(text));
+        }
+        let (message, value, error) = match report.map_err(|error| mask.error(error)) {
+            Ok((message, value)) => (mask.text(&message), value, None),
             Err(error) => (error.to_string(), None, Some(error)),
         };
         let data = value.map(|mut structured| {
@@ -330,18 +367,7 @@ impl Session {
                 structured,
             }
         });
-        let Effects { dialogs, downloads, .. } = effects;
-        ExecutionResult {
-            action,
-            message,
-            error,
-            data,
-            dialogs,
-            downloads,
-            started_at,
-            ended_at: SystemTime::now(),
-            trace: Box::default(),
-        }
+        ExecutionResult { message, error, data, ended_at: SystemTime::now(), ..result }
     }
 }
 
@@ -368,8 +394,9 @@ fn check(action: &Action) -> Result<Option<Target>> {
         Action::UploadFile { file_path, .. } if file_path.as_slice().is_empty() => {
             "upload_file has no file; give file_path".to_owned()
         }
-        Action::ScrollUp(scroll) | Action::ScrollDown(scroll)
-            if scroll.into_view && target_of(&scroll.id, &scroll.selector).is_none() =>
+        _ if action.scroll().is_some_and(|area| {
+            area.into_view && target_of(&area.id, &area.selector).is_none()
+        }) =>
         {
             "into_view has no element; give an id or a selector".to_owned()
         }
@@ -394,6 +421,10 @@ async fn on_element(
             .set_checked(target, *value)
             .await
             .map(|()| if *value { "Checked" } else { "Unchecked" }),
+        Action::Expand { value, .. } => page
+            .set_expanded(target, *value)
+            .await
+            .map(|()| if *value { "Expanded" } else { "Collapsed" }),
         Action::UploadFile { file_path, .. } => {
             page.upload(target, file_path.as_slice()).await.map(|()| "Uploaded to")
         }
@@ -408,20 +439,17 @@ async fn on_element(
 }
 
 async fn on_tab(page: &Page<'_>, action: &Action) -> webtiller_browser::Result<String> {
-    let arrival = |status: Option<u64>| match status.filter(|status| *status >= 400) {
-        Some(status) => format!("Opened {}, which answered HTTP {status}", page.url()),
-        None => format!("Opened {}", page.url()),
-    };
+    let arrival = || format!("Opened {}", page.url());
     match action {
-        Action::Goto { url, wait_until } => page.goto(url, *wait_until).await.map(arrival),
-        Action::GotoNewTab { url } => page.goto_new_tab(url).await.map(arrival),
+        Action::Goto { url, wait_until } => page.goto(url, *wait_until).await.map(|_| arrival()),
+        Action::GotoNewTab { url } => page.goto_new_tab(url).await.map(|_| arrival()),
         Action::SwitchTab { tab_index } => {
             page.switch_tab(*tab_index).await.map(|()| format!("Switched to {}", page.url()))
         }
         Action::CloseTab => page.close_tab().await.map(|()| "Closed the tab".to_owned()),
-        Action::GoBack => page.traverse_history(-1).await.map(|()| arrival(None)),
-        Action::GoForward => page.traverse_history(1).await.map(|()| arrival(None)),
-        Action::Reload => page.reload().await.map(|()| arrival(None)),
+        Action::GoBack => page.traverse_history(-1).await.map(|()| arrival()),
+        Action::GoForward => page.traverse_history(1).await.map(|()| arrival()),
+        Action::Reload => page.reload().await.map(|()| arrival()),
         Action::PressKey { key } => page.press_key(key).await.map(|()| format!("Pressed {key}")),
         Action::ClickAt { x, y } => {
             page.click_at(*x, *y).await.map(|()| format!("Clicked at {x}, {y}"))
@@ -432,6 +460,8 @@ async fn on_tab(page: &Page<'_>, action: &Action) -> webtiller_browser::Result<S
             .map(|()| format!("Dragged from {x}, {y} to {to_x}, {to_y}")),
         Action::ScrollUp(area) => scroll(page, Direction::Up, area).await,
         Action::ScrollDown(area) => scroll(page, Direction::Down, area).await,
+        Action::ScrollLeft(area) => scroll(page, Direction::Left, area).await,
+        Action::ScrollRight(area) => scroll(page, Direction::Right, area).await,
         Action::Wait { time_ms } => {
             tokio::time::sleep(Duration::from_millis(*time_ms)).await;
             Ok(format!("Waited {time_ms} ms"))
@@ -450,29 +480,14 @@ async fn scroll(
             page.reveal(&target).await.map(|()| format!("Scrolled to {target}"))
         }
         target => {
-            let pixels = page
-                .scroll(direction, scroll.amount.filter(|pixels| *pixels > 0), target.as_ref())
-                .await?;
-            Ok(if pixels == 0 {
-                "The area is already at its end".to_owned()
-            } else {
-                format!("Scrolled by {pixels} pixels")
+            let amount = scroll.amount.filter(|pixels| *pixels > 0);
+            Ok(match page.scroll(direction, amount, target.as_ref()).await? {
+                (0, _) => "The area is already at its end".to_owned(),
+                (pixels, false) => format!("Scrolled by {pixels} pixels"),
+                (pixels, true) => format!(
+                    "The area had ended, so it went {pixels} pixels sideways, and to its other end"
+                ),
             })
         }
     }
-}
-
-fn remarks(effects: &Effects) -> String {
-    let dialogs = effects.dialogs.iter().take(3).map(|dialog| {
-        format!(
-            "{} the {} {:?}",
-            if dialog.accepted { "accepted" } else { "dismissed" },
-            dialog.kind,
-            dialog.message
-        )
-    });
-    let downloads = effects.downloads.iter().map(|path| format!("saved {}", path.display()));
-    let tab = effects.opened_tab.then(|| "a new tab opened and is now current".to_owned());
-    let loading = effects.still_loading.then(|| "the next page is still loading".to_owned());
-    dialogs.chain(downloads).chain(tab).chain(loading).map(|remark| format!("; {remark}")).collect()
 }

@@ -5,8 +5,6 @@ use serde_json::{Value, json};
 use super::Session;
 use crate::{Error, ErrorKind, MessageQuery, Result};
 
-const USUAL_AGE_SECONDS: f64 = 300.0;
-
 impl Session {
     /// What the action reports, and the messages.
     pub(super) async fn read_inbox(
@@ -18,14 +16,10 @@ impl Session {
             self.0.boundary.persona().ok_or_else(|| {
                 Error::invalid("only a persona has messages; give the session one")
             })?;
-        // An action looks for the code that the page has just sent.
-        let mut query = query.clone();
-        query.timedelta.get_or_insert(USUAL_AGE_SECONDS);
-        query.only_unread.get_or_insert(true);
         let (kind, messages) = if by_sms {
-            ("text message", json!(persona.sms(&query).await?))
+            ("text message", json!(persona.sms(query).await?))
         } else {
-            ("email", json!(persona.emails(&query).await?))
+            ("email", json!(persona.emails(query).await?))
         };
         match messages.as_array().map_or(0, Vec::len) {
             0 => Err(Error::new(

@@ -5,6 +5,7 @@ mod execute;
 mod inbox;
 mod login_state;
 mod options;
+mod outcome;
 mod typing;
 
 use std::path::PathBuf;
@@ -44,6 +45,8 @@ pub(crate) struct Inner {
     pub boundary: Boundary,
     pub meter: Meter,
     pub trajectory: Mutex<Vec<Step>>,
+    /// Where something was done that the trajectory lacks, and what it was.
+    pub gaps: Mutex<Vec<(usize, &'static str)>>,
     pub given_decider: Option<Arc<dyn Decider>>,
     /// Chosen on the first decision, unless the builder gave one.
     pub decider: Mutex<Option<Arc<dyn Decider>>>,
@@ -95,6 +98,7 @@ impl Session {
     }
 
     pub(crate) async fn markdown(&self, options: &ScrapeOptions) -> Result<String> {
+        self.catch_up().await;
         let markdown = on_page!(self, "scrape", SCRIPT_TIMEOUT, |page| page.scrape(options))?;
         Ok(self.0.boundary.secrets().text(&markdown))
     }
@@ -164,19 +168,45 @@ impl Session {
         self.0.steering.lock().clone()
     }
 
+    /// Keeps a flow from being saved across this point of the trajectory.
+    pub(crate) fn note_gap(&self, cause: &'static str) {
+        self.note_gap_at(self.offset(), cause);
+    }
+
+    /// The same, for the step that is under way and not yet in the trajectory.
+    pub(crate) fn note_gap_in_step(&self, cause: &'static str) {
+        self.note_gap_at(self.offset() + 1, cause);
+    }
+
+    fn note_gap_at(&self, offset: usize, cause: &'static str) {
+        let mut gaps = self.0.gaps.lock();
+        if gaps.last() != Some(&(offset, cause)) {
+            gaps.push((offset, cause));
+        }
+    }
+
     /// Passes on a person's mouse or keyboard. Nothing of it is recorded.
     #[doc(hidden)]
     pub async fn forward(&self, input: &webtiller_browser::Input) -> Result<()> {
+        use webtiller_browser::Input;
+        if !matches!(input, Input::Move { .. } | Input::Wheel { .. }) {
+            self.note_gap("a person took over");
+        }
         on_page!(self, "input", ELEMENT_TIMEOUT, |page| page.forward(input))
     }
 
     /// Forgets the trajectory, and with it the history that deciders see.
     pub fn reset(&self) {
         self.0.trajectory.lock().clear();
+        self.0.gaps.lock().clear();
     }
 
     /// Writes the cookie file and closes the session. Dropping its last handle only closes it.
     pub async fn stop(&self) -> Result<()> {
+        // An operation that is under way is cut off, and not waited for.
+        if let Some(mut page) = self.0.context.idle_page("stop", ELEMENT_TIMEOUT) {
+            page.await_saving(None).await;
+        }
         let saved = self.write_cookie_file().await;
         self.0.context.close().await;
         saved
@@ -195,13 +225,24 @@ impl Session {
         self.0.context.browser_version()
     }
 
+    /// `usual`, unless the session's own limit is shorter.
+    pub(crate) fn time_limit(&self, usual: Duration) -> Duration {
+        self.0.timeout.map_or(usual, |own| own.min(usual))
+    }
+
     /// `usual` is the operation's time limit unless the session has one for all.
     pub(crate) async fn page(&self, what: impl Into<String>, usual: Duration) -> Page<'_> {
         self.0.context.page(what, self.0.timeout.unwrap_or(usual)).await
     }
 
+    /// Waits for a page that the last action left busy, so that nothing is decided on half of it.
+    pub(crate) async fn catch_up(&self) {
+        self.page("wait", ELEMENT_TIMEOUT).await.catch_up().await;
+    }
+
     /// The view as the page shows it, secrets included.
     pub(crate) async fn observe_unmasked(&self, whole_page: Option<usize>) -> Result<Observation> {
+        self.catch_up().await;
         match whole_page {
             Some(limit) => {
                 on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.observe_whole_page(limit))

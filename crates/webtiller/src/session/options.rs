@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Once;
 use std::time::Duration;
 
 use crate::{
@@ -37,7 +36,7 @@ pub struct SessionOptions {
     pub user_agent: Option<String>,
     /// Sent with every request, to every site.
     pub extra_http_headers: Option<BTreeMap<String, String>>,
-    /// A URL, or `{"server", "username", "password", "bypass"}`. `True` takes `WEBTILLER_PROXY`.
+    /// A URL, or `{"server", "username", "password", "bypass"}`. `True` takes `WEBTILLER_PROXY`, which must be set.
     pub proxies: Option<Proxies>,
     /// Patterns of the only sites that may be opened.
     pub allowed_domains: Option<Vec<String>>,
@@ -93,17 +92,20 @@ pub enum Proxies {
 }
 
 impl Proxies {
+    pub fn configured() -> Option<String> {
+        std::env::var("WEBTILLER_PROXY").ok().filter(|url| !url.is_empty())
+    }
+
     fn chosen(self) -> Result<Option<Proxy>> {
-        static WARNED: Once = Once::new();
         Ok(match self {
             Self::Configured(false) => None,
             Self::Configured(true) => {
-                let configured =
-                    std::env::var("WEBTILLER_PROXY").ok().filter(|url| !url.is_empty());
-                if configured.is_none() {
-                    WARNED.call_once(|| eprintln!("webtiller: proxies=True has no effect, because WEBTILLER_PROXY is not set"));
-                }
-                configured.as_deref().map(Proxy::new)
+                let missing = || {
+                    Error::invalid(
+                        "proxies=True needs a proxy; set WEBTILLER_PROXY to its URL, or leave proxies out",
+                    )
+                };
+                Some(Proxy::new(&Self::configured().ok_or_else(missing)?))
             }
             Self::Url(country) if country.len() == 2 => {
                 return Err(Error::invalid(

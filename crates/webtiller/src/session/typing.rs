@@ -60,7 +60,12 @@ impl Session {
                 format!("form_fill filled nothing: {missed}; observe, and fill the fields by id"),
             )),
             (done, missed) if missed.is_empty() => Ok(format!("Filled {done}")),
-            (done, missed) => Ok(format!("Filled {done}, but not {missed}")),
+            (done, missed) => Err(Error::new(
+                ErrorKind::ActionFailed,
+                format!(
+                    "form_fill filled {done}, but not {missed}; leave those keys out, or fill their fields by id"
+                ),
+            )),
         }
     }
 }

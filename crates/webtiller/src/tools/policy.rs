@@ -40,6 +40,18 @@ impl Toolbox {
         Ok(())
     }
 
+    /// A flow that a model runs may do no more than the model.
+    pub(crate) async fn vet_replayed(&self, action: &mut Action) -> Result<()> {
+        match action {
+            Action::EvaluateJs { .. } => {
+                Err(refused("the flow has a script, which a model may not run; use another flow"))
+            }
+            Action::Goto { url, .. } | Action::GotoNewTab { url } => require_web(url),
+            Action::UploadFile { .. } => self.vet(action).await,
+            _ => Ok(()),
+        }
+    }
+
     /// Uploading a file that holds a hidden value hands that to the site, as typing it would.
     async fn vet_upload(&self, paths: &[std::path::PathBuf]) -> Result<()> {
         let (boundary, mask) = (&self.session.0.boundary, self.mask());

@@ -53,7 +53,7 @@ impl Stepper<'_> {
         self.decide_anywhere(page).await
     }
 
-    fn taken_steps(&self) -> Vec<crate::ActResult> {
+    pub(super) fn taken_steps(&self) -> Vec<crate::ActResult> {
         let session = &self.act.session.0;
         let instruction = session.boundary.secrets().text(&self.act.instruction);
         history::taken_for(&session.trajectory.lock(), &instruction, self.taken)

@@ -1,13 +1,16 @@
 //! The course of one step.
 
 mod decide;
+mod held;
 mod write;
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use decide::Decision;
+use webtiller_browser::Target;
 
+use super::state::Intent;
 use super::{Act, offer};
 use crate::session::on_page;
 use crate::{
@@ -25,6 +28,9 @@ pub(super) struct Stepper<'a> {
     result: ActResult,
     /// Text already written, by the field's id, for a second decision to reuse.
     written: HashMap<String, String>,
+    /// An element of the row whose button may show only under the pointer.
+    row: Option<String>,
+    hover: Option<ExecutionResult>,
 }
 
 async fn timed<T>(total: &mut f64, work: impl Future<Output = T>) -> T {
@@ -42,11 +48,14 @@ impl<'a> Stepper<'a> {
             taken,
             result: ActResult::new(&act.instruction, decider.name()),
             written: HashMap::new(),
+            row: None,
+            hover: None,
         }
     }
 
     pub async fn run(mut self, mut given: Option<Observation>) -> Result<ActResult> {
-        for _ in 0..2 {
+        let mut stale = 0;
+        while stale < 2 {
             let page = match given.take() {
                 Some(page) => page,
                 None => timed(&mut self.result.timings.observe, self.act.observe(None)).await?,
@@ -66,7 +75,14 @@ impl<'a> Stepper<'a> {
                         ErrorKind::NoActionFound | ErrorKind::InvalidDecision
                     ) =>
                 {
-                    return Ok(self.fail(Status::Blocked, error));
+                    let Some(row) =
+                        self.row.take().filter(|_| self.hover.is_none() && !self.act.dry_run)
+                    else {
+                        return Ok(self.fail(Status::Blocked, error));
+                    };
+                    self.hover =
+                        Some(Box::pin(self.act.session.carry_out(Action::Hover(row.into()))).await);
+                    continue;
                 }
                 Err(error) => return Err(error),
             };
@@ -87,6 +103,7 @@ impl<'a> Stepper<'a> {
             if fresh {
                 return Ok(self.execute(action, page).await);
             }
+            stale += 1;
         }
         let error = Error::new(
             ErrorKind::StaleElement,
@@ -102,10 +119,11 @@ impl<'a> Stepper<'a> {
             self.record(&decision);
             let Decision { operation, element, .. } = &decision;
             if *operation == Operation::Blocked {
+                self.row = decision.notes().row;
                 return Err(self.nothing_fits(&decision, page));
             }
             self.require_confidence()?;
-            self.keep_notes(&decision).await;
+            self.keep_notes(&decision, page).await;
             self.result.value = match (operation, element, &decision.target) {
                 (Operation::Select, Some(list), Some(target)) => {
                     // The page's own words are not a template, so they get no variables.
@@ -127,12 +145,40 @@ impl<'a> Stepper<'a> {
                 (Operation::PressKey, _, key) => key.clone(),
                 _ => None,
             };
-            let action = offer::action_for(
-                *operation,
-                element.as_ref(),
-                self.result.value.clone().map(Text::from),
-            );
+            let value = self.result.value.clone().map(Text::from);
+            let action = match (self.intent(&decision), element) {
+                (Some(Intent::Expand(value)), Some(section)) if *operation == Operation::Click => {
+                    Some(Action::Expand { element: section.id.as_str().into(), value })
+                }
+                (Some(Intent::Pick), list) if *operation == Operation::TypeText => {
+                    offer::action_for(Operation::Select, list.as_ref(), value)
+                }
+                _ => offer::action_for(*operation, element.as_ref(), value),
+            };
             return Ok(action.map(|action| action.with_variables(self.act.variables.clone())));
+        }
+    }
+
+    /// A remote decider only names an operation, so the instruction's verbs say what that is for.
+    fn intent(&self, decision: &Decision) -> Option<Intent> {
+        if self.decider.is_free() {
+            return decision.notes().intent;
+        }
+        let said = crate::text::folded(&self.act.instruction);
+        let says = |verbs: &[&str]| said.split(' ').any(|word| verbs.contains(&word));
+        let element = decision.element.as_ref()?;
+        match (decision.operation, element.expanded) {
+            (Operation::Click, Some(is_open))
+                if says(&[if is_open { "collapse" } else { "expand" }]) =>
+            {
+                Some(Intent::Expand(!is_open))
+            }
+            (Operation::TypeText, _)
+                if element.role == "combobox" && says(&["choose", "select", "pick"]) =>
+            {
+                (!says(&["type", "enter", "search", "write", "fill"])).then_some(Intent::Pick)
+            }
+            _ => None,
         }
     }
 
@@ -145,11 +191,17 @@ impl<'a> Stepper<'a> {
         self.result.value = None;
     }
 
-    async fn keep_notes(&mut self, decision: &Decision) {
-        let notes = decision.notes();
+    async fn keep_notes(&mut self, decision: &Decision, page: &Observation) {
+        let mut notes = decision.notes();
+        if !self.decider.is_free() {
+            notes.held = held::unspoken(self.act, decision, page, &self.taken_steps());
+        }
         let (held, actions): (_, Vec<_>) = notes.held.into_iter().unzip();
-        (self.result.place, self.result.held, self.result.needless) =
-            (notes.place, held, Vec::new());
+        (self.result.place, self.result.held, self.result.needless) = (
+            notes.place,
+            held,
+            self.hover.iter().filter(|done| done.error.is_none()).cloned().collect(),
+        );
         for action in actions.into_iter().flatten().filter(|_| !self.act.dry_run) {
             // An element that has gone meanwhile makes the decision stale, or was not needed.
             self.result.needless.extend(self.act.session.pass_over(action).await.ok());
@@ -164,12 +216,14 @@ impl<'a> Stepper<'a> {
         else {
             return Ok(());
         };
-        let sureness = self
-            .result
-            .confidence
-            .map_or("no confidence".to_owned(), |confidence| format!("confidence {confidence:.2}"));
+        let Some(confidence) = self.result.confidence else {
+            return Err(Error::invalid(format!(
+                "the {} decider cannot say how sure it is, so nothing ran; leave min_confidence out",
+                self.result.decider
+            )));
+        };
         let message = format!(
-            "the decider would {} with {sureness}, below min_confidence {least}; use the element's own words",
+            "the decider would {} with confidence {confidence:.2}, below min_confidence {least}; use the element's own words",
             self.summary()
         );
         Err(Error::new(ErrorKind::NoActionFound, message))
@@ -185,7 +239,9 @@ impl<'a> Stepper<'a> {
             return Ok(false);
         }
         let Some(element) = &self.result.element else { return Ok(true) };
-        match on_page!(session, "act", GLANCE_TIMEOUT, |page| page.glance(&element.id)) {
+        match on_page!(session, "act", GLANCE_TIMEOUT, |page| page
+            .glance(&Target::Id(element.id.clone())))
+        {
             Ok(now) => {
                 let values =
                     [&element.value, &now.value].map(|value| value.as_deref().unwrap_or_default());
@@ -225,19 +281,12 @@ impl<'a> Stepper<'a> {
 
     /// Why an action that landed has not done what the step was for.
     async fn shortfall(&self, execution: &ExecutionResult, seen: &Observation) -> Option<String> {
-        let closes = self.result.operation == Some(Operation::CloseDialog);
-        let cause = execution.trace.shortfall();
-        if execution.error.is_some() || !closes && cause.is_none() {
+        if execution.error.is_some() || self.result.operation != Some(Operation::CloseDialog) {
             return None;
         }
         let now = self.act.session.observe_unmasked(None).await.ok()?;
-        if closes {
-            let is_open = now.fingerprint == seen.fingerprint;
-            return is_open.then(|| "the dialog is still open; click one of its buttons".into());
-        }
-        // A switch may wait for a confirmation.
-        let asks = now.has_dialog() && !seen.has_dialog();
-        cause.filter(|_| !asks).map(|cause| format!("{cause}; look at the page"))
+        let is_open = now.fingerprint == seen.fingerprint;
+        is_open.then(|| "the dialog is still open; click one of its buttons".into())
     }
 
     /// Such as `CLICK "Save"`.

@@ -4,19 +4,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{CONTROL_NOUNS, Facts, REASONING, has_any, pattern, without};
+use super::{
+    CONTROL_NOUNS, Facts, GRAMMAR, REASONING, exact, has_any, pattern, unanimous, without,
+};
 use crate::embedded::clauses::tokenize;
 use crate::embedded::words::{Words, is_one_of, mentions, plain};
 use crate::{Element, Result};
 
-/// A cascade asks its remote decider about all but the first.
-const SURE: f64 = 0.97;
-const LIKELY: f64 = 0.8;
-/// How close in meaning a name must be to stand for the phrase.
-const SAME_MEANING: f64 = 0.7;
-const MAX_COMPARED: usize = 60;
-const FILLERS: &str = "a an the any text word words phrase message labelled labeled called named saying that says currently on this page for about section entry";
-const ASKING: &str = "is are does do did has have was were can i you there been be page site screen here shown listed displayed given current currently say show";
+/// A name that is this close in meaning to the phrase may be what was meant.
+const RELATED: f64 = 0.5;
+const MAX_COMPARED: usize = 200;
+const FILLERS: &str = "a an the any text word words phrase message labelled labeled called named saying that says currently on this page";
 
 static STATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -26,7 +24,7 @@ static STATE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static VALUE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        "^(?:is|does) (.+?) (?:set to|filled (?:in )?with|contain|hold|equal|say|show|read|have the value) (.+)$",
+        "^(?:is|does) (.+?) (set to|filled (?:in )?with|contain|hold|equal|say|show|read|have the value) (.+)$",
     )
 });
 static PRESENCE: LazyLock<Regex> = LazyLock::new(|| {
@@ -36,22 +34,24 @@ static PRESENCE: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 static KIND: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("^(?:is this(?: page| chapter| article)?|are these|am i on|are we on)(?: about)? (.+)$")
+    pattern("^(?:is this|am i on|are we on) (?:the|an?) (.+) (?:page|screen|form)$")
 });
+static SENTENCE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"[.!]\s"));
 
 impl Facts<'_> {
-    /// The probability of yes, unless it needs a model.
-    pub(super) fn check(&self, question: &str) -> Result<Option<f64>> {
+    /// `None` if it needs a model.
+    pub(super) fn check(&self, question: &str) -> Result<Option<bool>> {
         // "Does the page say 'No results'?" asks about those very words.
         let tokens = tokenize(question);
-        let quoted = tokens.iter().find_map(|token| token.literal).map(plain);
+        let quotations: Vec<_> =
+            tokens.iter().filter_map(|token| token.literal).map(exact).collect();
         let (mut negations, mut words, mut needs_reasoning) = (0, Vec::new(), false);
         for (at, token) in tokens.iter().enumerate() {
             let is_label =
                 token.literal.is_some() || (at > 0 && token.raw.starts_with(char::is_uppercase));
             needs_reasoning |= !is_label && is_one_of(&token.word, REASONING);
             let (word, negates) = match token.word.replace('’', "'").as_str() {
-                _ if is_label => (plain(token.raw), false),
+                _ if is_label => (exact(token.raw), false),
                 "not" | "no" => (String::new(), true),
                 "missing" | "absent" | "hidden" | "gone" => ("present".to_owned(), true),
                 "lack" => ("have".to_owned(), true),
@@ -60,7 +60,7 @@ impl Facts<'_> {
                 }
                 // "Isn't it ticked?" asks whether it is.
                 word => (
-                    plain(word.trim_end_matches("n't").trim_end_matches("'s")),
+                    exact(word.trim_end_matches("n't").trim_end_matches("'s")),
                     at > 0 && word.ends_with("n't"),
                 ),
             };
@@ -76,35 +76,45 @@ impl Facts<'_> {
         {
             return Ok(None);
         }
-        let has_name = tokens.iter().skip(1).any(|token| {
-            token.raw != "I"
-                && token.raw.starts_with(|each: char| each.is_uppercase() || each.is_ascii_digit())
-        });
-        let found = match self.state(&asked) {
-            Some(holds) => Some((holds, SURE)),
-            None if PRESENCE.is_match(&asked) => {
-                self.presence(&asked, quoted.as_deref(), has_name)?
-            }
-            None => {
-                self.kind_of_page(&asked, has_name)?.or_else(|| self.statement(&asked, has_name))
-            }
-        };
-        Ok(found.map(
-            |(holds, sureness)| {
-                if holds == (negations % 2 == 0) { sureness } else { 1.0 - sureness }
+        let found = match (PRESENCE.captures(&asked), quotations.as_slice()) {
+            (_, [_, _, ..]) => self.state(&asked),
+            (Some(found), quoted) => match self.state(&asked) {
+                None => {
+                    let thing = found.get(1).or(found.get(2)).map_or("", |thing| thing.as_str());
+                    let is_there =
+                        self.presence(&asked, thing, quoted.first().map(String::as_str))?;
+                    is_there.or_else(|| self.statement(&asked))
+                }
+                holds => holds,
             },
-        ))
+            (None, _) => self
+                .state(&asked)
+                .or_else(|| self.kind_of_page(&asked))
+                .or_else(|| self.statement(&asked)),
+        };
+        Ok(found.map(|holds| holds == (negations % 2 == 0)))
     }
 
     fn state(&self, asked: &str) -> Option<bool> {
-        let has_value =
-            |element: &Element| element.value.is_some() && element.traits.input_type != "password";
+        let value_of = |phrase: &str| {
+            let fields = self.controls(phrase).filter(|each| each.traits.input_type != "password");
+            unanimous(fields.filter_map(|field| field.value.as_deref().map(exact)))
+        };
         if let Some(found) = VALUE.captures(asked)
-            && let Some(field) = self.control(&found[1], has_value)
+            && let Some(value) = value_of(&found[1])
         {
-            return Some(mentions(&plain(field.value.as_deref()?), &found[2]));
+            let is_alike = Words::of(&found[3]).share_in(&Words::of(&value)) > 0.0;
+            let holds = value == found[3] || &found[2] == "contain" && mentions(&value, &found[3]);
+            return (holds || !is_alike).then_some(holds);
         }
-        let Some(found) = STATE.captures(asked) else { return self.value_beside_name(asked) };
+        let Some(found) = STATE.captures(asked) else {
+            // "Is the city Bergen?"
+            let rest = asked.strip_prefix("is the ")?;
+            let mut cuts = rest.match_indices(' ').map(|(at, _)| (&rest[..at], &rest[at + 1..]));
+            return cuts
+                .any(|(name, value)| value_of(name).is_some_and(|held| held == value))
+                .then_some(true);
+        };
         let state = found[2].trim_start_matches("switched ").trim_start_matches("turned ");
         let read = |element: &Element| match state.split(' ').next()? {
             "checked" | "ticked" | "selected" | "chosen" | "accepted" | "on" => {
@@ -122,151 +132,117 @@ impl Facts<'_> {
             _ => element.expanded,
         };
         let as_option = || {
-            let mut options =
+            let options =
                 self.page.elements.iter().flat_map(|element| element.options.iter().flatten());
-            options
-                .find(|option| plain(&option.label) == without(&found[1], "the option"))
+            let named =
+                options.filter(|option| exact(&option.label) == without(&found[1], "the option"));
+            unanimous(named.map(|option| option.selected))
                 .filter(|_| is_one_of(state, "selected chosen"))
-                .map(|option| option.selected)
         };
-        self.control(&found[1], |element| read(element).is_some()).and_then(read).or_else(as_option)
+        unanimous(self.controls(&found[1]).filter_map(read)).or_else(as_option)
     }
 
-    /// "Is the city Bergen?"
-    fn value_beside_name(&self, asked: &str) -> Option<bool> {
-        let words: Vec<_> = asked
-            .strip_prefix("is the ")
-            .filter(|_| !PRESENCE.is_match(asked))?
-            .split(' ')
-            .collect();
-        (1..words.len()).rev().find_map(|end| {
-            let field = self.control(&words[..end].join(" "), |each| {
-                each.value.as_ref().is_some_and(|value| !value.is_empty())
-            })?;
-            Some(mentions(&plain(field.value.as_deref()?), &words[end..].join(" ")))
-        })
+    fn presence(&self, asked: &str, thing: &str, quoted: Option<&str>) -> Result<Option<bool>> {
+        let beside = quoted.map_or(thing.to_owned(), |quoted| thing.replacen(quoted, "", 1));
+        let beside = without(beside.trim(), FILLERS);
+        let noun = beside.split(' ').rfind(|word| is_one_of(word, CONTROL_NOUNS));
+        // Of one part of the page, only its absence from the whole is known.
+        let is_of_a_part =
+            has_any(&asked.replacen(thing, "", 1), "form dialog menu table list sidebar footer");
+        let holds = match (noun.or(asked.contains(" ask for ").then_some("field")), quoted) {
+            (Some(noun), _) => {
+                self.has_control(&without(&without(thing, FILLERS), CONTROL_NOUNS), noun)?
+            }
+            (None, Some(quoted)) => {
+                Some(self.shows(quoted)).filter(|is_shown| !is_shown || beside.trim().is_empty())
+            }
+            (None, None) => self.has_words(asked, &beside),
+        };
+        Ok(holds.filter(|holds| if *holds { !is_of_a_part } else { !self.page.is_cut }))
     }
 
-    fn presence(
-        &self,
-        asked: &str,
-        quoted: Option<&str>,
-        has_name: bool,
-    ) -> Result<Option<(bool, f64)>> {
-        let Some(thing) = PRESENCE.captures(asked).and_then(|found| found.get(1).or(found.get(2)))
-        else {
-            return Ok(None);
-        };
-        let thing = without(thing.as_str(), FILLERS);
-        let is_shown = |text: &str| self.lines.iter().any(|(line, _)| mentions(line, text));
-        let noun = thing.split(' ').find(|word| {
-            is_one_of(word, CONTROL_NOUNS) && !quoted.is_some_and(|quoted| mentions(quoted, word))
+    /// Without quotation marks, the question may be of a thing and not of its word.
+    fn has_words(&self, asked: &str, thing: &str) -> Option<bool> {
+        let is_of_words = has_any(&asked.replacen(thing, "", 1), "say mention mentioned contain");
+        let lines = self.exact_lines.iter().filter(|line| mentions(line, thing));
+        let said = lines.map(|line| match without(line, GRAMMAR) {
+            line if line == thing => Some(true),
+            line if line
+                .strip_prefix("no ")
+                .is_some_and(|rest| without(rest, "found") == thing) =>
+            {
+                Some(false).filter(|_| !is_of_words)
+            }
+            line => (is_of_words && !has_any(&line, "no not never t will once if")).then_some(true),
         });
-        if let Some(noun) = noun.or(asked.contains(" ask for ").then_some("field")) {
-            return self.has_control(&thing, noun).map(Some);
-        }
-        if let Some(quoted) = quoted {
-            return Ok(Some((is_shown(quoted), SURE)));
-        }
-        if self.denies(&Words::of(&thing)) || self.denies(&Words::of(&without(asked, ASKING))) {
-            return Ok(Some((false, LIKELY)));
-        }
-        if is_shown(&thing) {
-            return Ok(Some((true, SURE)));
-        }
-        if self.found_together(&Words::of(&thing), 1) >= 0.85
-            || self.control(&thing, |_| true).is_some()
-        {
-            return Ok(Some((true, LIKELY)));
-        }
-        // That a page lacks the word "error" does not show that it has no error.
-        let is_open = has_any(&thing, "error errors warning problem anything something way how");
-        Ok((!is_open).then_some((
-            false,
-            if has_name && has_any(asked, "say mention contain") { SURE } else { LIKELY },
-        )))
+        let words = Words::of(thing);
+        let is_absent = || {
+            // That a page lacks the word "error" does not show that it has no error.
+            has_any(asked, "mention mentioned")
+                && !has_any(thing, "error errors warning problem anything something")
+                && self.lines.iter().all(|line| words.share_in(&Words::of(line)) == 0.0)
+        };
+        unanimous(said).flatten().or_else(|| is_absent().then_some(false))
     }
 
-    fn has_control(&self, thing: &str, noun: &str) -> Result<(bool, f64)> {
+    fn has_control(&self, name: &str, noun: &str) -> Result<Option<bool>> {
         let suits = |element: &Element| match noun {
             "field" | "input" => element.value.is_some(),
             "box" | "bar" => element.value.is_some() || element.checked.is_some(),
             "checkbox" | "radio" | "switch" => element.checked.is_some(),
-            "button" | "link" => element.value.is_none(),
+            "button" | "link" => element.value.is_none() && element.checked.is_none(),
             _ => true,
         };
-        let name = without(thing, CONTROL_NOUNS);
-        if name.is_empty() {
-            return Ok((self.page.elements.iter().any(suits), LIKELY));
+        if self.controls(name).any(suits) {
+            return Ok(Some(true));
         }
-        if let Some(element) = self.control(&name, suits) {
-            return Ok((true, if plain(&element.name) == name { SURE } else { LIKELY }));
-        }
-        let suited = self.page.elements.iter().filter(|element| {
-            suits(element) && !Words::of(&name).opposes(&Words::of(&element.name))
-        });
-        let names: Vec<_> =
-            suited.map(|element| element.name.as_str()).take(MAX_COMPARED).collect();
-        let is_like = |(index, closeness): (usize, f64)| {
-            closeness >= SAME_MEANING && Words::of(&name).share_in(&Words::of(names[index])) == 0.0
+        let (words, all) = (Words::of(name), &self.page.elements);
+        let has_a_word = |element: &Element| {
+            words.share_in(&Words::of(&format!("{} {}", element.name, element.traits.hints))) > 0.0
         };
-        Ok((self.closest(&name, &names)?.is_some_and(is_like), LIKELY))
-    }
-
-    /// "Is this the login page?" goes by the title and the first headings.
-    fn kind_of_page(&self, asked: &str, has_name: bool) -> Result<Option<(bool, f64)>> {
-        let Some(found) = KIND.captures(asked) else { return Ok(None) };
-        let kind = without(&found[1], "a an the page screen form");
-        let headings = self
-            .page
-            .elements
-            .iter()
-            .map(|element| element.traits.heading.as_str())
-            .filter(|heading| !heading.is_empty());
-        let headings: indexmap::IndexSet<_> =
-            [self.page.title.as_str()].into_iter().chain(headings).collect();
-        let headings: Vec<_> = headings.into_iter().take(4).collect();
-        let is_named = Words::of(&kind).share_in(&Words::of(&headings.join(" "))) >= 0.75;
-        let is_like = !has_name
-            && self.closest(&kind, &headings)?.is_some_and(|(_, closeness)| closeness >= 0.5);
-        Ok(Some((is_named || is_like, LIKELY)))
-    }
-
-    /// "Is Ada an Admin?" holds if its words stand together.
-    fn statement(&self, asked: &str, has_name: bool) -> Option<(bool, f64)> {
-        let words = Words::of(&without(asked, ASKING));
-        if self.found_together(&words, 1) >= 0.85 && words.0.len() > 1 {
-            return Some((!self.denies(&words), LIKELY));
-        }
-        let predicate = words.0.last().cloned();
-        // A word that the page lacks may only be put otherwise there, but a number is not.
-        let (known, unknown): (Vec<_>, Vec<_>) = words
-            .0
-            .into_iter()
-            .partition(|word| self.found_together(&Words(vec![word.clone()]), 1) > 0.0);
-        if unknown.iter().any(|word| word.stem.starts_with(|each: char| each.is_ascii_digit()))
-            && !known.is_empty()
+        let names: Vec<_> =
+            all.iter().filter(|each| suits(each)).map(|each| each.name.as_str()).collect();
+        if name.is_empty()
+            || names.len() > MAX_COMPARED
+            || names.contains(&"")
+            || all.iter().any(has_a_word)
+            || self.shows(name)
         {
-            return Some((false, LIKELY));
+            return Ok(None);
         }
-        // That "Ada Byron" is there does not show that she is banned.
-        if predicate.is_some_and(|word| unknown.contains(&word)) {
-            return None;
-        }
-        let known = Words(known);
-        let is_a_table = self.is_a_table(&known);
-        let is_together = self.found_together(&known, if is_a_table { 1 } else { 3 }) >= 0.85;
-        // Outside a table, words that stand apart may still be of one thing.
-        let is_telling =
-            has_name && known.0.len() > 1 && unknown.len() <= 1 && (is_together || is_a_table);
-        is_telling.then(|| (is_together && !self.denies(&known), LIKELY))
+        let vectors = self.meaning.vectors(names.iter().copied().chain([name]))?;
+        let may_be_it = |other: &&str| {
+            vectors.closeness(name, other) >= RELATED && !words.opposes(&Words::of(other))
+        };
+        Ok((!names.iter().any(may_be_it)).then_some(false))
     }
 
-    /// Whether the words' lines are long enough to be whole records.
-    fn is_a_table(&self, words: &Words) -> bool {
-        self.page
-            .text
-            .lines()
-            .any(|line| line.contains(" | ") && words.share_in(&Words::of(line)) > 0.0)
+    /// "Is this the login page?" holds if a part of the title is just that.
+    fn kind_of_page(&self, asked: &str) -> Option<bool> {
+        let kind = Words::of(&KIND.captures(asked)?[1]);
+        let mut parts =
+            self.page.title.split(['|', '–', '—', '·']).flat_map(|part| part.split(" - "));
+        parts.any(|part| Words::of(&without(&plain(part), "page")).0 == kind.0).then_some(true)
+    }
+
+    /// "Is Ada an Admin?" holds if a sentence says just that, or if Ada's row has such a cell.
+    fn statement(&self, asked: &str) -> Option<bool> {
+        let claim = without(asked, GRAMMAR);
+        let bare = |text: &str| without(&exact(text), GRAMMAR);
+        let by_sentence = |sentence: &str| {
+            let said = bare(&sentence.replace("n't", " not").replace("n’t", " not"));
+            (!sentence.contains('?') && without(&said, "not yet") == claim).then(|| said == claim)
+        };
+        let by_row = |line: &str| {
+            let mut cells =
+                line.split(" | ").map(bare).filter(|cell| cell.contains(char::is_alphanumeric));
+            let rest = claim.strip_prefix(&cells.next()?)?.strip_prefix(' ')?;
+            cells.any(|cell| cell == rest).then_some(true)
+        };
+        let said = self
+            .lines
+            .iter()
+            .flat_map(|line| SENTENCE_END.split(line).filter_map(by_sentence).chain(by_row(line)));
+        unanimous(said).filter(|_| claim.contains(' '))
     }
 }

@@ -1,6 +1,6 @@
 //! Answers plain questions about the page: what it shows, and what state a control is in.
 //!
-//! Any other question needs a model that can reason, and is refused rather than guessed at.
+//! Each answer follows from the page by an exact rule. Any other question is refused, not guessed at.
 
 mod check;
 mod choose;
@@ -10,15 +10,20 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::meaning::Meaning;
-use super::words::{Word, Words, is_one_of, plain};
+use super::words::{Words, is_one_of, mentions, plain};
 use crate::text::pattern;
 use crate::{Answer, Element, Error, ErrorKind, Observation, Question, Result};
 
+/// A rule can still misread a question.
+const SURE: f64 = 0.97;
 /// Questions with these compare, count or judge.
 const REASONING: &str = "most least cheapest dearest best worst more less fewer than highest lowest largest smallest biggest \
-    oldest newest youngest why should would could all every each both only none two three four five six seven eight nine ten ranked";
+    oldest newest youngest why should would could all every each both only none two three four five six seven eight nine ten ranked \
+    first second third last or";
 const CONTROL_NOUNS: &str =
     "button link field box checkbox input dropdown menu tab option radio switch toggle bar icon";
+/// "Was the order placed?" and "Your order has been placed" differ only by these.
+const GRAMMAR: &str = "a an the your my this is are was were has have been successfully currently";
 
 static MARKS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -30,26 +35,45 @@ static MARKS: LazyLock<Regex> = LazyLock::new(|| {
 struct Facts<'a> {
     page: &'a Observation,
     meaning: &'a Meaning,
-    /// The title and each line of text, as [`plain`] gives them, and as words.
-    lines: Vec<(String, Words)>,
+    /// The title and each line of text.
+    lines: Vec<&'a str>,
+    /// The same, as [`exact`] gives them.
+    exact_lines: Vec<String>,
 }
 
 pub(super) fn answer(question: &Question, page: &Observation, meaning: &Meaning) -> Result<Answer> {
     let text = MARKS.replace_all(&page.text, "");
-    let lines = [page.title.as_str()]
-        .into_iter()
-        .chain(text.lines())
-        .map(|line| (plain(line), Words::of(line)));
+    let lines = [page.title.as_str()].into_iter().chain(text.lines());
+    let lines: Vec<_> = lines.filter(|line| !line.trim().is_empty()).collect();
     let facts =
-        Facts { page, meaning, lines: lines.filter(|(line, _)| !line.is_empty()).collect() };
+        Facts { page, meaning, exact_lines: lines.iter().map(|line| exact(line)).collect(), lines };
     let answer = match question {
         Question::Choice { criteria, .. } => facts.choose(question.instructions(), criteria)?,
-        _ => facts.check(question.instructions())?.map(Answer::yes),
+        _ => facts
+            .check(question.instructions())?
+            .map(|holds| Answer::yes(if holds { SURE } else { 1.0 - SURE })),
     };
     answer.ok_or_else(|| {
         let kinds = "what the page shows (Does the page say \"Saved\"?) and a control's state (Is Remember me checked?)";
-        Error::new(ErrorKind::ModelNeeded, format!("this question needs a language model; configure one (docs/deciders.md), or ask about {kinds}"))
+        let message = match page.is_cut {
+            true => "the page is too long to be read whole, and what was read does not settle it; ask on a shorter page".to_owned(),
+            false => format!("this question needs a language model; configure one (docs/deciders.md), or ask about {kinds}"),
+        };
+        Error::new(ErrorKind::ModelNeeded, message)
     })
+}
+
+/// As [`plain`], but a number stays one word, so that "100" is not found in "100.50" or "-100".
+fn exact(text: &str) -> String {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"((?:\B-\d+(?:[.,:]\d+)*|\d+(?:[.,:]\d+)+)\b)|[\p{L}\p{M}\p{N}]+")
+    });
+    let words = WORD.captures_iter(text).map(|word| {
+        word.get(1).map_or_else(|| plain(&word[0]), |number| number.as_str().to_owned())
+    });
+    Some(words.collect::<Vec<_>>().join(" "))
+        .filter(|words| !words.is_empty())
+        .unwrap_or_else(|| plain(text))
 }
 
 fn without(text: &str, list: &str) -> String {
@@ -60,76 +84,30 @@ fn has_any(text: &str, list: &str) -> bool {
     text.split(' ').any(|word| is_one_of(word, list))
 }
 
+/// What all of them say, if they agree.
+fn unanimous<T: PartialEq>(answers: impl IntoIterator<Item = T>) -> Option<T> {
+    let mut answers = answers.into_iter();
+    let first = answers.next()?;
+    answers.all(|other| other == first).then_some(first)
+}
+
 impl Facts<'_> {
-    /// The control whose name best fits the phrase, with its row or group for the rest.
-    fn control(&self, phrase: &str, wanted: impl Fn(&Element) -> bool) -> Option<&Element> {
-        let words = Words::of(&without(&without(phrase, CONTROL_NOUNS), "under task"));
-        let fit = |element: &Element| {
-            let (name, traits) = (Words::of(&element.name), &element.traits);
-            let own = words.share_in(&Words::of(&format!("{} {}", element.name, traits.hints)));
+    fn shows(&self, words: &str) -> bool {
+        self.exact_lines.iter().any(|line| mentions(line, words))
+    }
+
+    /// The controls that the phrase names in full, with words of their row or heading for the rest.
+    fn controls(&self, phrase: &str) -> impl Iterator<Item = &Element> {
+        let bare = |text: &str| Words::of(&without(&plain(text), CONTROL_NOUNS));
+        let words = bare(&without(phrase, "under task"));
+        self.page.elements.iter().filter(move |element| {
+            let (name, traits) = (bare(&element.name), &element.traits);
+            let rest = words.clone().without(&name);
             let row = if traits.in_row || name.is_empty() { element.context.as_str() } else { "" };
-            let near = words.share_in(&Words::of(&format!(
-                "{} {} {row} {}",
-                element.name, traits.hints, traits.heading
-            )));
-            let is_named =
-                own >= 0.5 || name.is_empty() || traits.in_row && element.checked.is_some();
-            if near >= 0.85 && is_named { own + near + name.share_in(&words) } else { 0.0 }
-        };
-        let fits = self
-            .page
-            .elements
-            .iter()
-            .filter(|element| wanted(element))
-            .map(|element| (element, fit(element)));
-        fits.filter(|(_, fit)| *fit > 0.0)
-            .reduce(|best, next| if next.1 > best.1 { next } else { best })
-            .map(|(element, _)| element)
-    }
-
-    /// The largest share of the words that this many lines in a row have.
-    fn found_together(&self, words: &Words, lines: usize) -> f64 {
-        // "Stoner" does not stand in for "Stone" on a page that has both.
-        let least =
-            |word| if self.lines.iter().any(|(_, line)| line.0.contains(word)) { 0.9 } else { 0.0 };
-        let wanted: Vec<_> = words.0.iter().map(|word| (word, least(word))).collect();
-        let share = |run: &[(String, Words)]| {
-            let best = |(word, least): &(&Word, f64)| {
-                run.iter()
-                    .map(|(_, line)| line.match_for(word))
-                    .filter(|fit| fit >= least)
-                    .fold(0.0, f64::max)
-            };
-            wanted.iter().map(best).sum::<f64>() / wanted.len().max(1) as f64
-        };
-        self.lines.windows(lines.min(self.lines.len()).max(1)).map(share).fold(0.0, f64::max)
-    }
-
-    /// Whether every line that has these words puts a "not" or the like just before one of them.
-    fn denies(&self, words: &Words) -> bool {
-        static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(
-                r"\b(not|no|never|\w+n t|out of) (?:(?:yet|been|be|longer|currently|in|an?) )*(\w+)",
-            )
-        });
-        let is_asked = |text: &str| Words::of(text).share_in(words) >= 0.9;
-        let is_denied = |(line, _): &(String, Words)| {
-            DENIAL
-                .captures_iter(line)
-                .any(|found| is_asked(&found[2]) && !is_asked(&found[1].replace(" of", "")))
-        };
-        let mut telling =
-            self.lines.iter().filter(|(_, line)| words.share_in(line) >= 0.85).peekable();
-        telling.peek().is_some() && telling.all(is_denied)
-    }
-
-    /// The closest in meaning of the texts, by its index, and how close it is.
-    fn closest(&self, phrase: &str, texts: &[&str]) -> Result<Option<(usize, f64)>> {
-        let vectors = self.meaning.vectors(texts.iter().copied().chain([phrase]))?;
-        Ok(texts
-            .iter()
-            .map(|text| vectors.closeness(phrase, text))
-            .enumerate()
-            .max_by(|a, b| a.1.total_cmp(&b.1)))
+            !words.is_empty()
+                && name.clone().without(&words).is_empty()
+                && (!name.is_empty() || element.checked.is_some())
+                && rest.without(&Words::of(&format!("{row} {}", traits.heading))).is_empty()
+        })
     }
 }

@@ -1,0 +1,86 @@
+//! Keeps a row from being clicked in place of a button of that row.
+
+use super::grammar::{Clause, Verb};
+use super::words::{Words, is_one_of};
+use crate::Element;
+use crate::act::Situation;
+use crate::secrets::substitute;
+
+const ROW_ROLES: &str = "generic row gridcell cell listitem";
+/// These ask for the row itself.
+const ABOUT_THE_ROW: &str = "click open select choose pick show view see read go row line record item entry cell card \
+    column message email mail named called titled details first second third last top bottom";
+
+fn wanted(clause: &Clause, situation: &Situation) -> Words {
+    let text = if clause.verb == Verb::Click { &clause.object } else { &clause.text };
+    Words::of(&substitute(text, |name| situation.variables.get(name)))
+        .without(&Words::of(ABOUT_THE_ROW))
+}
+
+/// Whether the clause names this row, and also a deed that a click on the row does not promise.
+pub(super) fn stands_in_for_a_button(
+    clause: &Clause,
+    element: &Element,
+    situation: &Situation,
+) -> bool {
+    if !is_one_of(&element.role, ROW_ROLES)
+        || element.checked.is_some()
+        || element.expanded.is_some()
+    {
+        return false;
+    }
+    let (wanted, name) = (wanted(clause, situation), Words::of(&element.name));
+    let own =
+        Words::of(&format!("{} {} {}", element.name, element.traits.hints, element.traits.heading));
+    let row = Words::of(&element.context);
+    let buttons =
+        situation.page.elements.iter().filter(|other| is_one_of(&other.role, "button link"));
+    let buttons: Vec<_> = buttons.map(|button| Words::of(&button.name)).collect();
+    // The deed comes first: "Approve Cobalt", "click Approve for Cobalt".
+    let Some(deed) = wanted.0.first().filter(|deed| own.match_for(deed) == 0.0) else {
+        return false;
+    };
+    let is_a_button = buttons.iter().any(|button| button.0.first() == Some(deed));
+    let is_a_record =
+        element.traits.in_row || element.role != "generic" || name.0.len() > wanted.0.len();
+    is_a_record && wanted.share_in(&name) > 0.0 && (row.match_for(deed) == 0.0 || is_a_button)
+}
+
+/// The index of the button that the row stands in for, if just one in that row has the deed's name.
+pub(super) fn button_meant_by(
+    clause: &Clause,
+    row: &Element,
+    situation: &Situation,
+) -> Option<usize> {
+    if !stands_in_for_a_button(clause, row, situation) {
+        return None;
+    }
+    let wanted = wanted(clause, situation);
+    let fits = |button: &Element| {
+        let (name, context) = (Words::of(&button.name), Words::of(&button.context));
+        is_one_of(&button.role, "button link")
+            && button.traits.in_row
+            && name.0.first() == wanted.0.first()
+            && name.clone().without(&wanted).is_empty()
+            && Words::of(&row.name).without(&context).is_empty()
+            && wanted.clone().without(&name).without(&context).is_empty()
+    };
+    let mut fitting = situation.page.elements.iter().enumerate().filter(|(_, each)| fits(each));
+    fitting.next().filter(|_| fitting.next().is_none()).map(|(index, _)| index)
+}
+
+/// An element of the one row in view that has most of the clause's words, for the pointer to rest on.
+pub(super) fn named_by<'a>(clause: &Clause, situation: &'a Situation) -> Option<&'a Element> {
+    let wanted = wanted(clause, situation);
+    let is_of_a_row = |each: &&Element| each.traits.in_row || is_one_of(&each.role, ROW_ROLES);
+    let rows = situation
+        .page
+        .elements
+        .iter()
+        .filter(is_of_a_row)
+        .filter(|each| each.traits.zone == 0 && !each.covered);
+    let fit =
+        |each: &Element| wanted.share_in(&Words::of(&format!("{} {}", each.name, each.context)));
+    let fits = rows.map(|each| (each, fit(each))).filter(|(_, fit)| *fit >= 0.5);
+    fits.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(element, _)| element)
+}

@@ -1,0 +1,126 @@
+//! Whether a replay has done anything yet that must not be done twice.
+//!
+//! A verdict says whether a step reached the site. Some steps that do are still safe to repeat: a
+//! login, a search, a draft, and a request that only opens a form.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use webtiller_browser::{Identity, Sender};
+
+use super::FlowStep;
+use crate::secrets::names_in;
+use crate::text::pattern;
+use crate::verdict::{is_lookup, is_redirect, path_of};
+use crate::{Action, ExecutionResult, Tone, Verdict};
+
+static LOGS_IN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(log|sign)[ _-]?(in|on)\b|/(sessions?|auth|authenticate)/?$"));
+
+/// A step in its flow.
+#[derive(Clone, Copy)]
+pub(super) struct Position<'a> {
+    pub step: &'a FlowStep,
+    pub next: Option<&'a FlowStep>,
+    /// A later step is the one that sends the job.
+    pub prepares: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Commitment {
+    /// The fields that were filled since the last button, each with the variables that it got.
+    filled: Vec<(Identity, Vec<String>)>,
+    pub is_made: bool,
+}
+
+impl Commitment {
+    /// Of a step that was taken, whether it succeeded or not.
+    pub fn note(&mut self, done: &ExecutionResult, position: Position) {
+        if let Action::Fill(fill) | Action::FallbackFill(fill) | Action::MultiFactorFill(fill) =
+            &done.action
+        {
+            let names = names_in(fill.value.as_str()).map(str::to_owned).collect();
+            self.filled.extend(done.element.clone().map(|field| (*field, names)));
+        }
+        let is_repeatable = only_downloads(done)
+            || matches!(done.action, Action::Goto { .. } | Action::GotoNewTab { .. })
+            || self.is_a_login(done)
+            || position.prepares
+                && (self.is_a_search(done, position)
+                    || is_a_draft(done)
+                    || self.only_opens_a_form(done));
+        self.is_made |= done.may_have_taken_effect() && !is_repeatable;
+        if done.action.may_submit()
+            && (done.verdict != Verdict::NotSent || done.effect.navigation.is_some())
+        {
+            self.filled.clear();
+        }
+    }
+
+    /// A sign-up has the fields of a login, so the page must say which it is.
+    fn is_a_login(&self, done: &ExecutionResult) -> bool {
+        let ([(password, _)] | [_, (password, _)]) = &self.filled[..] else { return false };
+        let button =
+            done.element.iter().filter(|each| each.role == "button").map(|each| each.name.clone());
+        let paths = done.outcome.writes.iter().map(|request| path_of(&request.url));
+        let has_one_password =
+            self.filled.iter().filter(|(field, _)| field.is_password).count() == 1;
+        done.action.may_submit()
+            && password.is_password
+            && has_one_password
+            && (password.is_current_password && self.filled.len() == 2
+                || button.chain(paths).any(|name| LOGS_IN.is_match(&name)))
+    }
+
+    fn is_a_search(&self, done: &ExecutionResult, Position { step, next, .. }: Position) -> bool {
+        let writes = &done.outcome.writes;
+        let is_by_search_fields =
+            !self.filled.is_empty() && self.filled.iter().all(|(field, _)| field.is_search);
+        // It keeps its form and confirms nothing, and the next step picks what was typed from a list.
+        let picks_what_was_typed =
+            next.and_then(|next| next.element.as_ref()).is_some_and(|query| {
+                query.variables().any(|name| {
+                    self.filled.iter().any(|(_, typed)| typed.iter().any(|each| each == name))
+                })
+            });
+        let only_lists = step.expect.requests.is_some()
+            && !step.expect.leaves_form
+            && step.expect.text.is_none();
+        !announces(done)
+            && (!writes.is_empty() && writes.iter().all(is_lookup)
+                || is_by_search_fields
+                || only_lists && picks_what_was_typed && self.filled.len() <= 2)
+    }
+
+    fn only_opens_a_form(&self, done: &ExecutionResult) -> bool {
+        let is_plain = |request: &crate::Request| {
+            request.method == "POST" && request.status == Some(200) && !is_redirect(request)
+        };
+        let writes = &done.outcome.writes;
+        self.filled.is_empty()
+            && done.effect.signs.opened_form
+            && writes.iter().all(is_plain)
+            && !announces(done)
+    }
+}
+
+fn announces(done: &ExecutionResult) -> bool {
+    done.effect.messages.iter().any(|message| message.tone == Tone::Success)
+        || done.outcome.confirmation.as_ref().is_some_and(|message| {
+            message.tone != Tone::Status || crate::verdict::wording::confirms(&message.text)
+        })
+}
+
+fn only_downloads(done: &ExecutionResult) -> bool {
+    !done.downloads.is_empty() && done.outcome.writes.is_empty() && !announces(done)
+}
+
+/// Setting a field twice is the same as setting it once.
+fn is_a_draft(done: &ExecutionResult) -> bool {
+    let writes = &done.outcome.writes;
+    let is_incidental = !writes.is_empty()
+        && writes.iter().all(|request| request.traits.sender == Sender::Background);
+    done.action.only_types()
+        || is_incidental
+        || done.action.sets_a_control() && done.outcome.confirmation.is_none()
+}

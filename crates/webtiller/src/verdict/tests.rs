@@ -1,0 +1,217 @@
+use serde_json::{Value, json};
+
+use super::Verdict::{Confirmed, NotSent, Refused, Unknown};
+use super::*;
+
+const FORM: &str = "https://shop.example/orders/new";
+
+fn merged(mut base: Value, more: Value) -> Value {
+    for (name, value) in more.as_object().into_iter().flatten() {
+        base[name] = value.clone();
+    }
+    base
+}
+
+/// A script's request that sends the typed values.
+fn fetch(status: impl Into<Value>) -> Value {
+    json!({"id": "save", "method": "POST", "url": "https://shop.example/orders", "status": status.into(), "carries_input": true})
+}
+
+fn post(status: u16) -> Value {
+    merged(fetch(status), json!({"sender": "form"}))
+}
+
+fn says(tone: &str, text: &str) -> Value {
+    json!([{"text": text, "tone": tone}])
+}
+
+/// Of pressing a form's button.
+fn effect(fields: Value) -> Effect {
+    let usual = json!({"url_before": FORM, "url": FORM, "pressed": true, "submitted": true, "changed": true, "form": "kept"});
+    serde_json::from_value(merged(usual, fields)).expect("an effect")
+}
+
+/// With whether the action fails.
+fn verdict(fields: Value) -> (Verdict, bool) {
+    let outcome = judge(&effect(fields), Case::default());
+    (outcome.verdict, outcome.fault.is_some())
+}
+
+fn replayed(expected: Value, fields: Value) -> (Verdict, bool) {
+    let expected = serde_json::from_value(expected).expect("an expectation");
+    let values = ["Ada Failsafe".to_owned()];
+    let outcome = judge(
+        &effect(fields),
+        Case { expected: Some(&expected), values: &values, ..Case::default() },
+    );
+    (outcome.verdict, outcome.fault.is_some())
+}
+
+fn saved_by_script() -> Value {
+    json!({"requests": [{"method": "POST", "path": "/orders"}], "text": "Bestellung * gespeichert", "tone": "status"})
+}
+
+#[test]
+fn the_status_outranks_what_the_page_says() {
+    for (status, wanted) in [
+        (json!(201), (Confirmed, false)),
+        (json!(422), (Refused, true)),
+        (json!(401), (Refused, true)),
+        (json!(500), (Unknown, true)),
+        (json!(502), (Unknown, true)),
+        (Value::Null, (Unknown, true)),
+    ] {
+        let fields =
+            json!({"requests": [fetch(status.clone())], "messages": says("success", "Saved")});
+        assert_eq!(verdict(fields), wanted, "{status}");
+    }
+}
+
+#[test]
+fn an_unanswered_request_is_waited_for() {
+    let outcome = judge(
+        &effect(json!({"requests": [merged(fetch(Value::Null), json!({"pending": true}))]})),
+        Case::default(),
+    );
+    assert_eq!((outcome.verdict, outcome.wait), (Unknown, Wait::Server));
+}
+
+#[test]
+fn a_form_that_comes_back_marked_is_refused_in_any_language() {
+    for text in [
+        "Name ist bereits vergeben",
+        "名前は既に使われています",
+        "Due date must be greater than start date",
+    ] {
+        let fields =
+            json!({"requests": [post(200)], "new_document": true, "messages": says("error", text)});
+        let outcome = judge(&effect(fields), Case::default());
+        assert_eq!(outcome.verdict, Refused);
+        assert!(outcome.evidence.contains(text), "{}", outcome.evidence);
+    }
+    let marked =
+        json!({"requests": [fetch(200)], "invalid_fields": [{"name": "Name", "is_new": true}]});
+    assert_eq!(verdict(marked), (Refused, true));
+}
+
+#[test]
+fn an_error_beside_a_sign_of_success_is_no_refusal() {
+    for text in ["Order created. Email not sent", "Something went wrong"] {
+        let fields =
+            json!({"requests": [post(200)], "new_document": true, "messages": says("error", text)});
+        assert_eq!(verdict(fields).0, Unknown, "{text}");
+    }
+    assert_eq!(
+        verdict(json!({"requests": [fetch(201)], "messages": says("error", "Kein Versand")})).0,
+        Unknown
+    );
+    let other = merged(fetch(201), json!({"id": "line", "url": "https://shop.example/lines"}));
+    assert_eq!(verdict(json!({"requests": [other, fetch(422)]})), (Unknown, true));
+}
+
+#[test]
+fn words_alone_never_make_a_verdict_surer() {
+    assert_eq!(verdict(json!({"messages": says("plain", "Saved successfully")})).0, Unknown);
+    assert_eq!(
+        verdict(
+            json!({"requests": [fetch(200)], "messages": says("plain", "Error: invalid name")})
+        )
+        .0,
+        Unknown
+    );
+}
+
+#[test]
+fn a_form_that_was_kept_back_is_not_sent() {
+    assert_eq!(verdict(json!({"held_back": "\"Town\" is required"})), (NotSent, true));
+    assert_eq!(
+        verdict(json!({"invalid_fields": [{"name": "Town", "is_new": true}]})),
+        (NotSent, true)
+    );
+    assert_eq!(verdict(json!({"submitted": false, "form": "none"})), (NotSent, false));
+}
+
+#[test]
+fn requests_beside_the_action_spoil_nothing() {
+    let aside =
+        |url: &str, more: Value| merged(json!({"id": "aside", "method": "POST", "url": url}), more);
+    for noise in [
+        aside("https://stats.example/collect", json!({"status": 500})),
+        aside("https://shop.example/anything", json!({"status": 204, "sender": "beacon"})),
+        aside("https://shop.example/inbox", json!({"pending": true, "sender": "background"})),
+        aside("https://shop.example/search", json!({"status": 200, "carries_input": true})),
+        aside("https://shop.example/graphql", json!({"status": 200, "is_query": true})),
+        aside("https://shop.example/autosave", json!({"status": 200, "carries_input": true})),
+    ] {
+        assert_eq!(
+            verdict(json!({"requests": [noise, fetch(201)]})),
+            (Confirmed, false),
+            "{noise}"
+        );
+        assert_eq!(verdict(json!({"requests": [noise, fetch(422)]})), (Refused, true), "{noise}");
+    }
+}
+
+#[test]
+fn a_request_that_is_repeated_with_a_new_token_counts_by_its_last_answer() {
+    assert_eq!(verdict(json!({"requests": [fetch(401), fetch(200)]})), (Confirmed, false));
+}
+
+#[test]
+fn a_replay_is_held_to_its_recorded_message() {
+    let shown = |text: &str| {
+        replayed(
+            saved_by_script(),
+            json!({"requests": [fetch(200)], "messages": says("status", text)}),
+        )
+    };
+    assert_eq!(shown("Bestellung 14 gespeichert"), (Confirmed, false));
+    assert_eq!(shown("Bestellung Ada Failsafe gespeichert"), (Confirmed, false));
+    assert_eq!(shown("Bestellung 14 keineswegs gespeichert"), (Unknown, true));
+    assert_eq!(replayed(saved_by_script(), json!({"requests": [fetch(200)]})), (Unknown, true));
+}
+
+#[test]
+fn a_replay_is_held_to_its_recorded_request() {
+    assert_eq!(replayed(saved_by_script(), json!({})), (NotSent, true));
+    let toast = json!({"messages": says("status", "Bestellung 14 gespeichert")});
+    assert_eq!(replayed(saved_by_script(), toast), (Unknown, true));
+}
+
+#[test]
+fn a_redirect_must_lead_where_it_did() {
+    let expected = json!({"requests": [{"method": "POST", "path": "/orders", "redirects": true}], "page": "/orders/*"});
+    let led_to = |url: &str| {
+        replayed(
+            expected.clone(),
+            json!({"requests": [post(302)], "url": url, "new_document": true, "form": "gone"}),
+        )
+    };
+    assert_eq!(led_to("https://shop.example/orders/15"), (Confirmed, false));
+    assert_eq!(led_to("https://shop.example/login?next=/orders/15"), (Unknown, true));
+}
+
+#[test]
+fn a_draft_cannot_fail_by_its_requests() {
+    let outcome = judge(
+        &effect(json!({"requests": [fetch(500)]})),
+        Case { is_draft: true, ..Case::default() },
+    );
+    assert_eq!(outcome.fault, None);
+}
+
+#[test]
+fn a_reworded_confirmation_may_add_nothing() {
+    let expected = json!({"requests": [{"method": "POST", "path": "/orders"}], "text": "Order saved", "tone": "status"});
+    let shown = |text: &str| {
+        replayed(
+            expected.clone(),
+            json!({"requests": [fetch(200)], "messages": says("status", text)}),
+        )
+        .0
+    };
+    assert_eq!(
+        ["Your order has been saved!", "Order saved as draft", "Saved for review"].map(shown),
+        [Confirmed, Unknown, Unknown]
+    );
+}

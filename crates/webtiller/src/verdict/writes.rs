@@ -1,0 +1,140 @@
+//! Tells an action's own requests from the analytics, polling and searches around them.
+
+use url::Url;
+use webtiller_browser::Sender;
+
+use super::Expectation;
+use crate::secrets::site::site_of;
+use crate::{Effect, Request};
+
+/// These name a path's last part, or a host. Servers are written in English, whatever they serve.
+const TELEMETRY: &str = "analytics beacon collect heartbeat metrics ping rum telemetry";
+/// An application's own records may be called so too.
+const MAYBE_TELEMETRY: &str = "e event events log logs stats t track tracking";
+const LOOKUPS: &str =
+    "autocomplete find lookup preview query search suggest suggestions typeahead validate";
+const DRAFTS: &str = "autosave draft";
+
+fn segments(request: &Request) -> Vec<String> {
+    let path = Url::parse(&request.url).map(|url| url.path().to_lowercase()).unwrap_or_default();
+    path.split('/').filter(|segment| !segment.is_empty()).map(str::to_owned).collect()
+}
+
+fn names_a_record(request: &Request) -> bool {
+    segments(request).iter().any(|segment| segment.starts_with(|each: char| each.is_ascii_digit()))
+}
+
+fn ends_in(request: &Request, names: &str) -> bool {
+    let segments = segments(request);
+    let last = segments.last().and_then(|last| last.split('.').next());
+    request.method == "POST" && names.split(' ').any(|name| Some(name) == last)
+}
+
+fn is_telemetry(request: &Request) -> bool {
+    let traits = &request.traits;
+    let is_named_so =
+        ends_in(request, TELEMETRY) || !traits.carries_input && ends_in(request, MAYBE_TELEMETRY);
+    match traits.sender {
+        Sender::Form => false,
+        Sender::Beacon if !traits.carries_input => true,
+        _ => is_named_so && !names_a_record(request),
+    }
+}
+
+/// It only reads, though it is a POST.
+pub(crate) fn is_lookup(request: &Request) -> bool {
+    request.traits.is_query || ends_in(request, LOOKUPS) && request.status != Some(201)
+}
+
+pub(crate) fn is_redirect(request: &Request) -> bool {
+    request.status.is_some_and(|status| (300..400).contains(&status))
+}
+
+fn is_same_site(request: &Request, effect: &Effect) -> bool {
+    let site = |url: &str| Url::parse(url).ok().as_ref().and_then(site_of);
+    site(&request.url) == site(&effect.signs.url_before)
+}
+
+/// The lower, the likelier it is to be what the action was for. `None` is not the action's at all.
+fn rank(request: &Request, effect: &Effect) -> Option<u8> {
+    let traits = &request.traits;
+    Some(match traits.sender {
+        Sender::Form => 0,
+        _ if is_telemetry(request) => return None,
+        Sender::Background | Sender::Beacon if !traits.carries_input => return None,
+        Sender::Background | Sender::Beacon => 6,
+        _ if is_lookup(request) || ends_in(request, DRAFTS) => 5,
+        Sender::Script => {
+            1 + 2 * u8::from(!traits.carries_input) + u8::from(!is_same_site(request, effect))
+        }
+    })
+}
+
+/// The requests on which the verdict rests.
+pub(super) fn own<'a>(effect: &'a Effect, expected: Option<&Expectation>) -> Vec<&'a Request> {
+    let recorded = expected.and_then(|expected| expected.requests.as_deref());
+    let is_recorded =
+        |request: &Request| recorded.into_iter().flatten().any(|each| each.is_like(request));
+    let ranked = effect.requests.iter().filter_map(|request| {
+        let rank = rank(request, effect)?;
+        match recorded {
+            None => Some((request, rank)),
+            Some(_) if is_recorded(request) => Some((request, if rank < 6 { 0 } else { rank })),
+            // One that the recording did not make counts only if it plainly sends the form.
+            Some(_) => (rank <= 1).then_some((request, 0)),
+        }
+    });
+    let ranked: Vec<_> = ranked.collect();
+    let best = ranked.iter().map(|(_, rank)| *rank).min();
+    let mut own: Vec<_> = ranked
+        .into_iter()
+        .filter(|(_, rank)| Some(*rank) == best)
+        .map(|(request, _)| request)
+        .collect();
+    // A request that was refused and made again, as after renewing a token, counts by its last answer.
+    let all = own.clone();
+    let mut index = 0;
+    own.retain(|request| {
+        index += 1;
+        let is_repeated = all[index..]
+            .iter()
+            .any(|later| (&later.method, &later.url) == (&request.method, &request.url));
+        let is_harmless = matches!(request.status, Some(401 | 419 | 429)) || is_lookup(request);
+        !(is_repeated && is_harmless)
+    });
+    own
+}
+
+/// Whether the action surely made it, and it was surely meant to change something.
+pub(super) fn is_deliberate(request: &Request, effect: &Effect) -> bool {
+    // A tracker's request is often blocked, or cut off as the page is left.
+    let is_lost =
+        request.status.is_none() && (effect.signs.new_document || !is_same_site(request, effect));
+    match rank(request, effect) {
+        Some(0..=2) => true,
+        Some(3 | 4) => !is_lost,
+        Some(5) => !is_lookup(request),
+        _ => false,
+    }
+}
+
+/// Whether a request that was not expected could have stored the values all the same.
+pub(super) fn may_be_a_save(request: &Request) -> bool {
+    let is_an_aside = is_telemetry(request) || is_lookup(request) || ends_in(request, DRAFTS);
+    !is_an_aside && (request.traits.sender == Sender::Script || request.traits.carries_input)
+}
+
+/// Whether the action changed something else, beside the requests that were refused.
+pub(super) fn is_another_accepted(effect: &Effect, refused: &[&Request]) -> bool {
+    let others = effect.requests.iter().filter(|request| {
+        matches!(rank(request, effect), Some(0..=4))
+            && refused.iter().all(|own| own.traits.id != request.traits.id)
+    });
+    others.filter(|request| request.status.is_none_or(|status| !(400..500).contains(&status))).any(
+        |request| {
+            let is_a_change =
+                request.method != "POST" || request.status == Some(201) || names_a_record(request);
+            request.traits.carries_input || is_a_change && is_same_site(request, effect)
+        },
+    )
+}

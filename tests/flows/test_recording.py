@@ -1,0 +1,105 @@
+"""A flow works for other rows just as it was saved."""
+
+import subprocess
+import sys
+
+import pytest
+
+import webtiller
+from support.deciders import Scripted
+from support.model import Model, done, on
+
+
+def test_a_forms_only_button_keeps_no_row(page, session, path, steps):
+    page.open("""<form onsubmit="hear(who.value); return false"><ul><li>New issue, by Ada
+      <label>Assignee <select name=who><option>Ada<option>Bo<option>Cy</select></label>
+      <button>Create</button></ul></form>""")
+    page.do("select_dropdown_option", "Assignee", value="{{who}}", variables={"who": "Bo"})
+    page.do("click", "Create")
+    session.save_flow(path)
+    assert "row" not in steps()[-1]["element"]
+    assert (session.run_flow(path, {"who": "Cy"}).success, page.heard) == (True, ["Cy"])
+
+
+def test_a_link_above_and_below_a_record_is_one_control(page, session, site, path):
+    def show(text):
+        return site.page(
+            f"<div><a href=/edit>Edit</a><p>{text}</p><a href=/edit>Edit</a></div>", "/issue"
+        )
+
+    site.page("Editing", "/edit")
+    session.execute(type="goto", url=show("Broken lamp, added 9 minutes ago"))
+    session.execute(type="click", id=session.observe().elements[0].id)
+    session.save_flow(path)
+    show("Leaking tap, added 2 days ago")
+    assert session.run_flow(path).url.endswith("/edit")
+
+
+def test_what_stands_beside_a_variable_in_its_cell_may_differ(page, session, path):
+    people = [("Ada", 3), ("Bo", 12)]
+    rows = [
+        f"<tr><td>{name} ({count} tasks)<td><button onclick=hear('{name}')>Edit</button>"
+        for name, count in people
+    ]
+    page.open("<table>" + "".join(rows))
+    page.do("click", "Edit", near="Ada")
+    session.save_flow(path, variables={"name": "Ada"})
+    assert (session.run_flow(path, {"name": "Bo"}).success, page.heard) == (True, ["Bo"])
+
+
+def test_an_agents_upload_takes_each_rows_file(page, session, path, tmp_path):
+    first, second = tmp_path / "first.txt", tmp_path / "second.txt"
+    for file in (first, second):
+        file.write_text("text")
+    page.open("<input aria-label=File type=file onchange=hear(files[0].name)>")
+    model = Model(on("upload_file", "File", file_path=[str(first)]), done())
+    given = {"variables": {"file": str(first)}, "available_file_paths": [str(first)]}
+    assert webtiller.Agent("Upload {{file}}", model, browser=session, **given).run_sync().success
+    session.save_flow(path)
+    assert (session.run_flow(path, {"file": str(second)}).success, page.heard) == (
+        True,
+        ["second.txt"],
+    )
+
+
+def test_what_a_remote_decider_found_in_place_is_saved(page, session, site, path):
+    form = """<details %s><summary>More</summary><label>Town <input value=%s></label></details>
+      <label><input type=checkbox %s> Gift</label>
+      <button onclick="hear([$('input').value, $('[type=checkbox]').checked])">Save</button>"""
+    page.open(form % ("open", "Oslo", "checked"), path="/form")
+    instruction = "expand More, type {{town}} in Town, tick Gift and press Save"
+    decider = Scripted(("CLICK", "Save"), ("DONE",))
+    session.act_until_done(instruction, variables={"town": "Oslo"}, decider=decider)
+    session.save_flow(path)
+    site.page(form % ("", "Rome", ""), "/form")
+    assert (session.run_flow(path, {"town": "Bern"}).error, page.heard) == (None, [["Bern", True]])
+
+
+def test_a_variable_picks_no_option_that_only_begins_with_it(page):
+    page.open("<label>Town <select><option>Oslo<option>Newark (New Jersey)</select></label>")
+    with pytest.raises(webtiller.ActionExecutionError, match="has no option"):
+        page.do("select_dropdown_option", "Town", value="{{town}}", variables={"town": "Newark"})
+
+
+def test_a_variable_that_could_not_be_filled_is_refused(session):
+    flow = {"version": 1, "steps": [{"action": {"type": "click", "selector": "#row-{{code}}"}}]}
+    with pytest.raises(webtiller.InvalidArgumentError, match="cannot fill its `selector`"):
+        session.run_flow(flow, {"code": "7"})
+
+
+def test_an_exported_program_fills_any_variable_and_checks_its_steps(
+    page, session, site, path, tmp_path
+):
+    site.page(
+        "<button onclick=\"$('p').textContent = 'Saved'\">Save</button><p role=status></p>", "/find"
+    )
+    session.execute(type="goto", url=f"{site.url}/find?q=Ada")
+    page.do("click", "Save")
+    session.save_flow(path, variables={"full name": "Ada"})
+    (tmp_path / "flow.py").write_text(webtiller.flow_to_python_script(path))
+    site.page("<button>Save</button>", "/find")
+    run = subprocess.run(
+        [sys.executable, tmp_path / "flow.py", "full name=Bo Li"], capture_output=True, text=True
+    )
+    assert site.requests_to("/find")[-1].query == {"q": ["Bo Li"]}
+    assert (run.returncode, '"Saved" did not appear' in run.stderr) == (1, True)
