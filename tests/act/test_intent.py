@@ -91,3 +91,10 @@ def test_an_option_is_not_chosen_for_standing_on_the_page(page, session):
     with pytest.raises(webtiller.ModelNeededError):
         session.choose("What is the outcome?", ["approved", "rejected"])
     assert session.choose("What is the status of the loan?", ["Open", "Closed"]).choice == "Closed"
+
+
+def test_a_page_with_a_clipped_part_counts_as_read_whole(page, session):
+    page.open(
+        "<div style='height: 20px; overflow: hidden'><p>Menu<p style='margin-top: 90px'>Folded</div>"
+    )
+    assert session.check('Does the page say "Import failed"?') < 0.5

@@ -84,3 +84,12 @@ def test_a_control_has_what_tells_it_apart(page):
     assert page.find("Town", near="Billing").id != page.find("Town", near="Delivery").id
     assert page.find("Filter", near="Price").id != page.find("Filter", near="Stock").id
     assert "Postcode" in page.names
+
+
+def test_a_submit_button_that_a_message_moves_aside_is_still_pressed(page):
+    page.open("""<form onsubmit="hear('sent'); return false"><input aria-label=Name>
+      <p><span></span><input type=submit value=Go></p></form>
+      <script>on('input', 'blur', () => $('span').textContent = 'That name is free to use. ')</script>""")
+    page.do("fill", "Name", value="Ada")
+    page.do("click", "Go")
+    assert page.heard == ["sent"]

@@ -159,3 +159,13 @@ def test_an_optional_step_that_is_taken_is_held_to_its_expectation(page, session
     assert not session.run_flow(
         {"version": 1, "steps": [step | {"expect": {"text": "Done"}}]}
     ).success
+
+
+def test_a_red_balance_is_no_error(posting, batch, site):
+    def listing(_):
+        owed = len(site.requests_to("/save"))
+        balances = f"<p style=color:green>+{owed},50 EUR<p style=color:red>-{owed},50 EUR"
+        return Reply(f"{HEAD}{balances}<p class=alert-success>Eintrag angelegt")
+
+    site.route("/list", listing)
+    assert batch("Bo")["Bo"]["status"] == "succeeded"

@@ -79,7 +79,7 @@ const wrapsOnly = (control, inner) =>
  * @type {(hit: Element, control: Element) => boolean}
  */
 export function dresses(hit, control) {
-  if (!matches(control, "input, select, textarea")) return false;
+  if (!matches(control, "input, select, textarea") || roleOf(control) === "button") return false;
   const wrapper = lineage(control)
     .drop(1)
     .take(3)

@@ -160,6 +160,8 @@ export function messagesAmong(shown, fresh, formIsBack) {
     const line = lineOf(own.length ? own : texts);
     if (!/[\p{L}\p{N}]/u.test(line)) continue;
     lines.push(clipped(line, MAX_MESSAGE));
+    // A balance is red or green too.
+    if (!notice?.declared && !/\p{L}{2}/u.test(line.replace(/\b[A-Z]{3}\b/, ""))) continue;
     if (notice && (notice.declared || isFew || formIsBack)) {
       const parts = [...(boxes.get(notice.box)?.parts ?? []), line];
       boxes.set(notice.box, { tone: notice.tone, parts });

@@ -32,12 +32,16 @@ impl Output {
             .confidence
             .map(|confidence| format!("confidence {confidence:.2}, "))
             .unwrap_or_default();
-        // An error tells its own.
-        let evidence = result
-            .execution
-            .as_ref()
-            .filter(|done| done.error.is_none() && !done.evidence().is_empty());
-        let evidence = evidence.map(|done| format!("; {}", done.evidence())).unwrap_or_default();
+        // An error tells its own evidence.
+        let taken = result.execution.iter().filter(|done| done.error.is_none());
+        let remarks = taken.flat_map(|done| {
+            let dialogs = done
+                .dialogs
+                .iter()
+                .map(|dialog| format!("; the {} said {:?}", dialog.kind, dialog.message));
+            dialogs.chain((!done.evidence().is_empty()).then(|| format!("; {}", done.evidence())))
+        });
+        let evidence: String = remarks.collect();
         self.result(
             result,
             &format!(

@@ -114,7 +114,9 @@ impl Page<'_> {
             });
         }
         let complete = !unread || rendering.length() >= limit;
-        let is_cut = margin > 0 && (unread || rendering.length() > limit);
+        // What an area clips away for good stays unread at any margin.
+        let is_out_of_reach = unread && viewport.total_height > f64::from(margin);
+        let is_cut = margin > 0 && (is_out_of_reach || rendering.length() >= limit);
         let fingerprint = rendering.fingerprint(&url);
         let text = if margin == 0 {
             rendering.viewport_text(more_above, more_below)

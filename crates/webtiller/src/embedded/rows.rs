@@ -79,8 +79,12 @@ pub(super) fn named_by<'a>(clause: &Clause, situation: &'a Situation) -> Option<
         .iter()
         .filter(is_of_a_row)
         .filter(|each| each.traits.zone == 0 && !each.covered);
-    let fit =
-        |each: &Element| wanted.share_in(&Words::of(&format!("{} {}", each.name, each.context)));
+    // The context of a row itself is its whole table.
+    let fit = |each: &Element| {
+        let context =
+            if is_one_of(&each.tag, "tr li") || each.role == "row" { "" } else { &each.context };
+        wanted.share_in(&Words::of(&format!("{} {context}", each.name)))
+    };
     let fits = rows.map(|each| (each, fit(each))).filter(|(_, fit)| *fit >= 0.5);
     fits.reduce(|best, next| if next.1 > best.1 { next } else { best }).map(|(element, _)| element)
 }

@@ -223,9 +223,10 @@ impl<'a> Replay<'a> {
     /// Such as `on a login form ("Sign in", at https://example.com/login)`.
     async fn whereabouts(&self) -> String {
         let page = self.session.observe().await.unwrap_or_default();
-        let passwords = page.elements.iter().filter(|each| each.traits.input_type == "password");
+        let fields: Vec<_> = page.elements.iter().filter(|each| each.traits.editable).collect();
+        let passwords = fields.iter().filter(|each| each.traits.input_type == "password");
         let kind = match self.http_status {
-            _ if passwords.count() == 1 => "a login form".to_owned(),
+            _ if passwords.count() == 1 && fields.len() <= 3 => "a login form".to_owned(),
             Some(status @ 400..) => format!("a page that answered HTTP {status}"),
             _ => "the page".to_owned(),
         };
