@@ -103,3 +103,31 @@ def test_an_exported_program_fills_any_variable_and_checks_its_steps(
     )
     assert site.requests_to("/find")[-1].query == {"q": ["Bo Li"]}
     assert (run.returncode, '"Saved" did not appear' in run.stderr) == (1, True)
+
+
+def test_each_step_keeps_its_own_variable_though_their_values_are_equal(page, session, path):
+    options = "<option>--<option>Norway<option>India<option>Peru"
+    page.open(f"""<form onsubmit="hear([...new FormData(this).values()]); return false">
+      <label>Origin <select name=a>{options}</select></label><label>Destination <select name=b>{options}</select></label>
+      <label>Quantity <input name=c></label><label>Floor <input name=d></label>
+      <label><input type=radio name=e value=10> 10 kg</label><label><input type=radio name=e value=25> 25 kg</label>
+      <button>Save</button></form>""")
+    variables = {"a": "Norway", "b": "Norway", "count": "1", "weight": "10"}
+    for instruction in [
+        "choose {{a}} as the Origin and choose {{b}} as the Destination",
+        "type {{count}} in Quantity",
+        "type 1 in Floor",
+        "choose {{weight}} kg",
+        "click Save",
+    ]:
+        session.act_until_done(instruction, variables=variables)
+    session.save_flow(path)
+    assert session.run_flow(path, {"a": "India", "b": "Peru", "count": "5", "weight": "25"}).success
+    assert page.heard == [["India", "Peru", "5", "1", "25"]]
+
+
+def test_a_variable_that_a_replay_would_ignore_is_refused(page, session, path):
+    page.open("<label><input type=checkbox> Newsletter</label>")
+    session.act("set Newsletter to {{news}}", variables={"news": "yes"})
+    with pytest.raises(webtiller.InvalidArgumentError, match="fills no text"):
+        session.save_flow(path)

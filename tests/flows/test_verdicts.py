@@ -169,3 +169,17 @@ def test_a_red_balance_is_no_error(posting, batch, site):
 
     site.route("/list", listing)
     assert batch("Bo")["Bo"]["status"] == "succeeded"
+
+
+def test_a_form_that_is_sent_a_moment_after_its_toast_is_waited_for(fetching, page, batch):
+    page.open(
+        BY_SCRIPT.replace(
+            "const answer", "await new Promise(go => setTimeout(go, 1500)); const answer"
+        )
+    )
+    assert [row["status"] for row in batch("Bo", "Invalid").values()] == ["succeeded", "failed"]
+
+
+def test_an_answer_is_read_though_its_page_is_left(fetching, page):
+    page.open(BY_SCRIPT.replace("if (error)", "location.reload(); if (false)"))
+    assert save(page, "Taken").verdict == "unknown"

@@ -51,7 +51,7 @@ import {
 } from "./scroll.js";
 import { frameKeys, locate } from "./selectors.js";
 import { focusSegment, readSegments } from "./segments.js";
-import { awaitSaving, beginAction, settle } from "./settle.js";
+import { awaitSaving, beginAction, maySendLater, settle } from "./settle.js";
 import { inspectSlider } from "./sliders.js";
 import { adoptRoot, suspectAll, takeSuspects } from "./shadows.js";
 
@@ -85,6 +85,7 @@ const CALLS = {
   aimThrough,
   attributesOf,
   awaitSaving,
+  maySendLater,
   beforeOpening,
   beginAction,
   beginTyping,

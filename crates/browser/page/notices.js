@@ -153,6 +153,7 @@ export function messagesAmong(shown, fresh, formIsBack) {
   /** @type {Map<Element, {tone: Tone, parts: string[]}>} */
   const boxes = new Map();
   const lines = [];
+  const hints = [];
   for (const block of blocks) {
     const texts = (inBlocks.get(block) ?? []).filter((text) => !holderOf(text).closest("button"));
     const notice = texts.map((text) => notices.get(holderOf(text))).find(Boolean);
@@ -162,13 +163,19 @@ export function messagesAmong(shown, fresh, formIsBack) {
     lines.push(clipped(line, MAX_MESSAGE));
     // A balance is red or green too.
     if (!notice?.declared && !/\p{L}{2}/u.test(line.replace(/\b[A-Z]{3}\b/, ""))) continue;
-    if (notice && (notice.declared || isFew || formIsBack)) {
+    // A coloured word within a line is a record's status.
+    const isWhole = own.length === texts.length;
+    if (notice && (notice.declared || (isFew && isWhole) || formIsBack)) {
       const parts = [...(boxes.get(notice.box)?.parts ?? []), line];
       boxes.set(notice.box, { tone: notice.tone, parts });
+      if (!notice.declared && notice.tone === "success") hints.push(notice.box);
     } else if ((isFew && !isInDataRow(block)) || block.localName === "h1") {
       boxes.set(block, { tone: "plain", parts: [line] });
     }
   }
+  // Beside its errors, a form marks the fields that are right.
+  if (boxes.values().some(({ tone }) => tone === "error"))
+    for (const hint of hints) if (hint.closest("form")) boxes.delete(hint);
   const messages = [...boxes.values()].map(({ tone, parts }) => ({
     tone,
     text: clipped(parts.join(" "), MAX_MESSAGE),

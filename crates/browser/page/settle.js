@@ -141,3 +141,6 @@ export async function awaitSaving(key, milliseconds) {
   while (askPage("saving") && performance.now() < end) await nextFrame();
   return true;
 }
+
+/** Whether the action has a slow timer running. What that sends is from now on the action's own. */
+export const maySendLater = () => askPage("typed") && askPage("saving");

@@ -52,9 +52,20 @@ pub struct RequestTraits {
     pub is_query: bool,
     /// The status at the end of its redirects.
     pub final_status: Option<u16>,
-    pub answers_in_json: bool,
-    /// Whether that JSON says that it failed, once it has been read.
-    pub reports_error: Option<bool>,
+    pub answer: Answer,
+}
+
+/// What the body of an accepted request says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    /// It was not read, or tells of no error.
+    #[default]
+    Plain,
+    /// Its JSON reports an error, or it holds the one that the page shows.
+    Error,
+    /// It has a result beside an error.
+    Mixed,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -146,6 +157,8 @@ pub struct Signs {
     pub lines: Vec<String>,
     /// A typed value stands in it, outside any error.
     pub shows_input: bool,
+    /// Something had been typed.
+    pub had_input: bool,
     pub form: FormFate,
     pub changed: bool,
     /// Even a style has changed.

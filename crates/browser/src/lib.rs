@@ -22,7 +22,7 @@ mod world;
 pub use context::Context;
 pub use domains::DomainPolicy;
 pub use effect::{
-    Dialog, Effect, FormFate, InvalidField, Navigation, PageMessage, Request, Sender, Tone,
+    Answer, Dialog, Effect, FormFate, InvalidField, Navigation, PageMessage, Request, Sender, Tone,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use launch::find_browser;

@@ -35,11 +35,16 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
     known.into_iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other)))
 }
 
-/// Excel and Notepad write no mark of their encoding. Where several fit, Western Europe's is taken.
+/// Excel and Notepad write no mark of their encoding. With few accented letters to go by, Western
+/// Europe's is taken, or a file whose only sign is "£" would pass for Polish.
 pub(crate) fn decoded(bytes: &[u8]) -> String {
+    let mut accents = bytes
+        .windows(2)
+        .filter(|pair| !pair.is_ascii() && pair.iter().any(u8::is_ascii_alphabetic));
+    let country = accents.nth(3).is_none().then_some(&b"uk"[..]);
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
-    detector.guess(Some(b"fr"), Utf8Detection::Allow).decode(bytes).0.into_owned()
+    detector.guess(country, Utf8Detection::Allow).decode(bytes).0.into_owned()
 }
 
 /// For a pattern in the source, which the tests exercise.
@@ -49,7 +54,7 @@ pub(crate) fn pattern(source: &str) -> Regex {
 
 #[cfg(test)]
 mod tests {
-    use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+    use encoding_rs::{SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252};
 
     #[test]
     fn a_file_from_excel_reads_as_it_was_typed() {
@@ -70,8 +75,23 @@ mod tests {
             "Ærø",
             "è",
             "½ – ¾",
+            "José’s café €5, “naïve” façade",
+            "Zoë Müller,Søren Kjær,Núñez,João,Niccolò,Crème brûlée,£5",
+            "Niccolò,città,più,perché,caffè",
+            "Bjørn Sæther,Tromsø,Kåre Løkke",
+            "Jürgen Größe,Köln,Düsseldorf",
+            "Conceição,São João,Gonçalves",
+            "Muñoz,Peña,Ibáñez,León",
         ];
-        let others = [("山田太郎,東京都千代田区", SHIFT_JIS), ("Иван Петров,Москва", WINDOWS_1251)];
+        let others = [
+            ("山田太郎,東京都千代田区", SHIFT_JIS),
+            ("Иван Петров,Москва", WINDOWS_1251),
+            (
+                "Łukasz Wałęsa,Łódź\r\n2,Małgorzata Żółć,Gdańsk\r\n3,Paweł Dąbrowski,Białystok",
+                WINDOWS_1250,
+            ),
+            ("Jiří Dvořák,Plzeň\r\n2,Tomáš Černý,Děčín", WINDOWS_1250),
+        ];
         for (cell, encoding) in western.map(|cell| (cell, WINDOWS_1252)).into_iter().chain(others) {
             let text = format!("code,name\r\n1,{cell}\r\n");
             assert_eq!(super::decoded(&encoding.encode(&text).0), text);

@@ -3,6 +3,7 @@
 //! [`Tabs`] holds what is known of its tabs. Events keep that current from the transport's thread
 //! (`events`), and operations read it or wait for it to change.
 
+pub(crate) mod answers;
 mod downloads;
 mod events;
 pub(crate) mod requests;

@@ -50,7 +50,6 @@ pub(super) fn track(
         }
         "Network.responseReceived" => {
             request.traits.final_status = status(&params["response"]["status"]);
-            request.traits.answers_in_json = params["response"].text("mimeType").contains("json");
             request.status = request.status.or(request.traits.final_status);
             request.pending = false;
         }
@@ -121,6 +120,8 @@ fn body_of(request: &Value) -> String {
 
 /// Whether the value's first line stands in the text as a whole, in JSON's spelling or its own.
 pub(crate) fn holds(text: &str, value: &str) -> bool {
+    // A page may send it in another letter case.
+    let (text, value) = (text.to_lowercase(), value.to_lowercase());
     let line = value.trim().lines().next().unwrap_or_default();
     let escaped = Value::from(line).to_string();
     let is_whole = |spelling: &str| {
@@ -150,24 +151,8 @@ fn is_graphql_query(body: &str) -> bool {
     }
 }
 
-/// Many APIs answer 200, and say in the body that they have failed.
-pub(crate) fn reports_error(body: &Value) -> bool {
-    let is_set = |value: &Value| match value {
-        Value::Bool(flag) => *flag,
-        Value::String(text) => !text.is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(fields) => !fields.is_empty(),
-        Value::Null | Value::Number(_) => false,
-    };
-    ["ok", "success"].iter().any(|name| body[name] == false)
-        || ["error", "errors"].iter().any(|name| is_set(&body[name]))
-        || ["status", "result"].iter().any(|name| matches!(body.text(name), "error" | "fail"))
-}
-
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
@@ -185,15 +170,5 @@ mod tests {
         assert!(is_graphql_query(r#"{"query":"query Q { a }"}"#));
         assert!(!is_graphql_query(r#"[{"query":"{ a }"},{"query":"mutation { b }"}]"#));
         assert!(!is_graphql_query(r#"{"query":"query results"}"#));
-    }
-
-    #[test]
-    fn an_empty_error_is_none() {
-        for body in [json!({"ok": false}), json!({"errors": [{}]}), json!({"status": "error"})] {
-            assert!(reports_error(&body), "{body}");
-        }
-        for body in [json!({"error": null, "errors": []}), json!({"error": 0}), json!([1])] {
-            assert!(!reports_error(&body), "{body}");
-        }
     }
 }

@@ -15,8 +15,9 @@ pub(super) fn prepare(channel: &Channel, options: &Options, is_tab: bool) {
     channel.tell("Page.enable", json!({}));
     let hook = json!({"source": HOOK, "includeCommandLineAPI": true, "runImmediately": true});
     channel.tell("Page.addScriptToEvaluateOnNewDocument", hook);
-    // Enough to tell which request carries the typed values, and whether a short answer is an error.
-    let buffers = json!({"maxTotalBufferSize": 1 << 19, "maxResourceBufferSize": 1 << 16, "maxPostDataSize": 1 << 16});
+    // Enough to tell which request carries the typed values, and whether a short answer is an error,
+    // even after its page has been left.
+    let buffers = json!({"maxTotalBufferSize": 1 << 19, "maxResourceBufferSize": 1 << 16, "maxPostDataSize": 1 << 16, "enableDurableMessages": true});
     channel.tell("Network.enable", buffers);
     if is_tab {
         channel.tell("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));

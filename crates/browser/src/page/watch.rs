@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::{Page, Target};
-use crate::context::requests;
-use crate::effect::{Effect, FormFate, Navigation, Sender, Tone};
+use crate::context::{answers, requests};
+use crate::effect::{Answer, Effect, FormFate, Navigation, Sender, Tone};
 use crate::protocol::Text;
 use crate::world::World;
 use crate::{Identity, Result};
@@ -98,7 +98,9 @@ impl Page<'_> {
         let mut effect = seen.unwrap_or_default();
         effect.signs.is_unread = is_unread;
         if !is_unread {
-            let _ = timeout(self.limit, self.read_answers()).await;
+            let errors = effect.messages.iter().filter(|each| each.tone == Tone::Error);
+            let errors: Vec<_> = errors.map(|error| error.text.as_str()).collect();
+            let _ = timeout(self.limit, self.read_answers(&errors)).await;
         }
         let (url, is_navigating) = (self.url(), self.is_navigating());
         self.update(|state| {
@@ -116,6 +118,7 @@ impl Page<'_> {
         effect.signs.shows_input = (effect.signs.lines.iter())
             .filter(|line| !errors().any(|error| error.text.contains(*line)))
             .any(|line| watched.typed.iter().any(|value| requests::holds(line, value)));
+        effect.signs.had_input = !watched.typed.is_empty();
         (effect.signs.url_before, effect.signs.url) = (watched.url.clone(), url);
         effect
     }
@@ -159,26 +162,35 @@ impl Page<'_> {
     }
 
     /// Reads the JSON with which the action's requests were accepted.
-    async fn read_answers(&self) {
-        let unread: Vec<String> = (self.state().effect.requests.iter())
+    async fn read_answers(&self, errors: &[&str]) {
+        let answered: Vec<String> = (self.state().effect.requests.iter())
             .filter(|request| request.status.is_some_and(|status| status < 300))
             .map(|request| &request.traits)
-            .filter(|traits| traits.answers_in_json && traits.reports_error.is_none())
-            .filter(|traits| traits.sender == Sender::Script || traits.carries_input)
+            .filter(|traits| {
+                traits.sender == Sender::Script
+                    || traits.sender != Sender::Form && traits.carries_input
+            })
+            .filter(|traits| traits.answer == Answer::Plain)
             .map(|traits| traits.id.clone())
             .collect();
         let world = self.state().watched.documents.first().map(|(world, _)| world.clone());
         let Some(world) = world else { return };
-        for id in unread {
-            // The browser has dropped a long one, and one whose page is gone.
+        for id in answered {
+            // The browser has dropped a long one.
             let reply = world.channel.call("Network.getResponseBody", json!({"requestId": id}));
-            let body =
-                reply.await.ok().and_then(|reply| serde_json::from_str(reply.text("body")).ok());
+            let Ok(reply) = reply.await else { continue };
             self.update(|state| {
                 let request = state.effect.requests.iter_mut().find(|each| each.traits.id == id)?;
-                request.traits.reports_error = body.as_ref().map(requests::reports_error);
+                request.traits.answer = answers::read(reply.text("body"), errors);
                 Some(())
             });
         }
+    }
+
+    /// Whether the action has set a timer of a few seconds, after which it may yet send its form.
+    pub async fn has_slow_timers(&self) -> bool {
+        let world = self.state().watched.documents.first().map(|(world, _)| world.clone());
+        let Some(world) = world else { return false };
+        matches!(timeout(self.limit, world.call("maySendLater", json!([]))).await, Ok(Ok(true)))
     }
 }

@@ -10,10 +10,12 @@ use crate::text::pattern;
 
 /// How a line below a table begins.
 const NOTES: [&str; 6] = ["exported", "generated", "printed", "downloaded", "source", "note"];
-const TOTALS: &str = "total totals grandtotal sum summe gesamt gesamtsumme totale totaal totalt totaux totalgénéral \
+const TOTALS: &str = "total totals grandtotal sum summe gesamt gesamtsumme ergebnis gesamtergebnis totale totaal totalt totaux totalgénéral \
     suma razem итого всего 合計 合计 总计 総計 합계";
 const UNITS: &str = "% $ € £ ¥ usd eur gbp chf jpy mg g kg t lb lbs oz mm cm m km ft m2 m3 m² m³ ml l s min h hrs hours \
     days pcs pieces units each stk kw kwh °c °f yyyy-mm-dd dd/mm/yyyy mm/dd/yyyy dd.mm.yyyy";
+
+static LOST_DIGITS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\d[.,]\d{2,5}E\+1[1-9]$"));
 
 /// Excel's and Google's, and Excel's in the languages that translate them.
 pub(super) fn is_formula_error(cell: &str) -> bool {
@@ -76,6 +78,12 @@ pub(super) fn fault_in(
         "is a total; remove it"
     } else if number == 1 && gives_units(rows) {
         "gives the columns' units; remove it"
+    } else if used
+        .iter()
+        .filter_map(|column| row.get(*column))
+        .any(|cell| LOST_DIGITS.is_match(cell))
+    {
+        "has a long number that a spreadsheet has cut to a form like 4.00638E+12; format that column as text, and save it again"
     } else {
         let column = *used
             .iter()
@@ -116,8 +124,11 @@ fn is_a_total(header: &Row, rows: &[Row], number: usize) -> bool {
             .is_some_and(|(sum, given)| given != 0.0 && (sum - given).abs() < 0.011)
     };
     let is_labelled = texts.first().is_some_and(|label| is_the_word(label));
-    let may_be_labelled =
-        texts.first().is_some_and(|label| label.split_whitespace().any(is_the_word));
+    let has_the_word = |label: &&String| {
+        let mut words = TOTALS.split_whitespace().filter(|word| word.len() > 3);
+        label.split_whitespace().any(is_the_word) || words.any(|word| key(label).contains(word))
+    };
+    let may_be_labelled = texts.first().is_some_and(has_the_word);
     let has_no_label = texts.is_empty() && row[0].trim().is_empty();
     is_labelled && (is_short || texts.len() == 1 && !figures.is_empty() && !above.is_empty())
         || (may_be_labelled || has_no_label) && row.iter().enumerate().any(adds_up)
@@ -137,7 +148,15 @@ fn gives_units(rows: &[Row]) -> bool {
         below.peek().is_some()
             && below.all(|cell| cell.contains(char::is_numeric) && !is_a_unit(cell))
     };
-    rows[0].iter().enumerate().any(|(index, cell)| is_a_unit(cell) && has_figures(index))
+    // "L" and "M" are sizes too.
+    let has_data = rows[0].iter().filter(is_filled).any(|cell| !is_a_unit(cell));
+    let is_telling = |cell: &str| {
+        !has_data || !cell.chars().all(|each| each.is_ascii_uppercase()) || cell.len() > 1
+    };
+    rows[0]
+        .iter()
+        .enumerate()
+        .any(|(index, cell)| is_a_unit(cell) && is_telling(cell) && has_figures(index))
 }
 
 #[cfg(test)]
@@ -163,6 +182,8 @@ mod tests {
             ("name,price\ntext,(net)\nA,10", 1, "units"),
             ("name,value\nA,1\nB,#CALC!", 2, "#CALC!, under \"value\""),
             ("name,value\nA,#WERT!", 1, "#WERT!"),
+            ("name,value\nA,10\nB,25\nGesamtbetrag,35", 3, "total"),
+            ("name,code\nA,4.00638E+12", 1, "long number"),
         ] {
             let (found, fault) = first_fault(text).unwrap_or_default();
             assert!(found == number && fault.contains(word), "{text:?} gave {found} {fault:?}");
@@ -176,7 +197,7 @@ mod tests {
             "company,country,staff\nShell,UK,9\nTotal,France,7",
             "company,staff\nTotal,7\nShell,9\nBP,5",
             "name,unit\nA,kg\nB,m2\nC,g",
-            "name,size\nA,M\nB,XL",
+            "name,size\nShirt,L\nShoe,42",
             "name,tag\nA,#SALE!\nB,#1",
         ] {
             assert_eq!(first_fault(text), None, "{text:?}");

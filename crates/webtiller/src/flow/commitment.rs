@@ -14,8 +14,11 @@ use crate::text::pattern;
 use crate::verdict::{is_lookup, is_redirect, path_of};
 use crate::{Action, ExecutionResult, Tone, Verdict};
 
-static LOGS_IN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(log|sign)[ _-]?(in|on)\b|/(sessions?|auth|authenticate)/?$"));
+static LOGS_IN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b((log|sign)[ _-]?(in|on)|anmelden|einloggen|connexion|connecter|iniciar sesión|accedi|inloggen|entrar)\b|ログイン|登录|/(sessions?|auth|authenticate)/?$",
+    )
+});
 
 /// A step in its flow.
 #[derive(Clone, Copy)]
@@ -69,6 +72,8 @@ impl Commitment {
             && password.is_password
             && has_one_password
             && (password.is_current_password && self.filled.len() == 2
+                // A sign-up would be another person's each time.
+                || self.filled.len() == 2 && self.filled[0].1.is_empty()
                 || button.chain(paths).any(|name| LOGS_IN.is_match(&name)))
     }
 
@@ -107,7 +112,7 @@ impl Commitment {
 fn announces(done: &ExecutionResult) -> bool {
     done.effect.messages.iter().any(|message| message.tone == Tone::Success)
         || done.outcome.confirmation.as_ref().is_some_and(|message| {
-            message.tone != Tone::Status || crate::verdict::wording::confirms(&message.text)
+            message.tone < Tone::Status || crate::verdict::wording::confirms(&message.text)
         })
 }
 

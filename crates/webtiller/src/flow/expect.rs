@@ -17,7 +17,12 @@ static VARIES: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub(super) fn generalised(text: &str, template: &Template) -> String {
-    VARIES.replace_all(&template.text(text), "${1}*${2}").into_owned()
+    let starred = |found: &regex::Captures| match &found[0] {
+        // "0 skipped" is a part of the good news.
+        "0" if text.contains(' ') => "0".to_owned(),
+        _ => [1, 2].map(|mark| found.get(mark).map_or("", |mark| mark.as_str())).join("*"),
+    };
+    VARIES.replace_all(&template.text(text), starred).into_owned()
 }
 
 fn squeezed(text: &str) -> String {
@@ -98,7 +103,13 @@ pub(super) fn expectation_of(
         .writes
         .iter()
         .filter(|request| request.status.is_some_and(|status| status < 400));
-    for request in answered.filter(|request| !crate::verdict::is_lookup(request)) {
+    // A search leaves its form as it is, or leads to another page.
+    let takes_the_form =
+        effect.navigation.is_none() && matches!(signs.form, FormFate::Reset | FormFate::Gone);
+    for request in answered.filter(|request| {
+        !crate::verdict::is_lookup(request)
+            || takes_the_form && !request.traits.is_query && request.traits.carries_input
+    }) {
         let (method, redirects) = (request.method.clone(), is_redirect(request));
         let expected =
             ExpectedRequest { method, path: paths.generalised(&request.url, template), redirects };
@@ -112,7 +123,9 @@ pub(super) fn expectation_of(
             && is_heard
             && (wording::complains(&template.text(&message.text))
                 || message.tone == Tone::Error
-                || sends && !matches!(message.tone, Tone::Plain | Tone::Success))
+                || sends
+                    && message.tone != Tone::Success
+                    && (message.tone != Tone::Plain || confirmation.is_none()))
     };
     let usual =
         effect.messages.iter().filter(is_usual).map(|message| generalised(&message.text, template));
@@ -124,7 +137,8 @@ pub(super) fn expectation_of(
             !has_moved && confirmation.is_some() && path.contains(char::is_alphabetic)
         }),
         page: has_moved.then_some(path),
-        usual: usual.filter(|text| text.contains(char::is_alphabetic)).collect(),
+        usual: usual.filter(|text| text.contains(|each: char| !"* ".contains(each))).collect(),
+        password: sends && signs.asks_for_password,
         leaves_form: sends && matches!(signs.form, FormFate::Reset | FormFate::Gone),
         change: action.may_submit()
             && !has_moved

@@ -1,6 +1,7 @@
 //! Makes a flow of the trajectory.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde_json::Value;
 
@@ -10,8 +11,8 @@ use super::template::Template;
 use super::{ElementQuery, Flow, FlowStep, VERSION, each_path};
 use crate::secrets::names_in;
 use crate::{
-    Action, AgentStep, Error, ExecutionResult, Operation, Reading, Result, Session, Step, Tone,
-    Verdict,
+    ActResult, Action, AgentStep, Error, ExecutionResult, Operation, Reading, Result, Session,
+    Status, Step, Tone, Verdict,
 };
 
 /// An agent's tools that leave nothing to repeat.
@@ -59,7 +60,8 @@ impl Session {
                 names_in(value).any(|name| !is_a_serial(recorder.template.value_of(name)))
             })
             .collect();
-        recorder = Recorder { template: recorder.template, ..Recorder::new(self) };
+        recorder =
+            Recorder { template: recorder.template, named: recorder.named, ..Recorder::new(self) };
         trajectory[offset..].iter().try_for_each(|step| recorder.add(step))?;
         if let Some(error) = recorder.unconfirmed {
             return Err(Error::invalid(format!(
@@ -93,7 +95,13 @@ impl Session {
                 "a script has a variable's value in it, which a replay cannot change; type the value with an action",
             ));
         }
-        match variables.keys().find(|name| !flow.placeholders().contains(name)) {
+        let is_unbound = |name: &&String| !flow.placeholders().contains(name);
+        if let Some(name) = recorder.named.iter().find(is_unbound) {
+            return Err(Error::invalid(format!(
+                "{{{{{name}}}}} fills no text and picks no element, so a replay could not change it; type or choose it"
+            )));
+        }
+        match variables.keys().find(is_unbound) {
             Some(name) => Err(Error::invalid(format!(
                 "no step has the value of {name}, so a replay could not change it; give it as it was typed"
             ))),
@@ -132,6 +140,10 @@ pub(super) struct Recorder {
     follows_variables: bool,
     /// Of a step that was to send something and failed, unless another has sent it since.
     unconfirmed: Option<Error>,
+    /// The variables that instructions have named.
+    named: Vec<String>,
+    /// The latest instruction, and where its latest clause is.
+    clause: (String, Range<usize>),
 }
 
 impl Recorder {
@@ -143,21 +155,51 @@ impl Recorder {
             paths: Paths::default(),
             follows_variables: false,
             unconfirmed: None,
+            named: Vec::new(),
+            clause: Default::default(),
         }
     }
 
     pub fn add(&mut self, step: &Step) -> Result<()> {
         match step {
-            Step::Execute(result) => self.add_action(result),
+            Step::Execute(result) => self.add_action(result, None),
             Step::Act(result) => {
                 let taken =
                     result.execution.iter().filter(|_| result.operation != Some(Operation::Wait));
-                result.needless.iter().chain(taken).for_each(|each| self.add_action(each));
+                let names = self.names_for(result);
+                result
+                    .needless
+                    .iter()
+                    .chain(taken)
+                    .for_each(|each| self.add_action(each, Some(&names)));
             }
             Step::Agent(step) => return self.add_agent_step(step),
             Step::Read(reading) => self.add_reading((**reading).clone()),
         }
         Ok(())
+    }
+
+    /// The variables in the clause that the step was taken for. A remote decider names no clause.
+    fn names_for(&mut self, step: &ActResult) -> Vec<String> {
+        let (text, (last_text, last)) = (&step.instruction, &self.clause);
+        let end = step.place.map_or(text.len(), |place| place.end);
+        let start = match text == last_text {
+            true if end == last.end => last.start,
+            true if end > last.end => last.end,
+            _ => 0,
+        };
+        let names: Vec<_> =
+            names_in(text.get(start..end).unwrap_or(text)).map(str::to_owned).collect();
+        let is_carried_out =
+            step.status == Status::Done || step.status == Status::Executed && step.place.is_some();
+        if is_carried_out
+            && step.error.is_none()
+            && !step.operation.is_some_and(Operation::is_passive)
+        {
+            self.named.extend(names.clone());
+        }
+        self.clause = (text.clone(), start..end);
+        names
     }
 
     fn add_agent_step(&mut self, step: &AgentStep) -> Result<()> {
@@ -166,7 +208,7 @@ impl Recorder {
             match (listed.action["type"].as_str().unwrap_or_default(), &result.execution) {
                 // A replay waits for each element by itself.
                 ("wait", _) => {}
-                (_, Some(execution)) => self.add_action(execution),
+                (_, Some(execution)) => self.add_action(execution, None),
                 _ if result.error.is_some() => {}
                 ("extract", _) => {
                     let instructions = listed.action["query"].as_str().map(str::to_owned);
@@ -192,9 +234,11 @@ impl Recorder {
         self.steps.push(FlowStep { read: Some(reading), ..FlowStep::default() });
     }
 
-    fn add_action(&mut self, result: &ExecutionResult) {
-        let (signs, template, mut action) =
-            (&result.effect.signs, &self.template, result.action.clone());
+    /// `names` are those of its clause, if an instruction led to it.
+    fn add_action(&mut self, result: &ExecutionResult, names: Option<&[String]>) {
+        let (signs, mut action) = (&result.effect.signs, result.action.clone());
+        let template =
+            &self.template.naming(names.filter(|_| !action.only_types()).unwrap_or_default());
         let was_to_send = result.verdict != Verdict::NotSent || result.outcome.fault.is_some();
         match &result.error {
             Some(error) if was_to_send && !action.only_types() => {
@@ -226,6 +270,14 @@ impl Recorder {
             } else {
                 template.text(text.as_str())
             };
+            // "Type 1 in Floor" means 1, though a variable of another instruction is 1 too.
+            let is_anothers = |name: &str| {
+                self.named.iter().any(|each| each == name)
+                    && names.is_some_and(|own| own.iter().all(|each| each != name))
+            };
+            let is_literal =
+                !has_placeholder && !is_password && names_in(&written).any(is_anothers);
+            let written = if is_literal { text.as_str().to_owned() } else { written };
             // A password that nobody declared is still no thing to keep in a file.
             let is_bare = is_password && !written.is_empty() && names_in(&written).next().is_none();
             text.rewrite(if is_bare { "{{password}}".to_owned() } else { written });

@@ -6,6 +6,7 @@ use crate::secrets::{Mask, names_in};
 /// A shorter value is as likely to stand in a text by chance.
 const MIN_TEMPLATED_CHARS: usize = 3;
 
+#[derive(Clone)]
 pub(super) struct Template {
     all: Mask,
     long: Mask,
@@ -22,6 +23,15 @@ impl Template {
             all,
             typed: Vec::new(),
         }
+    }
+
+    /// For a step whose instruction names these. They outrank others of the same value, the last of
+    /// them most, and are bound however short they are.
+    pub fn naming(&self, names: &[String]) -> Self {
+        let named = |mask: &Mask| {
+            names.iter().fold(mask.clone(), |mask, name| self.all.of(name).with(&mask))
+        };
+        Self { all: named(&self.all), long: named(&self.long), typed: self.typed.clone() }
     }
 
     pub fn values(&self) -> impl Iterator<Item = &String> {

@@ -53,6 +53,11 @@ impl Mask {
         long
     }
 
+    /// Only the values of that name.
+    pub fn of(&self, name: &str) -> Self {
+        Self { entries: self.entries.iter().filter(|entry| entry.name == name).cloned().collect() }
+    }
+
     pub fn keep_newest(&mut self, count: usize) {
         self.entries.drain(..self.entries.len().saturating_sub(count));
     }

@@ -13,6 +13,8 @@ use crate::{Action, Effect, Error, ErrorKind, Verdict};
 const PAGE_PATIENCE: Duration = Duration::from_secs(5);
 /// Nobody watches a replay, and an unanswered row costs a look at the site, so it waits longer.
 const REPLAY_PATIENCE_FACTOR: u32 = 4;
+/// A toast has a timer too, so one that runs longer is not waited for.
+const LATE_SENDING: Duration = Duration::from_millis(2500);
 const POLL: Duration = Duration::from_millis(50);
 const SETTLING: Duration = Duration::from_secs(1);
 
@@ -27,6 +29,7 @@ impl Session {
         let factor = if case.expected.is_some() { REPLAY_PATIENCE_FACTOR } else { 1 };
         let deadline = Instant::now() + page.time_limit() * factor;
         let (mut quiet_since, mut was_unanswered) = (Instant::now(), false);
+        let (started, mut had_timers) = (Instant::now(), false);
         let (mut dialogs, mut downloads) = (Vec::new(), Vec::new());
         loop {
             let mut effect = page.effect().await;
@@ -46,8 +49,17 @@ impl Session {
                 {
                     true
                 }
-                Wait::Page => quiet_since.elapsed() < PAGE_PATIENCE.min(page.time_limit()),
-                Wait::Nothing => false,
+                Wait::Page => {
+                    let is_patient = quiet_since.elapsed() < PAGE_PATIENCE.min(page.time_limit());
+                    // Asking also has a late request counted as the action's own.
+                    outcome.writes.is_empty() && page.has_slow_timers().await || is_patient
+                }
+                Wait::Timers if started.elapsed() < LATE_SENDING => {
+                    // The round after the last timer sees what that has sent.
+                    let has_timers = page.has_slow_timers().await;
+                    std::mem::replace(&mut had_timers, has_timers) || has_timers
+                }
+                Wait::Timers | Wait::Nothing => false,
             };
             if !waits || !goes_on || Instant::now() >= deadline || page.has_ended() {
                 return (effect, outcome);

@@ -35,6 +35,9 @@ pub(crate) struct Expectation {
     /// The form closes, or is emptied.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub leaves_form: bool,
+    /// It leads to a password field, which otherwise means that the login has expired.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub password: bool,
     /// The page changes in some way.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub change: bool,
@@ -84,6 +87,16 @@ pub(super) fn is_at(url: &str, wanted: &str) -> bool {
         && found.iter().zip(wanted).all(|(found, wanted)| wording::gaps(found, wanted).is_some())
 }
 
+/// Whether the paths differ only in one part after the first, which may be a record's name.
+pub(super) fn is_beside(url: &str, wanted: &str) -> bool {
+    let path = path_of(url);
+    let [found, wanted] =
+        [&path, wanted].map(|path| path.trim_matches('/').split('/').collect::<Vec<_>>());
+    let others =
+        found.iter().zip(&wanted).filter(|(found, wanted)| wording::gaps(found, wanted).is_none());
+    found.len() == wanted.len() && found[0] == wanted[0] && others.count() == 1
+}
+
 impl Expectation {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
@@ -107,6 +120,16 @@ impl Expectation {
 
     pub(super) fn is_usual(&self, message: &PageMessage) -> bool {
         self.usual.iter().any(|usual| wording::gaps(&message.text, usual).is_some())
+    }
+
+    /// Whether something that it usually says is not among the texts.
+    pub(super) fn lacks_the_usual<'a>(
+        &self,
+        texts: impl Iterator<Item = &'a String> + Clone,
+    ) -> bool {
+        self.usual
+            .iter()
+            .any(|usual| texts.clone().all(|text| wording::gaps(text, usual).is_none()))
     }
 
     pub fn is_said_by(&self, message: &PageMessage, values: &[String]) -> bool {

@@ -215,3 +215,72 @@ fn a_reworded_confirmation_may_add_nothing() {
         [Confirmed, Unknown, Unknown]
     );
 }
+
+#[test]
+fn an_error_after_an_accepted_request_is_a_refusal_only_if_the_answer_has_it() {
+    let answered = |answer: &str, tone: &str| {
+        verdict(json!({"requests": [merged(fetch(200), json!({"answer": answer}))], "messages": says(tone, "Nazwa jest zajęta")})).0
+    };
+    assert_eq!([answered("error", "error"), answered("error", "alert")], [Refused; 2]);
+    assert_eq!([answered("plain", "error"), answered("mixed", "error")], [Unknown; 2]);
+}
+
+#[test]
+fn a_mail_that_could_not_be_sent_is_no_refusal() {
+    let flashed = |text: &str| {
+        verdict(json!({"requests": [post(303)], "new_document": true, "form": "reset", "messages": says("error", text)})).0
+    };
+    assert_eq!(["E-Mail ist bereits vergeben", "Server name is taken"].map(flashed), [Refused; 2]);
+    assert_eq!(
+        ["Die E-Mail konnte nicht gesendet werden", "Kunde angelegt, aber ohne Bild"].map(flashed),
+        [Unknown; 2]
+    );
+}
+
+#[test]
+fn a_request_that_is_named_like_a_tracker_counts_if_it_alone_has_the_values() {
+    let metric =
+        merged(fetch(422), json!({"id": "metric", "url": "https://shop.example/api/metrics"}));
+    assert_eq!(verdict(json!({"requests": [metric]})), (Refused, true));
+    assert_eq!(verdict(json!({"requests": [metric, fetch(201)]})), (Confirmed, false));
+}
+
+#[test]
+fn the_usual_redirect_is_not_enough_if_its_page_says_otherwise() {
+    let expected = json!({"requests": [{"method": "POST", "path": "/orders", "redirects": true}], "page": "/list", "usual": ["Klienci"]});
+    let led_to = |more: Value| {
+        let usual = json!({"requests": [post(303)], "url": "https://shop.example/list", "new_document": true, "form": "gone"});
+        replayed(expected.clone(), merged(usual, more)).0
+    };
+    assert_eq!(led_to(json!({"messages": says("plain", "Klienci")})), Confirmed);
+    assert_eq!(led_to(json!({"messages": says("plain", "Ada Failsafe")})), Confirmed);
+    assert_eq!(led_to(json!({"messages": says("plain", "Nazwa jest zajęta")})), Unknown);
+    assert_eq!(led_to(json!({"messages": says("status", "Ada Failsafe existiert")})), Unknown);
+    assert_eq!(led_to(json!({"asks_for_password": true})), Unknown);
+}
+
+#[test]
+fn a_new_record_may_have_any_address() {
+    let expected = json!({"requests": [{"method": "POST", "path": "/orders", "redirects": true}], "page": "/orders/kxqpw"});
+    let shown = |shows_input: bool| {
+        let fields = json!({"requests": [post(303)], "url": "https://shop.example/orders/hfuen", "new_document": true, "form": "gone", "shows_input": shows_input});
+        replayed(expected.clone(), fields).0
+    };
+    assert_eq!([true, false].map(shown), [Confirmed, Unknown]);
+}
+
+#[test]
+fn other_good_news_or_a_count_of_none_does_not_confirm() {
+    let expected = json!({"requests": [{"method": "POST", "path": "/orders"}], "text": "* Kunden importiert", "tone": "success"});
+    let shown = |text: &str| {
+        replayed(
+            expected.clone(),
+            json!({"requests": [fetch(200)], "messages": says("success", text)}),
+        )
+        .0
+    };
+    assert_eq!(
+        ["3 Kunden importiert", "0 Kunden importiert", "Datei übersprungen"].map(shown),
+        [Confirmed, Unknown, Unknown]
+    );
+}

@@ -9,10 +9,14 @@ use regex::Regex;
 use crate::text::{folded, one_line, pattern};
 
 static CONFIRMS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
+    pattern(concat!(
         r"(?i)\b(success\w*|saved|stored|logged|thanks?|added|created|sent|submitted|confirmed|completed?|updated|changed|deleted|removed|placed|accepted|received|welcome|booked|reserved|registered|subscribed|done|(order|booking|confirmation|reference) (number|no|id))\b",
-    )
+        r"|\b(gespeichert|angelegt|erstellt|hinzugefügt|erfolgreich|enregistrée?|créée?|guardad[oa]|cread[oa]|salvat[oa]|opgeslagen)\b|(保存|登録|作成|追加)(し|され)ました|已保存",
+    ))
 });
+/// What was done by somebody else, or before, is no news of this action.
+static IS_OLD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(by another|bereits|schon|déjà|ya|già|al)\b|既に|すでに"));
 static COMPLAINS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?i)\b(errors?|fail\w*|invalid|incorrect|wrong|denied|declined|rejected|unable|cannot|not|already|required|must|sorry|try again|please correct|out of stock|sold out|unavailable|expired|duplicate|blocked|refused|(log|sign) ?in again)\b",
@@ -30,17 +34,29 @@ static PLEADS: LazyLock<Regex> = LazyLock::new(|| {
 });
 static BREAKDOWN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)went wrong|timed? ?out|server|internal|unexpected|gateway|unavailable|\b(error|http|status) 5\d\d\b",
+        r"(?i)went wrong|timed? ?out|server[ -]?(error|fehler)|the server|internal|unexpected|gateway|unavailable|smtp|\b(error|http|status) 5\d\d\b",
     )
 });
+static MAIL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)mail|notifi|benachrichtig|courriel|correo|sms|メール|通知|邮件")
+});
+static SENDING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\bsen[dt]|deliver|sende|versand|zugestellt|envo[iy]|envi[aáoí]|invi[aio]|verz[eo]nd|送信|发送",
+    )
+});
+/// A page that cuts a value short keeps at least this much of it.
+const MIN_ECHO_CHARS: usize = 8;
 const QUOTES: &str = "\"'“”„‘’«»「」";
 
 /// Whether some sentence of it says that a thing was done, with nothing before that to deny it.
 pub(crate) fn confirms(text: &str) -> bool {
-    text.split(['.', '!', ';']).any(|sentence| {
+    text.split(['.', '!', ';', '。']).any(|sentence| {
         CONFIRMS.find(sentence).is_some_and(|word| {
             let before = &sentence[..word.start()];
-            !DEFERS.is_match(before) && !COMPLAINS.is_match(&sentence[..word.end()])
+            !DEFERS.is_match(before)
+                && !IS_OLD.is_match(sentence)
+                && !COMPLAINS.is_match(&sentence[..word.end()])
         })
     })
 }
@@ -49,16 +65,37 @@ pub(crate) fn complains(text: &str) -> bool {
     COMPLAINS.is_match(&PLEADS.replace_all(text, " "))
 }
 
-/// A site that has broken down may have done the deed all the same.
+/// A site that has broken down, or could not send its mail, may have done the deed all the same.
 pub(super) fn tells_of_a_breakdown(text: &str) -> bool {
-    BREAKDOWN.is_match(text)
+    BREAKDOWN.is_match(text) || MAIL.is_match(text) && SENDING.is_match(text)
 }
 
 /// In lower case, without the values that are long enough to be told from its own words.
 pub(super) fn without(text: &str, values: &[String]) -> String {
     let values = values.iter().map(|value| one_line(value).to_lowercase());
     let long = values.filter(|value| value.chars().count() > 2);
-    long.fold(text.to_lowercase(), |text, value| text.replace(&value, " "))
+    long.fold(text.to_lowercase(), |text, value| {
+        let cuts = value.char_indices().skip(MIN_ECHO_CHARS).take(200).map(|(at, _)| &value[..at]);
+        let echo =
+            cuts.take_while(|start| text.contains(start)).last().filter(|_| !text.contains(&value));
+        text.replace(echo.unwrap_or(&value), " ")
+    })
+}
+
+/// Whether the text is nothing but one of the values, as a list shows a new record.
+pub(super) fn is_an_echo(text: &str, values: &[String]) -> bool {
+    values.iter().any(|value| folded(value) == folded(text))
+        || !without(text, values).contains(char::is_alphanumeric)
+}
+
+/// Whether it has most of the recorded message's words, or of its characters where there are no spaces.
+pub(super) fn resembles(text: &str, recorded: &str) -> bool {
+    let (text, recorded) = (folded(text), folded(recorded));
+    let parts =
+        recorded.split(' ').flat_map(|word| word.split_inclusive(|each| each >= '\u{2e80}'));
+    let found: Vec<_> = parts.map(|part| text.contains(part)).collect();
+    found.iter().filter(|is_found| **is_found).count() * 2 > found.len()
+        && text.split(' ').all(|word| word != "0")
 }
 
 /// If the whole text fits the pattern: what each `*` stands for, after the character before it.
@@ -91,6 +128,10 @@ pub(super) fn is_the_same(text: &str, recorded: &str, values: &[String]) -> bool
     };
     gaps(&text, &one_line(recorded).to_lowercase()).is_some_and(|gaps| {
         gaps.into_iter().all(|(before, gap)| {
+            // "0 imported" tells of nothing done.
+            if gap == "0" {
+                return values.iter().any(|value| value == gap);
+            }
             before.is_some_and(|mark| QUOTES.contains(mark))
                 || without(gap, values).split_whitespace().all(is_data)
         })

@@ -8,12 +8,13 @@ use crate::secrets::site::site_of;
 use crate::{Effect, Request};
 
 /// These name a path's last part, or a host. Servers are written in English, whatever they serve.
-const TELEMETRY: &str = "analytics beacon collect heartbeat metrics ping rum telemetry";
+const TELEMETRY: &str = "analytics beacon collect heartbeat ingest metrics ping rum telemetry";
 /// An application's own records may be called so too.
 const MAYBE_TELEMETRY: &str = "e event events log logs stats t track tracking";
 const LOOKUPS: &str =
     "autocomplete find lookup preview query search suggest suggestions typeahead validate";
-const DRAFTS: &str = "autosave draft";
+/// Beside another request, these only lead up to it or follow it.
+const ASIDES: &str = "autosave csrf draft filter list refresh token";
 
 fn segments(request: &Request) -> Vec<String> {
     let path = Url::parse(&request.url).map(|url| url.path().to_lowercase()).unwrap_or_default();
@@ -30,14 +31,26 @@ fn ends_in(request: &Request, names: &str) -> bool {
     request.method == "POST" && names.split(' ').any(|name| Some(name) == last)
 }
 
-fn is_telemetry(request: &Request) -> bool {
+fn is_named_as_telemetry(request: &Request) -> bool {
+    let is_under_it = segments(request)
+        .first()
+        .is_some_and(|first| TELEMETRY.split(' ').any(|name| name == first));
+    let is_named_so = ends_in(request, TELEMETRY)
+        || ends_in(request, MAYBE_TELEMETRY)
+        || is_under_it && request.method == "POST";
+    is_named_so && !names_a_record(request)
+}
+
+/// One that carries the typed values to the site itself may be what stores them, whatever its name.
+fn is_telemetry(request: &Request, effect: &Effect) -> bool {
     let traits = &request.traits;
-    let is_named_so =
-        ends_in(request, TELEMETRY) || !traits.carries_input && ends_in(request, MAYBE_TELEMETRY);
     match traits.sender {
         Sender::Form => false,
         Sender::Beacon if !traits.carries_input => true,
-        _ => is_named_so && !names_a_record(request),
+        _ => {
+            is_named_as_telemetry(request)
+                && !(traits.carries_input && is_same_site(request, effect))
+        }
     }
 }
 
@@ -60,10 +73,10 @@ fn rank(request: &Request, effect: &Effect) -> Option<u8> {
     let traits = &request.traits;
     Some(match traits.sender {
         Sender::Form => 0,
-        _ if is_telemetry(request) => return None,
+        _ if is_telemetry(request, effect) => return None,
         Sender::Background | Sender::Beacon if !traits.carries_input => return None,
         Sender::Background | Sender::Beacon => 6,
-        _ if is_lookup(request) || ends_in(request, DRAFTS) => 5,
+        _ if is_lookup(request) || ends_in(request, ASIDES) || is_named_as_telemetry(request) => 5,
         Sender::Script => {
             1 + 2 * u8::from(!traits.carries_input) + u8::from(!is_same_site(request, effect))
         }
@@ -79,7 +92,10 @@ pub(super) fn own<'a>(effect: &'a Effect, expected: Option<&Expectation>) -> Vec
         let rank = rank(request, effect)?;
         match recorded {
             None => Some((request, rank)),
-            Some(_) if is_recorded(request) => Some((request, if rank < 6 { 0 } else { rank })),
+            Some(_) if is_recorded(request) && rank < 6 => {
+                Some((request, u8::from(request.traits.is_query)))
+            }
+            Some(_) if is_recorded(request) => Some((request, rank)),
             // One that the recording did not make counts only if it plainly sends the form.
             Some(_) => (rank <= 1).then_some((request, 0)),
         }
@@ -100,7 +116,10 @@ pub(super) fn own<'a>(effect: &'a Effect, expected: Option<&Expectation>) -> Vec
             .iter()
             .any(|later| (&later.method, &later.url) == (&request.method, &request.url));
         let is_harmless = matches!(request.status, Some(401 | 419 | 429)) || is_lookup(request);
-        !(is_repeated && is_harmless)
+        // One address may serve both the save and the reading that follows it.
+        let follows_the_save = !request.traits.carries_input
+            && all[..index].iter().any(|save| save.traits.carries_input && save.url == request.url);
+        !(is_repeated && is_harmless || follows_the_save && request.url.ends_with("graphql"))
     });
     own
 }
@@ -120,7 +139,10 @@ pub(super) fn is_deliberate(request: &Request, effect: &Effect) -> bool {
 
 /// Whether a request that was not expected could have stored the values all the same.
 pub(super) fn may_be_a_save(request: &Request) -> bool {
-    let is_an_aside = is_telemetry(request) || is_lookup(request) || ends_in(request, DRAFTS);
+    let is_an_aside = is_named_as_telemetry(request)
+        || request.traits.sender == Sender::Beacon && !request.traits.carries_input
+        || is_lookup(request)
+        || ends_in(request, ASIDES);
     !is_an_aside && (request.traits.sender == Sender::Script || request.traits.carries_input)
 }
 
