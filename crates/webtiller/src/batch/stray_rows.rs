@@ -149,14 +149,16 @@ fn gives_units(rows: &[Row]) -> bool {
             && below.all(|cell| cell.contains(char::is_numeric) && !is_a_unit(cell))
     };
     // "L" and "M" are sizes too.
-    let has_data = rows[0].iter().filter(is_filled).any(|cell| !is_a_unit(cell));
+    let has_data =
+        rows[0].iter().any(|cell| cell.contains(char::is_alphanumeric) && !is_a_unit(cell));
     let is_telling = |cell: &str| {
         !has_data || !cell.chars().all(|each| each.is_ascii_uppercase()) || cell.len() > 1
     };
-    rows[0]
-        .iter()
-        .enumerate()
-        .any(|(index, cell)| is_a_unit(cell) && is_telling(cell) && has_figures(index))
+    !has_data && rows.len() > 1 && rows[0].iter().any(|cell| cell.trim() == "-")
+        || rows[0]
+            .iter()
+            .enumerate()
+            .any(|(index, cell)| is_a_unit(cell) && is_telling(cell) && has_figures(index))
 }
 
 #[cfg(test)]
@@ -179,6 +181,7 @@ mod tests {
             ("name,value\nA,10\nB,20\n,30", 3, "total"),
             ("name,town,value\nA,X,1\nX Total,,1\nB,Y,2\nC,Y,3", 2, "total"),
             ("name,weight\n,kg\nA,10\nB,20", 1, "units"),
+            ("name,weight\n-,-\nA,10", 1, "units"),
             ("name,price\ntext,(net)\nA,10", 1, "units"),
             ("name,value\nA,1\nB,#CALC!", 2, "#CALC!, under \"value\""),
             ("name,value\nA,#WERT!", 1, "#WERT!"),
