@@ -99,7 +99,10 @@ pub(super) fn fault_in(
 
 fn is_a_total(header: &Row, rows: &[Row], number: usize) -> bool {
     let (row, above) = (&rows[number - 1], &rows[..number - 1]);
-    let is_the_word = |text: &str| TOTALS.split_whitespace().any(|word| key(text) == word);
+    let is_the_word = |text: &str| {
+        let text = key(text);
+        TOTALS.split_whitespace().any(|word| text == word)
+    };
     let (figures, texts): (Vec<_>, Vec<_>) =
         row.iter().filter(is_filled).partition(|cell| amount(cell).is_some() && !is_the_word(cell));
     let is_short = filled(row) < filled(header);

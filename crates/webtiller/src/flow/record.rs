@@ -95,7 +95,8 @@ impl Session {
                 "a script has a variable's value in it, which a replay cannot change; type the value with an action",
             ));
         }
-        let is_unbound = |name: &&String| !flow.placeholders().contains(name);
+        let placeholders = flow.placeholders();
+        let is_unbound = |name: &&String| !placeholders.contains(name);
         if let Some(name) = recorder.named.iter().find(is_unbound) {
             return Err(Error::invalid(format!(
                 "{{{{{name}}}}} fills no text and picks no element, so a replay could not change it; type or choose it"

@@ -104,11 +104,12 @@ impl Trial<'_> {
         // What ran beside the action, or went to a tracker, is no ground to fail it.
         let is_sure = self.writes.iter().any(|request| writes::is_deliberate(request, self.effect))
             || self.case.expected.is_some_and(Expectation::sends);
-        let (verdict, fault, wait) = self.by_status().unwrap_or_else(|| self.once_accepted());
-        match (is_sure, self.without_writes()) {
-            (true, _) => (verdict, fault, wait),
-            (false, own @ (_, Some(_), _)) => own,
-            (false, _) => fine(Verdict::Unknown),
+        if is_sure {
+            return self.by_status().unwrap_or_else(|| self.once_accepted());
+        }
+        match self.without_writes() {
+            own @ (_, Some(_), _) => own,
+            _ => fine(Verdict::Unknown),
         }
     }
 
