@@ -1,8 +1,4 @@
-"""Builds the module and the command in one run of cargo, so that they share their dependencies.
-
-setuptools-rust and maturin run cargo for each, and Cargo's feature unification then compiles
-nearly everything twice.
-"""
+"""Builds the wheel: the engine as a plain shared library, and the small command that runs it."""
 
 import json
 import shutil
@@ -10,20 +6,22 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
-from setuptools import Distribution, Extension, setup
+from setuptools import Distribution, setup
+from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_ext import build_ext
 from setuptools.command.install_scripts import install_scripts
 
 
 @cache
-def artifacts() -> dict[str, str]:
+def artifacts() -> dict[str, Path]:
     """The file that cargo built for each kind of target."""
     if not shutil.which("cargo"):
         raise SystemExit("Building webtiller needs Rust. Install it from https://rustup.rs.")
-    cargo = ["cargo", "build", "--release", "--locked", "--message-format=json-render-diagnostics"]
+    cargo = ["cargo", "build", "--release", "--locked", "--package=webtiller-python"]
+    cargo.append("--message-format=json-render-diagnostics")
     lines = subprocess.run(cargo, check=True, stdout=subprocess.PIPE).stdout.splitlines()
     built = [each for each in map(json.loads, lines) if each["reason"] == "compiler-artifact"]
-    return {each["target"]["kind"][0]: each["filenames"][0] for each in built}
+    return {each["target"]["kind"][0]: Path(each["filenames"][0]) for each in built}
 
 
 def place(kind: str, path: Path) -> None:
@@ -31,25 +29,36 @@ def place(kind: str, path: Path) -> None:
     shutil.copy(artifacts()[kind], path)
 
 
-class BuildModule(build_ext):
-    def build_extension(self, ext: Extension) -> None:
-        place("cdylib", Path(self.get_ext_fullpath(ext.name)))
+class BuildEngine(build_ext):
+    def run(self) -> None:
+        place("cdylib", Path(self.build_lib, "webtiller/engine.bin"))
 
 
 class InstallCommand(install_scripts):
     def run(self) -> None:
-        self.outfiles = [str(Path(self.install_dir, "webtiller"))]
+        self.outfiles = [str(Path(self.install_dir, "webtiller" + artifacts()["bin"].suffix))]
         place("bin", Path(self.outfiles[0]))
 
 
-class WithCommand(Distribution):
+class ForAnyPython(bdist_wheel):
+    def get_tag(self) -> tuple[str, str, str]:
+        return "py3", "none", super().get_tag()[2]
+
+
+class WithNativeFiles(Distribution):
+    def has_ext_modules(self) -> bool:
+        return True
+
     def has_scripts(self) -> bool:
         return True
 
 
 setup(
-    distclass=WithCommand,
+    distclass=WithNativeFiles,
     scripts=[],
-    ext_modules=[Extension("webtiller._native", [], py_limited_api=True)],
-    cmdclass={"build_ext": BuildModule, "install_scripts": InstallCommand},
+    cmdclass={
+        "bdist_wheel": ForAnyPython,
+        "build_ext": BuildEngine,
+        "install_scripts": InstallCommand,
+    },
 )

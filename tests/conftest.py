@@ -11,6 +11,7 @@ import webtiller
 from support import mail
 from support.driver import Driver
 from support.providers import Providers
+from support.screen import running_screen
 from support.site import Site
 
 # A background job starts with Ctrl-C ignored, and would pass that on to the programs under test.
@@ -23,11 +24,15 @@ def environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         kept = {"WEBTILLER_BROWSER", "WEBTILLER_EMBEDDED_MODEL"}
         for name in os.environ.keys() - kept:
-            if name.startswith(("WEBTILLER_", "NOTTE_", "TWILIO_")) or name.endswith(
-                ("_API_KEY", "_BASE_URL", "_CREDENTIALS", "_ENDPOINT")
+            if name.startswith(
+                ("WEBTILLER_", "NOTTE_", "TWILIO_", "HF_", "GOOGLE_GENAI_")
+            ) or name.endswith(
+                ("_API_KEY", "_BASE_URL", "_CREDENTIALS", "_ENDPOINT", "_AUTH_TOKEN", "_OFFLINE")
             ):
                 patch.delenv(name)
         patch.setenv("WEBTILLER_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("HF_HUB_CACHE", str(tmp_path_factory.mktemp("hub")))
         yield
 
 
@@ -77,6 +82,7 @@ def home(tmp_path, monkeypatch):
     """A data folder of the test's own, out of reach of the developer's key store."""
     folder = tmp_path / "home"
     monkeypatch.setenv("WEBTILLER_HOME", str(folder))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", f"unix:path={tmp_path}/no-bus")
     return folder
 
@@ -107,3 +113,10 @@ def smtp(authority):
 @pytest.fixture
 def command():
     return Path(sys.executable).with_name("webtiller")
+
+
+@pytest.fixture
+def screen(monkeypatch):
+    with running_screen() as running:
+        monkeypatch.setenv("DISPLAY", running.display)
+        yield running

@@ -16,7 +16,6 @@ import webtiller
 
 CASES = Path(__file__).parent / "cases"
 PACKAGES = Path(__file__).parent.parent / "target" / "training" / "packages"
-OBSERVED = PACKAGES.parent / "observed.json"
 # Pages ask other hosts for fonts and scripts. Without them a page looks the same everywhere.
 OFFLINE = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 SCROLL = "(document.scrollingElement.scrollTo({top: %d, behavior: 'instant'}), true)"

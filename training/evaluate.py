@@ -31,6 +31,9 @@ def score_instruction(session: webtiller.Session, case: Case) -> bool:
     }.items():
         tallies[name].append(value)
     tallies["right when confident"] += [hit] * is_confident
+    if not is_right and "--misses" in sys.argv:
+        chosen = f"WRONG {result.element.name!r} {result.value}" if acted else result.message[-150:]
+        print(f"{case.kind}: {case.text} -> {chosen}")
     return is_right
 
 
@@ -61,8 +64,9 @@ for path in sorted((CASES / sys.argv[1]).glob("*.tsv")):
         with opened(view) as session:
             for case in cases:
                 score = score_question if case.kind in ("check", "choose") else score_instruction
-                if not score(session, case) and "--misses" in sys.argv:
-                    print(path.stem, case.text, case.targets[:1] if score is score_question else "")
+                is_right = score(session, case)
+                if not is_right and score is score_question and "--misses" in sys.argv:
+                    print(path.stem, case.text, case.targets[:1])
 
 print(f"median ms: {statistics.median(tallies.pop('ms', [0])):.0f}")
 print(

@@ -1,6 +1,6 @@
 """Fits the low-rank adapter that teaches the sentence encoder the words of interfaces.
 
-It sees only `phrases/`, so the judge can be fitted on `cases/` as on pages that are new to it.
+It sees only `phrases/`, so the ranker can be fitted on `cases/` as on pages that are new to it.
 """
 
 import random
@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 HERE = Path(__file__).parent
-OUTPUT = HERE.parent / "crates/webtiller/src/embedded/weights/adapter.safetensors"
+OUTPUT = HERE.parent / "crates/grounding/weights/adapter.safetensors"
 ADAPTED = [
     *(f"attention.{name}" for name in ("self.query", "self.key", "self.value", "output.dense")),
     "intermediate.dense",

@@ -1,11 +1,17 @@
-"""Observes every view of the `fit` cases once, so that fitting needs no browser."""
+"""Saves an observation of each view, so that fitting and tests need no browser.
+
+`observe.py OUTPUT [SITE ...]` takes those sites of `cases/fit`, or all of them.
+"""
 
 import json
+import sys
+from pathlib import Path
 
-from corpus import CASES, OBSERVED, opened, read
+from corpus import CASES, opened, read
 
+output, *sites = sys.argv[1:]
 views = []
-for path in sorted((CASES / "fit").glob("*.tsv")):
+for path in [CASES / f"fit/{site}.tsv" for site in sites] or sorted(CASES.glob("fit/*.tsv")):
     for view in read(path):
         with opened(view) as session:
             page = session.observe()._wire
@@ -13,4 +19,4 @@ for path in sorted((CASES / "fit").glob("*.tsv")):
             {"site": path.stem, "page": page, "cases": [vars(each) for each in view.cases]}
         )
     print(path.stem, flush=True)
-OBSERVED.write_text(json.dumps(views))
+Path(output).write_text(json.dumps(views))

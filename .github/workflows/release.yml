@@ -18,7 +18,11 @@ jobs:
           - { runner: ubuntu-22.04-arm, name: linux-aarch64 }
           - { runner: macos-15, name: macos-arm64 }
           - { runner: macos-15-intel, name: macos-x86_64 }
+          - { runner: windows-2025, name: windows-x86_64, suffix: .exe }
     runs-on: ${{ matrix.runner }}
+    defaults:
+      run:
+        shell: bash
     env:
       RUSTUP_TOOLCHAIN: "1.95"
       NAME: ${{ matrix.name }}
@@ -43,8 +47,14 @@ jobs:
           MACOSX_DEPLOYMENT_TARGET: "11.0"
         run: _PYTHON_HOST_PLATFORM="macosx-11.0-$(uname -m)" pip wheel --no-deps --wheel-dir dist .
 
+      - name: Build the wheel for Windows
+        if: runner.os == 'Windows'
+        run: pip wheel --no-deps --wheel-dir dist .
+
       - name: Pack the command
-        run: tar --create --gzip --file "dist/webtiller-$NAME.tar.gz" LICENSE-* -C target/release webtiller
+        run: |
+          cargo build --release --locked
+          tar --create --gzip --file "dist/webtiller-$NAME.tar.gz" LICENSE-* -C target/release webtiller${{ matrix.suffix }}
 
       # Of these runners, only that one has no browser.
       - name: Run the demo from the wheel

@@ -81,8 +81,8 @@ macro_rules! configure {
         let mut agent = $agent::new($spec.task, $spec.model.build($caller)?)
             .resources($spec.resources.build($caller)?)
             .supervisor(Arc::new(supervisor));
-        $(agent = $spec.$plain.into_iter().fold(agent, $agent::$plain);)*
-        $(agent = $spec.$built.map(|spec| spec.build($caller)).transpose()?.into_iter().fold(agent, $agent::$built);)*
+        $(if let Some(value) = $spec.$plain { agent = agent.$plain(value); })*
+        $(if let Some(spec) = $spec.$built { agent = agent.$built(spec.build($caller)?); })*
         agent
     }};
 }
@@ -190,6 +190,17 @@ impl Supervisor for PythonSupervisor {
     async fn approve(&self, action: &Value, element: Option<&Element>) -> Result<Approval> {
         let objection = self.tell("approve", (action, element)).await?;
         Ok(objection.map_or(Approval::Granted, Approval::Denied))
+    }
+
+    async fn pick(&self, instruction: &str, candidates: &[Element]) -> Result<Option<usize>> {
+        match self.hooks.iter().any(|each| each == "when_unsure") {
+            true => {
+                self.caller
+                    .call("when_unsure", (instruction, candidates), ErrorKind::Callback)
+                    .await
+            }
+            false => Ok(None),
+        }
     }
 
     fn has_person(&self) -> bool {

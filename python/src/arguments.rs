@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use webtiller::{Act, ChatModel, Decider, Error, ErrorKind, Observation, Result, Session, Text};
+use webtiller::{ChatModel, Decider, Error, ErrorKind, Result, Text};
 
 use crate::callbacks::Caller;
 use crate::models::{DeciderSpec, Model};
@@ -67,13 +67,13 @@ impl Arguments {
         self.get::<Option<Model>>("model")?.map(|model| model.build(caller)).transpose()
     }
 
-    pub fn act<'a>(&self, session: &'a Session, caller: Caller) -> Result<Act<'a>> {
-        let mut act = session.act(self.get::<String>("instruction")?).variables(self.variables()?);
-        act = self.get::<Option<bool>>("dry_run")?.into_iter().fold(act, Act::dry_run);
-        act = self.get::<Option<f64>>("min_confidence")?.into_iter().fold(act, Act::min_confidence);
-        act =
-            self.get::<Option<Observation>>("observation")?.into_iter().fold(act, Act::observation);
-        Ok(self.decider(caller)?.into_iter().fold(act, Act::decider))
+    /// Of a command.
+    pub fn take_fields(&mut self) -> serde_json::Map<String, Value> {
+        self.0
+            .get_mut("fields")
+            .and_then(Value::as_object_mut)
+            .map(std::mem::take)
+            .unwrap_or_default()
     }
 }
 

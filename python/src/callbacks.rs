@@ -8,10 +8,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use tokio::io::ReadHalf;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
-use tokio::net::unix::OwnedReadHalf;
 use tokio::sync::{mpsc, oneshot};
+use webtiller::internal::sys::PairedStream;
 use webtiller::{
     Answers, ChatModel, ChatRequest, Completion, Decider, Error, ErrorKind, Notifier, Questions,
     Result, State, WriteContext, async_trait,
@@ -37,17 +37,17 @@ impl Drop for Pending<'_> {
     fn drop(&mut self) {
         let Self(caller, id) = self;
         if caller.waiting.lock().replies.remove(id).is_some() {
-            let _ = caller.outbox.send(json!({"cancel": id}).to_string());
+            caller.tell(&json!({"cancel": id}));
         }
     }
 }
 
 /// Runs the work until it ends, or until Python closes the socket, which cancels it.
-pub async fn serve<F>(socket: UnixStream, work: impl FnOnce(Caller) -> F)
+pub async fn serve<F>(socket: PairedStream, work: impl FnOnce(Caller) -> F)
 where
     F: Future<Output = Result<Box<RawValue>>> + Send + 'static,
 {
-    let (reader, mut writer) = socket.into_split();
+    let (reader, mut writer) = tokio::io::split(socket);
     let (outbox, mut outgoing) = mpsc::unbounded_channel();
     let caller = Caller { outbox, waiting: Arc::default() };
     // In a task of its own, a panic becomes an error and leaves no caller waiting.
@@ -75,8 +75,13 @@ where
 }
 
 impl Caller {
+    /// Sends a line that gets no reply.
+    pub fn tell(&self, message: &Value) {
+        let _ = self.outbox.send(message.to_string());
+    }
+
     /// Each line is an id, a space, and the reply.
-    async fn listen(&self, socket: OwnedReadHalf) {
+    async fn listen(&self, socket: ReadHalf<PairedStream>) {
         let mut lines = BufReader::new(socket).lines();
         while let Ok(Some(line)) = lines.next_line().await {
             let (id, reply) = line.split_once(' ').unwrap_or_default();
@@ -102,8 +107,7 @@ impl Caller {
             waiting.replies.insert(waiting.last_id, waiter);
             Pending(self, waiting.last_id)
         };
-        let request = json!({"id": pending.1, "callback": callback, "arguments": arguments});
-        let _ = self.outbox.send(request.to_string());
+        self.tell(&json!({"id": pending.1, "callback": callback, "arguments": arguments}));
         let mut reply = reply.await.unwrap_or_default();
         let unusable = |cause: String| {
             Error::new(malformed, format!("{callback} returned something unusable: {cause}"))

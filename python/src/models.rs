@@ -82,10 +82,11 @@ impl Model {
 
 impl Writer {
     pub fn build(self, caller: &Caller) -> Result<LlmWriter> {
-        let fallback = self.fallback.map(|model| model.build(caller)).transpose()?;
-        Ok(fallback
-            .into_iter()
-            .fold(LlmWriter::new(self.model.build(caller)?), LlmWriter::fallback))
+        let writer = LlmWriter::new(self.model.build(caller)?);
+        Ok(match self.fallback {
+            Some(model) => writer.fallback(model.build(caller)?),
+            None => writer,
+        })
     }
 }
 
@@ -98,14 +99,19 @@ impl DeciderSpec {
             Self::Cascade { remote: Some(remote) } => {
                 Arc::new(CascadeDecider::new(remote.build(caller)?))
             }
-            Self::Jev { settings, writer } => Arc::new(
-                built(writer)?.into_iter().fold(JevDecider::new(settings)?, JevDecider::writer),
-            ),
+            Self::Jev { settings, writer } => match (JevDecider::new(settings)?, built(writer)?) {
+                (decider, Some(writer)) => Arc::new(decider.writer(writer)),
+                (decider, None) => Arc::new(decider),
+            },
             Self::Llm { model, writer } => {
-                let decider = model.map_or_else(LlmDecider::from_environment, |model| {
-                    model.build(caller).map(LlmDecider::new)
-                })?;
-                Arc::new(built(writer)?.into_iter().fold(decider, LlmDecider::writer))
+                let decider = match model {
+                    Some(model) => LlmDecider::new(model.build(caller)?),
+                    None => LlmDecider::from_environment()?,
+                };
+                match built(writer)? {
+                    Some(writer) => Arc::new(decider.writer(writer)),
+                    None => Arc::new(decider),
+                }
             }
         })
     }

@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ._native import __version__
+from .diagnostics import ConsoleMessage, Exchange
 from .effect import Effect
 from .errors import (
     ActionError,
@@ -19,6 +20,7 @@ from .errors import (
     BrowserNotStartedError,
     BudgetExceededError,
     CdpConnectionError,
+    CellError,
     ContentFilterError,
     ContextWindowExceededError,
     DeciderNotAvailableError,
@@ -39,6 +41,7 @@ from .errors import (
     LLMProviderError,
     MaxConsecutiveFailuresError,
     MaxStepsError,
+    MCPServerError,
     MissingAPIKeyError,
     MissingAPIKeyForModel,
     ModelNeededError,
@@ -73,7 +76,7 @@ if TYPE_CHECKING:
     from .agent import Agent
     from .agent_settings import AgentSettings, MessageCompactionSettings
     from .batch import BatchSummary, arun_batch, run_batch
-    from .browser import Browser, BrowserProfile, BrowserSession
+    from .cell_runner import CellRunner
     from .chat import (
         Chat,
         ChatAnthropic,
@@ -87,13 +90,15 @@ if TYPE_CHECKING:
         ChatOpenAI,
         ChatOpenRouter,
     )
-    from .client import AgentStatus, Client, NotteClient
     from .code_agent import CodeAgent, CodeCell, NotebookSession
+    from .compat.browser_use import Browser, BrowserProfile, BrowserSession
+    from .compat.notte import AgentStatus, Client, NotteClient
     from .deciders import Answers, CascadeDecider, Decider, JevDecider, LlmDecider, LlmWriter
     from .export import create_namespace, export_to_ipynb, session_to_python_script
     from .files import FileSystem
     from .flows import FlowResult, Repair, flow_to_python_script
     from .history import AgentHistory, AgentHistoryList, AgentOutput
+    from .mcp_client import MCPClient
     from .messages import AssistantMessage, Completion, SystemMessage, UserMessage
     from .notifiers import (
         BaseNotifier,
@@ -104,6 +109,7 @@ if TYPE_CHECKING:
         SlackWebhookNotifier,
     )
     from .persona import Persona
+    from .rerun import DetectedVariable
     from .tools import ActionResult, Controller, Tools
     from .vault import (
         CARD_CVV,
@@ -122,11 +128,11 @@ else:
         "tools",
         "history",
         "files",
-        "browser",
+        "compat.browser_use",
         "agent_settings",
         "agent",
         "chat",
-        "client",
+        "compat.notte",
         "deciders",
         "messages",
         "notifiers",
@@ -136,6 +142,9 @@ else:
         "flows",
         "code_agent",
         "export",
+        "cell_runner",
+        "rerun",
+        "mcp_client",
     )
 
     def __getattr__(name: str) -> object:
@@ -182,6 +191,8 @@ __all__ = [
     "BudgetExceededError",
     "CascadeDecider",
     "CdpConnectionError",
+    "CellError",
+    "CellRunner",
     "Chat",
     "ChatAnthropic",
     "ChatAzureOpenAI",
@@ -198,11 +209,13 @@ __all__ = [
     "CodeAgent",
     "CodeCell",
     "Completion",
+    "ConsoleMessage",
     "ContentFilterError",
     "ContextWindowExceededError",
     "Controller",
     "Decider",
     "DeciderNotAvailableError",
+    "DetectedVariable",
     "DiscordNotifier",
     "DiscordWebhookNotifier",
     "DomainNotAllowedError",
@@ -212,6 +225,7 @@ __all__ = [
     "ElementDisabledError",
     "ElementNotFoundError",
     "EmailNotifier",
+    "Exchange",
     "ExecutionResult",
     "FileError",
     "FileSystem",
@@ -229,6 +243,8 @@ __all__ = [
     "LLMProviderError",
     "LlmDecider",
     "LlmWriter",
+    "MCPClient",
+    "MCPServerError",
     "MaxConsecutiveFailuresError",
     "MaxStepsError",
     "MessageCompactionSettings",

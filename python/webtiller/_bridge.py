@@ -1,8 +1,8 @@
 """Runs one call of the native engine, blocking or awaited.
 
-Each call has a socket of its own that carries JSON lines: requests to call the user's objects,
-then the outcome. Waiting on a socket releases the GIL and obeys Ctrl-C, closing it cancels the
-Rust work, and no Rust thread ever needs the interpreter.
+Each call has a socket of its own that carries JSON lines: requests to call the user's objects and
+lines for the log, then the outcome. Waiting on a socket releases the GIL and obeys Ctrl-C, closing
+it cancels the Rust work, and no Rust thread ever needs the interpreter.
 
 asyncio is imported where it is used: it would double the package's import time.
 """
@@ -14,6 +14,7 @@ import functools
 import json
 import os
 import socket
+import sys
 import threading
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -79,7 +80,7 @@ class Call(Generic[T]):
     parse_first: bool = False
     """Whether a result is parsed before a callback's exception is raised."""
     wind_down: Callable[[], object] | None = None
-    """Has the work end in good order, which a first Ctrl-C then waits for."""
+    """Has the work end in good order, which a first Ctrl-C or cancellation waits for."""
     _raised: BaseException | None = None
     _running: dict[int, Running] = field(default_factory=dict)
 
@@ -104,24 +105,37 @@ class Call(Generic[T]):
     async def arun(self) -> T:
         import asyncio
 
-        reader, writer = await asyncio.open_unix_connection(
-            sock=self._open(), limit=_MAX_LINE_BYTES
-        )
+        reader, writer = await asyncio.open_connection(sock=self._open(), limit=_MAX_LINE_BYTES)
         with contextlib.closing(writer), self._cancelling():
-            while self._follow(
-                message := json.loads(await reader.readline()), asyncio.create_task, writer.write
-            ):
-                pass
+
+            async def outcome() -> Json:
+                while True:
+                    message: Json = json.loads(await reader.readline())
+                    if not self._follow(message, asyncio.create_task, writer.write):
+                        return message
+
+            try:
+                message = await outcome()
+            except asyncio.CancelledError:
+                if self.wind_down:
+                    self.wind_down()
+                    await outcome()
+                raise
         return self._finish(message)
 
     def _follow(self, message: Json, start: Starter, send: Callable[[bytes], None]) -> bool:
-        """Starts or cancels a coroutine, and is false for the message that holds the outcome."""
+        """Starts or cancels a coroutine, or logs. It is false for the outcome."""
         if "callback" in message:
             self._running = {id: task for id, task in self._running.items() if not task.done()}
             self._running[message["id"]] = start(self._answer(message, send))
         elif "cancel" in message and (task := self._running.pop(message["cancel"], None)):
             task.cancel()
-        return "callback" in message or "cancel" in message
+        elif "log" in message:
+            import logging
+
+            level = logging.getLevelNamesMapping()[message["level"]]
+            logging.getLogger("webtiller").log(level, "%s", message["log"])
+        return "result" not in message and "error" not in message
 
     @contextlib.contextmanager
     def _cancelling(self) -> Iterator[None]:
@@ -133,7 +147,10 @@ class Call(Generic[T]):
             self._running = {}
 
     def _open(self) -> socket.socket:
-        request = _encode({"method": self.method, "arguments": self.arguments})
+        # A program that has not imported `logging` has not asked for more than warnings.
+        logging = sys.modules.get("logging")
+        verbose = bool(logging and logging.getLogger("webtiller").isEnabledFor(logging.DEBUG))
+        request = _encode({"method": self.method, "arguments": self.arguments, "verbose": verbose})
         channel = socket.socket(fileno=self.handle.call(request))
         channel.setblocking(True)
         return channel

@@ -18,9 +18,10 @@ from collections.abc import (
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar
 
 from . import notifiers
+from ._binary import name_binary
 from ._bridge import Call, Callback, Failure, Json, call_either, in_background, unique
-from .browser import Browser, BrowserProfile
-from .chat import ChatModel, Reach
+from .chat import ChatModel, ModelSpec
+from .compat.browser_use import Browser, BrowserProfile
 from .errors import InvalidArgumentError, WebtillerError
 from .files import FileSystem
 from .observation import Element
@@ -81,6 +82,7 @@ class Runner:
             raise InvalidArgumentError(
                 f"{type(browser).__name__} is not a browser; pass Browser() or Session()"
             )
+        name_binary()
         profile = keywords.pop("browser_profile", None)
         if browser is not None and profile is not None:
             raise InvalidArgumentError("give browser or browser_profile, not both")
@@ -123,13 +125,13 @@ class Runner:
 
         self.hook("fault_in", fault_in)
 
-    def model(self, reach: Reach | ChatModel | str | None) -> Json | None:
+    def model(self, reach: ModelSpec | ChatModel | str | None) -> Json | None:
         if reach is None:
             return None
-        reach = reach if isinstance(reach, Reach) else Reach(reach)
-        for name, callback in reach.callbacks.items():
+        spec = reach if isinstance(reach, ModelSpec) else ModelSpec(reach)
+        for name, callback in spec.callbacks.items():
             self.callbacks[name] = self._tolerant(callback, "llm_provider")
-        return reach.wire
+        return spec.wire
 
     def describe(self, model: ChatModel | str | None, extraction_model: ChatModel | None) -> Json:
         """The members that every kind of agent has on the wire."""

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Unpack
 
+from ._binary import name_binary
 from ._bridge import Call, Json, awaited, blocking
 from ._native import Handle
-from .chat import ChatModel, Reach
+from .chat import ChatModel, ModelSpec
 from .results import Usage, Variables
 from .session import FilePath, SessionOptions
 
@@ -26,6 +27,8 @@ class BatchSummary:
     uncertain: int
     pending: int
     usage: Usage
+    stopped_before: str | None = None
+    """After a dry run: the step that would have been the row's first write, if it has one."""
 
 
 def _run_batch(
@@ -36,6 +39,7 @@ def _run_batch(
     concurrency: int = 4,
     rate: float | None = None,
     retry: Sequence[Literal["failed", "uncertain"]] = (),
+    dry_run: bool = False,
     variables: Variables | None = None,
     llm: ChatModel | str | None = None,
     url: str | None = None,
@@ -48,7 +52,8 @@ def _run_batch(
         usage = Usage(**wire.pop("usage"))
         return BatchSummary(**wire, usage=usage)
 
-    reach = None if llm is None else Reach(llm)
+    name_binary()
+    spec = None if llm is None else ModelSpec(llm)
     arguments = {
         "job": flow_or_task,
         "input": input,
@@ -56,14 +61,15 @@ def _run_batch(
         "concurrency": concurrency,
         "rate": rate,
         "retry": retry,
+        "dry_run": dry_run,
         "variables": variables or {},
-        "model": reach and reach.wire,
+        "model": spec and spec.wire,
         "url": url,
         "session": {**session, "vault": vault and vault.vault_id},
     }
     handle = Handle()
     call = Call(
-        handle, "run_batch", {**arguments, "run": ""}, parse, reach.callbacks if reach else {}
+        handle, "run_batch", {**arguments, "run": ""}, parse, spec.callbacks if spec else {}
     )
     call.wind_down = Call(handle, "steer", {"command": "stop", "run": ""}, bool).run
     return call

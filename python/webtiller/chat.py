@@ -24,6 +24,9 @@ class ChatOptions(TypedDict, total=False):
     api_key: str | None
     base_url: str | None
     temperature: float | None
+    top_p: float | None
+    seed: int | None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None
     max_tokens: int | None
     max_completion_tokens: int | None
     max_output_tokens: int | None
@@ -131,8 +134,12 @@ class ChatAzureOpenAI(Chat):
         api_version: str | None = None,
         **options: Unpack[ChatOptions],
     ) -> None:
-        own = {"base_url": azure_endpoint, "api_version": api_version}
-        self._configure("azure/", azure_deployment or model, {**own, **options})
+        own = {
+            "base_url": azure_endpoint,
+            "api_version": api_version,
+            "deployment": azure_deployment,
+        }
+        self._configure("azure/", model, {**own, **options})
 
 
 class ChatBrowserUse(Chat):
@@ -140,7 +147,7 @@ class ChatBrowserUse(Chat):
         self._configure("browser-use/", model, options)
 
 
-class Reach:
+class ModelSpec:
     """How the engine reaches a model, and the user's coroutines that it will call for that.
 
     `kind` says how a name is looked up: as `provider/model`, on the deciders' endpoint, or as a

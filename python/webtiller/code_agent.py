@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import sys
-import sysconfig
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 from . import messages
 from ._bridge import Call, Json, unique
 from ._native import Handle
 from ._runs import Runner, Steerable, either, refuse_unknown
-from .browser import Browser
-from .chat import Chat, ChatModel, Reach
+from .chat import Chat, ChatModel, ModelSpec
+from .compat.browser_use import Browser
 from .errors import InvalidArgumentError, WebtillerError
 from .history import AgentHistory, AgentHistoryList
 from .results import Usage
@@ -100,7 +98,9 @@ class CodeAgent(Steerable):
     ) -> None:
         self._runner = runner = Runner(either(locals(), "browser", "browser_session"), keywords)
         refuse_unknown(keywords, CodeAgent, Call(Handle(), "code.settings", {}, list).run())
-        self._model = Reach("browser-use/bu-2-0", "preferred") if llm is None else Reach(llm)
+        self._model = (
+            ModelSpec("browser-use/bu-2-0", "preferred") if llm is None else ModelSpec(llm)
+        )
         self.task = task
         self.llm = Chat(self._model.name) if isinstance(llm, str) else llm
         self.page_extraction_llm = page_extraction_llm or self.llm
@@ -112,7 +112,10 @@ class CodeAgent(Steerable):
         self.output_model_schema = output_model_schema or runner.tools.output_model
         self.session = NotebookSession()
         self.history = AgentHistoryList(self.output_model_schema)
-        self._settings = {"executable": _executable(interpreter), **keywords}
+        self._settings = {
+            "executable": sys.executable if interpreter == "cpython" else None,
+            **keywords,
+        }
         self._helpers = {
             "fallback_model": runner.model(fallback_llm),
             "judge_model": runner.model(judge_llm),
@@ -159,6 +162,7 @@ class CodeAgent(Steerable):
     def _end(self, wire: Json) -> NotebookSession:
         self.history._end(wire)
         session, history = self.session, self.history
+        self.file_system = self._runner.files or history.file_system
         session.cells = [CodeCell._from_wire(cell) for cell in wire["cells"]]
         session.namespace, session._setup = wire["namespace"], wire["setup"]
         session.success, session.answer = history.success, history.answer
@@ -170,12 +174,3 @@ class CodeAgent(Steerable):
 
     async def _cell_changed(self, wire: Json) -> None:
         self.session.cells[wire["execution_count"] - 1 :] = [CodeCell._from_wire(wire)]
-
-
-def _executable(interpreter: str) -> str | None:
-    """This Python, or the command that was installed with this package. It need not be on PATH."""
-    if interpreter == "cpython":
-        return sys.executable
-    schemes = (sysconfig.get_default_scheme(), sysconfig.get_preferred_scheme("user"))
-    places = (Path(sysconfig.get_path("scripts", scheme), "webtiller") for scheme in schemes)
-    return next((str(path) for path in places if path.is_file()), None)

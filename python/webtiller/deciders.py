@@ -6,11 +6,11 @@ from typing import Any, Literal, Protocol, TypeAlias
 
 from ._bridge import Call, Callback, Json
 from ._native import Handle
-from .chat import ChatModel, Reach
+from .chat import ChatModel, ModelSpec
 from .errors import InvalidArgumentError
 
 Answers: TypeAlias = dict[str, dict[str, Any]]
-"""One answer under each question's name. `docs/deciders.md` gives their shapes."""
+"""One answer under each question's name, as `docs/reference/decider-protocol.md` describes."""
 
 
 class Decider(Protocol):
@@ -30,8 +30,8 @@ class LlmWriter:
     def __init__(
         self, model: ChatModel | str, fallback_model: ChatModel | str | None = None
     ) -> None:
-        first = Reach(model, "on_llm_endpoint")
-        second = None if fallback_model is None else Reach(fallback_model, "on_llm_endpoint")
+        first = ModelSpec(model, "on_llm_endpoint")
+        second = None if fallback_model is None else ModelSpec(fallback_model, "on_llm_endpoint")
         self._wire = {"model": first.wire, "fallback": second and second.wire}
         self._callbacks = first.callbacks | (second.callbacks if second else {})
 
@@ -94,9 +94,9 @@ class LlmDecider(_Remote):
     def __init__(
         self, model: ChatModel | str | None = None, *, writer: LlmWriter | None = None
     ) -> None:
-        reach = None if model is None else Reach(model, "on_llm_endpoint")
-        wire = {"kind": "llm", "model": reach and reach.wire}
-        super().__init__(wire, writer, reach.callbacks if reach else {})
+        spec = None if model is None else ModelSpec(model, "on_llm_endpoint")
+        wire = {"kind": "llm", "model": spec and spec.wire}
+        super().__init__(wire, writer, spec.callbacks if spec else {})
 
 
 class CascadeDecider(_Remote):

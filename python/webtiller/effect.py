@@ -56,6 +56,8 @@ class Effect:
     dialogs: list[Dialog]
     messages: list[PageMessage]
     invalid_fields: list[InvalidField]
+    problems: list[str]
+    """The first errors in the console and the first requests that failed, a line each."""
     busy: bool
     """The page had not finished with the action when the wait for it ended."""
 
@@ -68,5 +70,6 @@ class Effect:
             dialogs=[Dialog(**each) for each in wire["dialogs"]],
             messages=[PageMessage(**each) for each in wire["messages"]],
             invalid_fields=[InvalidField(**each) for each in wire["invalid_fields"]],
+            problems=wire.get("problems", []),
             busy=wire["busy"],
         )

@@ -196,6 +196,14 @@ class NotificationError(WebtillerError, kind="notification"):
     """A message was not delivered."""
 
 
+class CellError(WebtillerError, kind="cell"):
+    """A cell of Python that a model wrote has failed."""
+
+
+class MCPServerError(WebtillerError):
+    """An MCP server that was to give an agent tools cannot be reached."""
+
+
 class InterpreterError(WebtillerError, kind="interpreter"):
     """A `CodeAgent`'s interpreter does not start."""
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +11,14 @@ from .errors import FileError
 
 if TYPE_CHECKING:
     from .session import FilePath
+
+
+def write_privately(path: Path, text: str, mode: str = "w") -> None:
+    """A file or a folder that this makes can be read only by its owner."""
+    for folder in reversed([each for each in path.parents if not each.exists()]):
+        folder.mkdir(0o700, exist_ok=True)
+    with open(path, mode, encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
+        file.write(text)
 
 
 class FileSystem:
@@ -43,15 +53,10 @@ class FileSystem:
         return text
 
     async def write_file(self, name: str, content: str) -> None:
-        self._write(name, content, "w")
+        write_privately(self._path(name), content)
 
     async def append_file(self, name: str, content: str) -> None:
-        self._write(name, content, "a")
-
-    def _write(self, name: str, content: str, mode: str) -> None:
-        self._path(name).parent.mkdir(0o700, parents=True, exist_ok=True)
-        with self._path(name).open(mode, encoding="utf-8") as file:
-            file.write(content)
+        write_privately(self._path(name), content, "a")
 
     def _path(self, name: str) -> Path:
         """A tool may pass on a name that the model chose."""

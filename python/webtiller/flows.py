@@ -30,7 +30,7 @@ class FlowResult:
     success: bool
     error: WebtillerError | None
     failed_step: int | None
-    """From 1."""
+    """From 1. In a job, it is the number of the line."""
     uncertain: bool
     """It failed, but some of it may have taken effect. Otherwise a failure is safe to repeat."""
     verdict: Verdict
@@ -47,6 +47,8 @@ class FlowResult:
     downloads: list[Path]
     usage: Usage
     _flow: Json = field(repr=False)
+    values: dict[str, Any] = field(default_factory=dict)
+    """What a job has remembered, by name. One that was remembered in a loop is a list."""
 
     @property
     def model_calls(self) -> int:

@@ -9,14 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import messages
-from ._bridge import Json
-from .errors import WebtillerError
+from ._bridge import Call, Json, describe
+from ._native import Handle
+from .errors import FileError, InvalidArgumentError, WebtillerError
+from .files import FileSystem, write_privately
 from .observation import Element
 from .results import Action, ActResult, ExecutionResult, Reading, Usage
 from .tools import ActionResult
 
 if TYPE_CHECKING:
     from .session import FilePath
+
+_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,8 +57,10 @@ class StepState:
     interacted_element: list[Element | None]
 
     def get_screenshot(self) -> str | None:
-        """As a JPEG in base64."""
-        return self.screenshot_path and b64encode(Path(self.screenshot_path).read_bytes()).decode()
+        """As a JPEG in base64, or `None` if there was none or it has been swept."""
+        if self.screenshot_path is None or not Path(self.screenshot_path).is_file():
+            return None
+        return b64encode(Path(self.screenshot_path).read_bytes()).decode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +123,11 @@ class AgentHistoryList:
         self.exceptions: list[Exception] = []
         """What the user's own tools and models raised. The model was told, and the run went on."""
         self.usage: Usage | None = None
+        self.file_system: FileSystem | None = None
+        """The model's files, once the run has ended."""
         self._output_model = output_model
+        self._flow: Json | None = None
+        self._no_flow = "it is not that of an Agent's run that has ended"
 
     def __len__(self) -> int:
         return len(self.history)
@@ -130,9 +140,19 @@ class AgentHistoryList:
     def _end(self, wire: Json) -> None:
         self.success, self.answer, self.usage = wire["success"], wire["answer"], Usage._of_run(wire)
         self.error = wire["error"] and WebtillerError._from_wire(wire["error"])
+        self.file_system = FileSystem._at(wire["files"])
+        self._conclude(wire)
+
+    def _conclude(self, wire: Json) -> None:
+        self._flow, self._no_flow = wire.get("flow"), wire.get("no_flow") or self._no_flow
         last = self.history[-1] if self.history else None
         if last and (last.judgement or self.is_done()):
             last.result[-1] = replace(last.result[-1], is_done=True, success=self.success)
+
+    def _repeatable(self) -> Json:
+        if self._flow is None:
+            raise InvalidArgumentError(f"this history cannot be rerun: {self._no_flow}")
+        return self._flow
 
     @property
     def structured_output(self) -> Any:
@@ -220,11 +240,41 @@ class AgentHistoryList:
 
     def model_dump(self) -> Json:
         steps = [step._wire for step in self.history]
-        return {"version": 1, "success": self.success, "answer": self.answer, "history": steps}
+        flow = {"flow": self._flow} if self._flow else {"no_flow": self._no_flow}
+        outcome = {"success": self.success, "answer": self.answer}
+        return {"version": _VERSION, **outcome, "history": steps, **flow}
 
     def save_to_file(self, filepath: FilePath) -> None:
-        Path(filepath).parent.mkdir(parents=True, exist_ok=True)
-        Path(filepath).write_text(json.dumps(self.model_dump(), indent=2), "utf-8")
+        write_privately(Path(filepath), json.dumps(self.model_dump(), indent=2))
+
+    @classmethod
+    def load_from_file(cls, filepath: FilePath, output_model: Any = None) -> AgentHistoryList:
+        """Opens what `save_to_file` wrote."""
+        history = cls(output_model)
+        try:
+            saved = json.loads(Path(filepath).read_text("utf-8-sig"))
+            if saved["version"] not in range(1, _VERSION + 1):
+                raise ValueError(f"it is of version {saved['version']}; upgrade webtiller")
+            if saved["version"] == 1:
+                saved["no_flow"] = "an earlier release saved it without its flow; run it again"
+            history.history = [AgentHistory._from_wire(step) for step in saved["history"]]
+            history.success, history.answer = saved["success"], saved["answer"]
+            history._conclude(saved)
+        except (
+            OSError,
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            RecursionError,
+        ) as error:
+            raise FileError(
+                f"{filepath} cannot be read as a history ({describe(error)}); "
+                "give a file that webtiller saved"
+            ) from None
+        if history._flow is not None:
+            Call(Handle(), "flow.check", {"flow": history._flow}, bool).run()
+        return history
 
 
 def step_from_wire(wire: Json) -> ExecutionResult | ActResult | AgentHistory | Reading:

@@ -130,7 +130,7 @@ class Persona:
         only_unread: bool = True,
         wait: float = 30,
     ) -> Call[list[Email]]:
-        """Newest first, and marked as read. Empty if none arrives within `wait` seconds.
+        """Newest first, and remembered as read. Empty if none arrives within `wait` seconds.
 
         Unread ones are of the last five minutes, unless `timedelta` gives another age.
         """
@@ -145,7 +145,7 @@ class Persona:
         only_unread: bool = True,
         wait: float = 30,
     ) -> Call[list[Sms]]:
-        """Newest first, and marked as read. Empty if none arrives within `wait` seconds.
+        """Newest first, and remembered as read. Empty if none arrives within `wait` seconds.
 
         Unread ones are of the last five minutes, unless `timedelta` gives another age.
         """

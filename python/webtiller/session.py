@@ -5,12 +5,14 @@ from __future__ import annotations
 import sys
 import warnings
 from base64 import b64decode
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar, Unpack
 
-from ._bridge import Call, awaited, blocking, unique
+from ._bridge import Call, Json, awaited, blocking, call_either, unique
 from ._native import Handle
+from .diagnostics import ConsoleMessage, Exchange
 from .errors import InvalidArgumentError, WebtillerError
 from .observation import Element, Observation
 from .results import (
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Outcome = TypeVar("Outcome", ExecutionResult, ActResult)
 FilePath = str | PathLike[str]
+Picker = Callable[[str, list[Element]], Element | Awaitable[Element | None] | None]
 
 
 class SessionOptions(TypedDict, total=False):
@@ -51,7 +54,13 @@ class SessionOptions(TypedDict, total=False):
     user_data_dir: FilePath | None
     storage_state: FilePath | None
     cookie_file: FilePath | None
+    login: str | None
     user_agent: str | None
+    device: Literal["phone", "tablet"] | None
+    locale: str | None
+    timezone_id: str | None
+    geolocation: Mapping[str, float] | None
+    video_path: FilePath | None
     extra_http_headers: Mapping[str, str] | None
     proxies: bool | str | Mapping[str, str] | Sequence[Mapping[str, str]] | None
     allowed_domains: Sequence[str] | None
@@ -68,6 +77,23 @@ def _as_is(result: Any) -> Any:
 
 def _nothing(_: object) -> None:
     return None
+
+
+def _with_model(call: Call[T], model: ChatModel | str | None) -> Call[T]:
+    if model is not None:
+        from .chat import ModelSpec
+
+        spec = ModelSpec(model)
+        call.arguments["model"], call.callbacks = spec.wire, {**call.callbacks, **spec.callbacks}
+    return call
+
+
+async def _index_picked(pick: Picker, instruction: str, wires: list[Json]) -> int | None:
+    candidates = [Element._from_wire(wire) for wire in wires]
+    picked = await call_either(pick, instruction, list(candidates))
+    if picked is not None and picked not in candidates:
+        raise InvalidArgumentError("when_unsure must return one of its candidates, or None")
+    return None if picked is None else candidates.index(picked)
 
 
 def stored_ids(vault: Vault | None, persona: Persona | None) -> dict[str, str | None]:
@@ -92,6 +118,7 @@ class Session:
         *,
         raise_on_failure: bool = True,
         decider: Decider | None = None,
+        when_unsure: Picker | None = None,
         vault: Vault | None = None,
         persona: Persona | None = None,
         solve_captchas: bool = False,
@@ -109,6 +136,7 @@ class Session:
         self._started = False
         self.raise_on_failure = raise_on_failure
         self.decider = decider
+        self.when_unsure = when_unsure
         self._handle = Handle()
         stored = stored_ids(vault, persona)
         given = {name: value for name, value in {**options, **stored}.items() if value is not None}
@@ -173,7 +201,7 @@ class Session:
 
     def _observe(self, screenshot: bool = False) -> Call[Observation]:
         """Reads the viewport: its text and the controls in it."""
-        return self._call("observe", Observation._from_wire, screenshot=screenshot)
+        return self._command("observe", Observation._from_wire, screenshot=screenshot)
 
     def _execute(
         self,
@@ -194,7 +222,9 @@ class Session:
         def parse(wire: dict[str, Any]) -> ExecutionResult:
             return self._checked(ExecutionResult._from_wire(wire, values), raise_on_failure)
 
-        return self._call("execute", parse, action={**(action or {}), **fields}, variables=values)
+        return self._command(
+            "execute", parse, action={**(action or {}), **fields}, variables=values
+        )
 
     def _act(
         self,
@@ -209,8 +239,8 @@ class Session:
     ) -> Call[ActResult]:
         """Takes one step of a plain-language instruction."""
 
-        def parse(wire: dict[str, Any]) -> ActResult:
-            return self._checked(ActResult._from_wire(wire, variables or {}), raise_on_failure)
+        def parse(wires: list[dict[str, Any]]) -> ActResult:
+            return self._checked(ActResult._from_wire(wires[0], variables or {}), raise_on_failure)
 
         return self._decide(
             "act",
@@ -244,7 +274,7 @@ class Session:
             return results
 
         return self._decide(
-            "act_until_done",
+            "act",
             parse,
             decider,
             instruction=instruction,
@@ -269,6 +299,10 @@ class Session:
         """The probability that the answer to a question about the page is yes."""
         return self._decide("check", float, decider, question=question)
 
+    def _expect(self, claim: str, *, variables: Variables | None = None) -> Call[None]:
+        """Waits until an assertion holds, such as `the "Name" field is "Ada"`, or raises."""
+        return self._command("expect", _nothing, claim=claim, variables=variables or {})
+
     def _save_flow(
         self, path: FilePath, *, variables: Variables | None = None, since: int = 0
     ) -> Call[None]:
@@ -276,7 +310,9 @@ class Session:
 
         `variables` names values that were typed as they are, and are to be `{{placeholders}}`.
         """
-        return self._call("save_flow", _nothing, path=path, variables=variables or {}, since=since)
+        return self._command(
+            "save_flow", _nothing, path=path, variables=variables or {}, since=since
+        )
 
     def _run_flow(
         self,
@@ -285,30 +321,45 @@ class Session:
         *,
         llm: ChatModel | str | None = None,
         decider: Decider | None = None,
+        accept_dialogs: bool = False,
     ) -> Call[FlowResult]:
-        """Repeats a saved flow, or one given as its JSON object.
+        """Runs a job or a saved flow, or one given as its JSON object.
 
-        `llm` allows an agent to heal a step that no decider can.
+        `llm` allows an agent to heal a step that no decider can. `accept_dialogs` says yes to a
+        `confirm()` that the recording never met, and keeps that as a repair.
         """
-        from .chat import Reach
         from .flows import FlowResult
 
-        reach = None if llm is None else Reach(llm)
-        arguments = {"path": path, "variables": variables or {}, "model": reach and reach.wire}
-        call = self._decide("run_flow", FlowResult._from_wire, decider, **arguments)
-        call.callbacks = {**call.callbacks, **(reach.callbacks if reach else {})}
-        return call
+        flow = {
+            "flow" if isinstance(path, Mapping) else "path": path,
+            "accept_dialogs": accept_dialogs,
+        }
+        call = self._decide("run_flow", FlowResult._from_wire, decider, **flow, variables=variables)
+        return _with_model(call, llm)
 
     def _locate(
         self, role: str, name: str, *, variables: Variables | None = None, **place: Any
     ) -> Call[Element]:
         """The one element with that role and name, and with the cells `row` or the `heading`."""
         query = {"role": role, "name": name, **place}
-        return self._call("locate", Element._from_wire, query=query, variables=variables or {})
+        return self._command("locate", Element._from_wire, query=query, variables=variables or {})
+
+    def _rows(
+        self, description: str | None = None, all_pages: bool = False
+    ) -> Call[list[dict[str, str]]]:
+        """The page's table or repeated cards, as dicts. `description` picks among several."""
+        return self._command("rows", _as_is, description=description, all_pages=all_pages)
+
+    def _save_rows(
+        self, path: FilePath, description: str | None = None, all_pages: bool = False
+    ) -> Call[int]:
+        """Writes those rows as CSV, xlsx or JSON Lines, and returns their number."""
+        fields = {"description": description, "all_pages": all_pages, "output": path}
+        return self._command("rows", _as_is, **fields)
 
     def _evaluate_js(self, code: str) -> Call[Any]:
         """The JSON value of an expression, run in the page's own world. Promises are awaited."""
-        return self._call("evaluate_js", _as_is, code=code)
+        return self._command("evaluate_js", _as_is, code=code)
 
     def _scrape(
         self,
@@ -338,10 +389,9 @@ class Session:
         if instructions is None and response_format is None:
             if model is not None:
                 raise InvalidArgumentError("the model has nothing to extract; give instructions")
-            return self._call("scrape", str, **part)
+            return self._command("scrape", str, **part)
 
         from . import messages
-        from .chat import Reach
 
         def parse(wire: Any) -> Any:
             data = messages.instance_of(response_format, wire)
@@ -352,12 +402,10 @@ class Session:
                 raise error
             return StructuredData(False, error=str(error))
 
-        reach = None if model is None else Reach(model)
         wanted = {"instructions": instructions or "", "schema": messages.schema_of(response_format)}
-        arguments = {**part, **wanted, "model": reach and reach.wire}
-        return Call(
-            self._handle, "extract", arguments, parse, reach.callbacks if reach else {}, recover
-        )
+        call = self._command("scrape", parse, **part, **wanted)
+        call.recover = recover
+        return _with_model(call, model)
 
     def _screenshot(
         self,
@@ -367,7 +415,7 @@ class Session:
         format: Literal["jpeg", "png"] = "jpeg",
     ) -> Call[bytes]:
         """A picture of the viewport or the page. `marks` draws each element's id on it."""
-        return self._call("screenshot", b64decode, full_page=full_page, marks=marks, format=format)
+        return self._command("picture", b64decode, full_page=full_page, marks=marks, format=format)
 
     def _pdf(
         self,
@@ -378,7 +426,7 @@ class Session:
         scale: float = 1.0,
     ) -> Call[bytes]:
         """The page as it would print."""
-        return self._call(
+        return self._command(
             "pdf",
             b64decode,
             paper_format=paper_format,
@@ -387,9 +435,50 @@ class Session:
             scale=scale,
         )
 
+    def _console(self, *, errors: bool = False) -> Call[list[ConsoleMessage]]:
+        """The last 1,000 messages and uncaught errors of its pages, frames and workers."""
+        return self._command(
+            "console", lambda wires: [ConsoleMessage(**each) for each in wires], errors=errors
+        )
+
+    def _requests(
+        self,
+        pattern: str | None = None,
+        *,
+        failed: bool = False,
+        bodies: bool = False,
+        credentials: bool = False,
+    ) -> Call[list[Exchange]]:
+        """Among the last 1,000. `credentials` keeps cookies and authorisation headers."""
+        query = {"pattern": pattern, "failed": failed, "bodies": bodies, "credentials": credentials}
+        return self._command(
+            "requests", lambda wires: list(map(Exchange._from_wire, wires)), **query
+        )
+
+    def _save_har(self, path: FilePath, *, credentials: bool = False) -> Call[int]:
+        """Writes the requests with their bodies as an HTTP Archive, and returns their number."""
+        return self._command("har", int, path=path, credentials=credentials)
+
+    def _route(
+        self,
+        pattern: str,
+        *,
+        status: int | None = None,
+        body: Any = None,
+        headers: Mapping[str, str] | None = None,
+        method: str | None = None,
+    ) -> Call[None]:
+        """Answers the requests whose address has the pattern, or without an answer blocks them."""
+        answer = {"status": status, "body": body, "headers": headers}
+        return self._command("route", _nothing, pattern=pattern, method=method, **answer)
+
+    def _unroute(self, pattern: str | None = None) -> Call[None]:
+        """Removes the routes with that pattern, or else all."""
+        return self._command("unroute", _nothing, pattern=pattern)
+
     def _get_cookies(self) -> Call[list[dict[str, Any]]]:
         """Every cookie of the session."""
-        return self._call("get_cookies", list)
+        return self._command("get_cookies", list)
 
     def _set_cookies(
         self,
@@ -397,11 +486,11 @@ class Session:
         cookie_file: FilePath | None = None,
     ) -> Call[None]:
         """Adds cookies from a list, or from a JSON file of one."""
-        return self._call("set_cookies", _nothing, cookies=cookies, cookie_file=cookie_file)
+        return self._command("set_cookies", _nothing, cookies=cookies, cookie_file=cookie_file)
 
     def _save_storage_state(self, path: FilePath) -> Call[None]:
         """Saves cookies and local storage, for `Session(storage_state=path)`."""
-        return self._call("save_storage_state", _nothing, path=path)
+        return self._command("save_storage_state", _nothing, path=path)
 
     def _notify(
         self,
@@ -428,6 +517,15 @@ class Session:
         arguments = {"config": config, "task": task, "success": success, "answer": answer}
         return Call(self._handle, "notify", arguments, parse, callbacks)
 
+    def _any_command(self, name: str, /, **fields: Any) -> Call[Any]:
+        """Runs a command of `docs/reference/commands.md` by its name, and returns its JSON."""
+        call = self._decide(name, _as_is, None, **fields)
+        call.arguments["raises"] = self.raise_on_failure
+        return call
+
+    command, acommand = blocking(_any_command), awaited(_any_command)
+    rows, arows = blocking(_rows), awaited(_rows)
+    save_rows, asave_rows = blocking(_save_rows), awaited(_save_rows)
     notify, anotify = blocking(_notify), awaited(_notify)
     start, astart = blocking(_start), awaited(_start)
     stop, astop = blocking(_stop), awaited(_stop)
@@ -438,6 +536,7 @@ class Session:
     act_until_done, aact_until_done = blocking(_act_until_done), awaited(_act_until_done)
     choose, achoose = blocking(_choose), awaited(_choose)
     check, acheck = blocking(_check), awaited(_check)
+    expect, aexpect = blocking(_expect), awaited(_expect)
     save_flow, asave_flow = blocking(_save_flow), awaited(_save_flow)
     run_flow, arun_flow = blocking(_run_flow), awaited(_run_flow)
     locate, alocate = blocking(_locate), awaited(_locate)
@@ -445,6 +544,11 @@ class Session:
     scrape, ascrape = blocking(_scrape), awaited(_scrape)
     screenshot, ascreenshot = blocking(_screenshot), awaited(_screenshot)
     pdf, apdf = blocking(_pdf), awaited(_pdf)
+    console, aconsole = blocking(_console), awaited(_console)
+    requests, arequests = blocking(_requests), awaited(_requests)
+    save_har, asave_har = blocking(_save_har), awaited(_save_har)
+    route, aroute = blocking(_route), awaited(_route)
+    unroute, aunroute = blocking(_unroute), awaited(_unroute)
     get_cookies, aget_cookies = blocking(_get_cookies), awaited(_get_cookies)
     set_cookies, aset_cookies = blocking(_set_cookies), awaited(_set_cookies)
     save_storage_state = blocking(_save_storage_state)
@@ -453,13 +557,21 @@ class Session:
     def _call(self, method: str, parse: Callable[[Any], T], /, **arguments: Any) -> Call[T]:
         return Call(self._handle, method, arguments, parse)
 
+    def _command(self, name: str, parse: Callable[[Any], T], /, **fields: Any) -> Call[T]:
+        return self._call("command", parse, name=name, fields=fields, raises=False)
+
     def _decide(
-        self, method: str, parse: Callable[[Any], T], decider: Decider | None, /, **arguments: Any
+        self, name: str, parse: Callable[[Any], T], decider: Decider | None, /, **fields: Any
     ) -> Call[T]:
         from . import deciders
 
-        wire, callbacks = deciders.to_wire(self.decider if decider is None else decider)
-        return Call(self._handle, method, {**arguments, "decider": wire}, parse, callbacks)
+        call = self._command(name, parse, **fields)
+        wire, call.callbacks = deciders.to_wire(self.decider if decider is None else decider)
+        call.arguments["decider"] = wire
+        if pick := self.when_unsure:
+            call.arguments["asks"] = True
+            call.callbacks = {**call.callbacks, "when_unsure": partial(_index_picked, pick)}
+        return call
 
     def _checked(self, result: Outcome, raise_on_failure: bool | None) -> Outcome:
         wanted = self.raise_on_failure if raise_on_failure is None else raise_on_failure

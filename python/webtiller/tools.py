@@ -6,7 +6,7 @@ import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, Protocol, TypeVar, get_type_hints
 
 from ._bridge import Json, call_either
 from .errors import InvalidArgumentError
@@ -76,6 +76,14 @@ class ActionResult:
         )
 
 
+class _Callable(Protocol):
+    """A function of the user's, or a tool of an MCP server."""
+
+    wire: Json
+
+    async def call(self, arguments: Json, offered: Mapping[str, Any]) -> Json: ...
+
+
 class Tools:
     """`exclude_actions` takes our names or browser-use's. `output_model` shapes the answer."""
 
@@ -84,7 +92,7 @@ class Tools:
     ) -> None:
         self.exclude_actions = list(exclude_actions or [])
         self.output_model = output_model
-        self._own: dict[str, _Tool] = {}
+        self._own: dict[str, _Callable] = {}
 
     def action(
         self,

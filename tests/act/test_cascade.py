@@ -48,6 +48,20 @@ def test_an_unsure_step_goes_to_the_remote_decider_and_stays_there(remote, sessi
     assert page.heard == ["zork"]
 
 
+def test_a_cascade_inside_a_decider_of_ones_own_still_falls_back(remote, session, page):
+    cascade = webtiller.CascadeDecider(remote)
+
+    class Logged:
+        async def choose(self, state, questions):
+            return await cascade.choose(state, questions)
+
+        async def write(self, context):
+            return await cascade.write(context)
+
+    session.act("start the adventure", decider=Logged())
+    assert page.heard == ["zork"]
+
+
 def test_a_question_that_needs_a_model_gets_one(remote, session):
     assert session.check("Would a child enjoy this?") == 1
     assert session.choose("Why is it here?", ["Yes", "No"]).decider == "Remote"

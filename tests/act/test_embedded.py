@@ -175,3 +175,12 @@ def test_the_search_field_is_the_one_before_the_search_button(page, session):
         session.act('type "Bergen" in the search field', dry_run=True).element.name
         == "Town or postcode"
     )
+
+
+@pytest.mark.parametrize("label", ["Password", "Username"])
+def test_a_secrets_name_is_not_taken_for_a_fields(warm_browser, site, label):
+    with webtiller.Session(sensitive_data={"PASSWORD": "hunter2-Zq9"}) as session:
+        form = "<label>Username: <input></label><label>Password: <input type=password></label>"
+        session.execute(type="goto", url=site.page(form))
+        result = session.act(f'type {{{{PASSWORD}}}} in "{label}"', dry_run=True)
+    assert (result.element.name, result.value) == (f"{label}:", "{{PASSWORD}}")

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel
 
 import webtiller
 from support.model import BROKEN, WAIT, Model, done, on
-from support.providers import chat_reply, reply
+from support.providers import QUOTA_IS_USED, chat_reply, reply
 from support.snapshots import assert_snapshot
 
 
@@ -235,6 +235,29 @@ def test_the_fallback_takes_over_for_good(form, run, providers):
     providers.script = [reply({"error": {"message": "No", "code": "invalid_api_key"}}, 401)]
     history = run("openai/gpt-4o", fallback_llm=Model(on("click", "Save"), done()))
     assert (history.success, history.has_errors(), len(providers.calls)) == (True, False, 1)
+
+
+def test_a_wait_longer_than_the_model_timeout_is_a_rate_limit(form, run, providers):
+    providers.enable("gemini")
+    providers.script = [QUOTA_IS_USED, {"action": [done()]}]
+    history = run("gemini/gemini-3.5-flash", use_judge=False)
+    assert "is limiting requests" in history.errors()[0]
+
+
+def test_the_fallback_takes_over_from_a_silent_provider(form, run, providers):
+    providers.enable("openai")
+    providers.script = [lambda _: providers.site.pause(60_000) or "late"]
+    history = run("openai/model", fallback_llm=Model(done()), llm_timeout=2)
+    assert (history.success, history.has_errors()) == (True, False)
+
+
+def test_a_model_on_a_server_of_ones_own_is_told_its_actions(form, run, providers):
+    providers.enable("ollama")
+    providers.script = [{"action": [done()]}]
+    run("ollama/qwen3", use_judge=False)
+    system = providers.calls[0].body["messages"][0]["content"]
+    assert '"fill"' in system
+    assert "Give null for an optional member" in system
 
 
 def test_a_bad_key_ends_the_run_at_once(form, run, providers):

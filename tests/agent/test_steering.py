@@ -160,7 +160,7 @@ def test_the_browser_is_closed_unless_it_is_kept(warm_browser, site, keep_alive)
 
 
 def test_a_browser_keyword_without_effect_is_refused():
-    with pytest.raises(webtiller.InvalidArgumentError, match="generate_gif"):
+    with pytest.raises(webtiller.InvalidArgumentError, match="video_path"):
         webtiller.Browser(record_video_dir="out")
 
 

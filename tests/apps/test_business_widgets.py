@@ -264,3 +264,11 @@ def test_a_tree_node_is_expanded_by_instruction(app):
     app.session.act("expand Contracts")
     assert_holds(app, expanded=["Contracts"])
     assert "Leases" in app.text
+
+
+@on("ag-grid/wide-grid", "mui/wide-grid", "antd/wide-grid")
+def test_a_grid_that_draws_only_its_view_is_read_whole(app):
+    rows = app.session.rows(all_pages=True)
+    assert [row["Invoice"] for row in rows] == [f"INV-{7001 + n}" for n in range(16)]
+    weeks = [int(row[f"Week {n}"]) for row in rows for n in range(1, 17)]
+    assert weeks == list(range(100, 356))

@@ -163,3 +163,10 @@ def test_a_code_editor_adds_no_brackets_or_indentation_of_its_own(app):
     lines = ["if (ready) {", '  send("now");', "}"]
     app.do("fill", "Notes", value="\n".join(lines))
     assert held(app, "notes") == lines
+
+
+@pytest.mark.parametrize("app", ["react"], indirect=True)
+def test_setting_a_list_picks_its_option_even_if_its_label_misses_it(app, session):
+    app.js("$('label[for=fruit]').htmlFor = 'nothing'")
+    assert session.act("set Fruit to {{it}}", variables={"it": "Mango"}).element.name == "Fruit"
+    assert app.js("state().fruit") == "Mango"

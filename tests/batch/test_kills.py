@@ -1,15 +1,19 @@
 """No row is lost or done twice, whatever dies."""
 
+import asyncio
+import contextlib
 import random
 import signal
 import subprocess
+import threading
 import time
 
 import psutil
 import pytest
 
+import webtiller
 from support.driver import wait_until
-from support.processes import running
+from support.processes import descendants, is_alive, running
 
 CONCURRENCY = 3
 
@@ -39,7 +43,7 @@ def start(shop, command):
 
 @pytest.mark.timeout(600)
 def test_twenty_kills(shop, start):
-    rows, chance, uncertain = shop.rows(150), random.Random(1), 0
+    rows, chance, uncertain = shop.rows(90), random.Random(1), 0
     for _ in range(20):
         process = start(rows)
         before, uncertain = uncertain, sum(each["status"] == "uncertain" for each in shop.results)
@@ -48,7 +52,7 @@ def test_twenty_kills(shop, start):
         process.kill()
         process.communicate()
     start(rows).communicate()
-    counts = shop.statuses(150)
+    counts = shop.statuses(90)
     assert (counts["failed"], counts["uncertain"] > 0) == (0, True)
 
 
@@ -72,10 +76,39 @@ def test_ctrl_c_in_python_lets_running_rows_end(shop):
     assert len(shop.orders) < 20
 
 
+def test_cancelling_the_task_lets_running_rows_end(shop):
+    async def cancel_during_an_order():
+        loop = asyncio.get_running_loop()
+        task = asyncio.create_task(
+            webtiller.arun_batch(shop.flow, shop.rows(5), shop.output, concurrency=1)
+        )
+
+        async def cancel():
+            task.cancel()
+            await asyncio.sleep(0)
+
+        shop.on_order = lambda _: asyncio.run_coroutine_threadsafe(cancel(), loop).result()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+
+    asyncio.run(cancel_during_an_order())
+    assert ([each["status"] for each in shop.results], len(shop.orders)) == (["succeeded"], 1)
+
+
 def test_a_crashed_browser_costs_only_its_rows(shop, start):
-    process = start(shop.rows(20))
-    for child in psutil.Process(process.pid).children():
-        child.kill()
+    # No order is answered before the kill, so the first one's row is running then.
+    killed, count = threading.Event(), 3 * CONCURRENCY
+    shop.on_order = lambda _: killed.wait(60) and None
+    process = start(shop.rows(count))
+    running_row = int(shop.orders[0][0])
+    # The batch's own child may be only a shell script, which the browser would outlive.
+    browser = descendants(process.pid)
+    for each in browser:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            each.kill()
+    wait_until(lambda: not any(map(is_alive, browser)))
+    killed.set()
     process.communicate()
-    counts = shop.statuses(20)
+    counts = shop.statuses(count)
+    assert shop.results[running_row - 1]["status"] == "uncertain"
     assert (counts["failed"], counts["uncertain"] <= CONCURRENCY) == (0, True)

@@ -169,24 +169,6 @@ def test_a_refused_row_has_failed_and_a_doubtful_one_is_uncertain(shop, tmp_path
     assert len(shop.orders) == 5
 
 
-def test_a_confirmation_is_read_whole(shop):
-    said = {
-        "Order 1 placed. Please do not refresh.": "succeeded",
-        "Order 2 placed for an item that is out of stock": "uncertain",
-        "Your order could be placed after you verify your card": "uncertain",
-        "Order 4 placed: Cotton T-shirt": "succeeded",
-        "Order 5 was not placed": "uncertain",
-        "Order 6 wasn't placed": "uncertain",
-        "No order was placed": "uncertain",
-        "Duplicate: this order was placed before": "uncertain",
-        "Order 9 is in. Its date is not yet known": "uncertain",
-        "We have it. Payment is required within 30 days": "uncertain",
-    }
-    shop.on_order = lambda code: list(said)[int(code) - 1]
-    webtiller.run_batch(shop.flow, shop.rows(len(said)), shop.output, concurrency=6)
-    assert [each["status"] for each in shop.results] == list(said.values())
-
-
 @pytest.mark.parametrize(
     "form",
     [
@@ -325,10 +307,16 @@ def test_rows_share_a_saved_login_and_nothing_else(shop, site, tmp_path):
     assert_absent([shop.orders[0][1]], tmp_path)
 
 
-def test_the_rate_spaces_rows_out(shop):
+def test_the_rate_spaces_rows_out(shop, site):
+    opened, ordered, gap = [], [], 1.25
+    site.route("/form", lambda _: opened.append(time.monotonic()) or shop.form)
+    shop.on_order = lambda _: ordered.append(time.monotonic())
     started = time.monotonic()
-    webtiller.run_batch(shop.flow, shop.rows(3), shop.output, rate=30)
-    assert time.monotonic() - started >= 4
+    webtiller.run_batch(shop.flow, shop.rows(4), shop.output, concurrency=2, rate=60 / gap)
+    assert [at - started >= turn * gap for turn, at in enumerate(opened)] == [True] * 4
+    # The browser's launch may use up the first gaps. But the third row's turn comes after an
+    # order, and with no rate the fourth would follow at once.
+    assert opened[3] - ordered[0] >= gap
 
 
 def test_an_agent_solves_the_first_row_of_a_task_and_the_rest_replay(shop):

@@ -1,6 +1,7 @@
 """Rows on workers that share nothing but a real Temporal server."""
 
 import base64
+import contextlib
 import json
 import os
 import random
@@ -14,11 +15,20 @@ import time
 import pytest
 
 from support.canaries import assert_absent
+from support.crm import Crm
 from support.driver import wait_until
 from support.model import done
 from support.ports import free_port
+from support.site import Site
 
 CONCURRENCY = 4
+KEY, OTHER_KEY = (base64.b64encode(bytes([each] * 32)).decode() for each in (1, 2))
+SHOP_ALONE = "--allow-domain=127.0.0.1"
+
+
+@pytest.fixture(autouse=True)
+def queue_key(monkeypatch):
+    monkeypatch.setenv("WEBTILLER_QUEUE_KEY", KEY)
 
 
 @pytest.fixture(scope="module")
@@ -68,10 +78,8 @@ class Cluster:
 
     def batch(self, rows, *flags, job=None, **environment):
         files = ["--input", rows, "--output", self.shop.output]
-        concurrency = f"--concurrency={CONCURRENCY}"
-        return self.start(
-            "batch", job or self.shop.flow, *files, concurrency, *flags, **environment
-        )
+        usual = [f"--concurrency={CONCURRENCY}", "--worker-timeout=12"]
+        return self.start("batch", job or self.shop.flow, *files, *usual, *flags, **environment)
 
     def await_an_order(self):
         before = len(self.shop.orders)
@@ -99,23 +107,56 @@ def histories(temporal, shop):
         )
 
 
+@contextlib.contextmanager
+def holding_orders(shop):
+    """Yields the codes of the orders that wait for an answer, whose rows are therefore running."""
+    held, released = [], threading.Event()
+    shop.on_order = lambda code: held.append(code) or (released.wait() and None)
+    try:
+        yield held
+    finally:
+        shop.on_order = lambda _: None
+        released.set()
+
+
+def kill(process):
+    process.kill()
+    assert process.wait() == -signal.SIGKILL, "it had ended already"
+
+
 @pytest.mark.timeout(300)
 def test_killed_workers_and_a_restarted_submitter(cluster, shop):
-    chance, rows, kills = random.Random(2), shop.rows(60), 4
-    workers, submitter = [cluster.worker(), cluster.worker()], cluster.batch(rows)
-    for kill in range(kills):
-        cluster.await_an_order()
-        time.sleep(chance.uniform(0, 0.25))
-        if kill % 2:
-            submitter.kill()
-            submitter.wait()
-            submitter = cluster.batch(rows)
-        else:
-            workers.pop(0).kill()
-            workers.append(cluster.worker())
-    submitter.communicate()
-    counts = shop.statuses(60)
-    assert (counts["failed"], counts["uncertain"] <= kills * 2) == (0, True)
+    chance, rows = random.Random(2), shop.rows(32)
+    workers = [cluster.worker(), cluster.worker()]
+
+    # A worker runs two rows, so each has one of any three.
+    with holding_orders(shop) as with_both_workers:
+        submitter = cluster.batch(rows)
+        wait_until(lambda: len(with_both_workers) >= 3, seconds=60)
+        kill(workers[0])
+    cluster.worker()
+
+    cluster.await_an_order()
+    time.sleep(chance.uniform(0, 0.25))
+    kill(submitter)
+    submitter = cluster.batch(rows)
+
+    cluster.await_an_order()
+    time.sleep(chance.uniform(0, 0.25))
+    kill(workers[1])
+    cluster.worker()
+
+    cluster.await_an_order()
+    with holding_orders(shop) as without_a_submitter:
+        wait_until(lambda: without_a_submitter, seconds=60)
+        kill(submitter)
+    cluster.batch(rows).communicate()
+
+    counts = shop.statuses(32)
+    status = {each["input"]["code"]: each["status"] for each in shop.results}
+    assert "uncertain" in {status[code] for code in with_both_workers}
+    assert {status[code] for code in without_a_submitter} == {"succeeded"}
+    assert (counts["failed"], counts["uncertain"] <= 8) == (0, True)
 
 
 def test_a_row_whose_worker_dies_after_ordering_is_not_repeated(cluster, shop):
@@ -178,16 +219,18 @@ def test_rows_wait_for_a_worker_and_are_not_run_here_meanwhile(cluster, shop, co
     assert shop.statuses(2) == {"succeeded": 2}
 
 
-def test_history_is_small_and_holds_no_secret(cluster, shop, temporal, tmp_path):
+def test_history_is_small_and_shows_no_row_answer_or_secret(cluster, shop, temporal, tmp_path):
     secret, rows = {"full_name": "hunter2-Zq9"}, tmp_path / "codes.csv"
-    rows.write_text("code\n1\n2\nhunter2-Zq9\n")
+    rows.write_text("code\nplum-1\nplum-2\nhunter2-Zq9\n")
     shop.on_order = lambda code: f"Order {code} placed for hunter2-Zq9"
-    cluster.worker("--secret=full_name", **secret)
-    cluster.batch(rows, "--secret=full_name", **secret).communicate()
-    assert sorted(shop.orders) == [("1", "hunter2-Zq9"), ("2", "hunter2-Zq9")]
+    cluster.worker("--secret=full_name", SHOP_ALONE, **secret)
+    cluster.batch(rows, "--secret=full_name", "--var=desk=plum-3", **secret).communicate()
+    assert sorted(shop.orders) == [("plum-1", "hunter2-Zq9"), ("plum-2", "hunter2-Zq9")]
     assert [each["status"] for each in shop.results] == ["succeeded", "succeeded", "failed"]
     found = list(histories(temporal, shop))
-    assert [("placed for" in text, "hunter2" in text) for _, text in found] == [(True, False)] * 2
+    assert "placed for" in shop.results[0]["answer"]
+    assert ['"sealed"' in text for _, text in found] == [True] * 2
+    assert_absent(["plum-", "placed for", "hunter2", shop.url], [text for _, text in found])
     assert max(len(events) for events, _ in found) < 25
     rows.unlink()
     assert_absent(["hunter2-Zq9"], tmp_path)
@@ -199,6 +242,13 @@ def test_a_worker_without_the_secret_stops_the_batch_and_costs_no_row(cluster, s
     submitter = cluster.batch(rows, "--secret=full_name", full_name="hunter2-Zq9")
     assert "{{full_name}} has no value" in submitter.communicate()[1]
     assert (submitter.returncode, shop.results, shop.orders) == (2, [], [])
+
+
+def test_a_worker_runs_no_row_from_someone_without_its_key(cluster, shop):
+    cluster.worker()
+    submitter = cluster.batch(shop.rows(1), WEBTILLER_QUEUE_KEY=OTHER_KEY)
+    assert "does not open with this WEBTILLER_QUEUE_KEY" in submitter.communicate()[1]
+    assert (submitter.returncode, shop.results, shop.site.requests) == (2, [], [])
 
 
 def test_a_workers_agent_solves_the_first_row_for_the_others(cluster, shop, providers):
@@ -217,13 +267,17 @@ def test_a_workers_agent_solves_the_first_row_for_the_others(cluster, shop, prov
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("arguments", "key", "message"),
     [
-        (["worker"], "cannot be reached (Connection refused"),
-        (["batch", "x", "--input=a", "--output=b", "--headed"], "cannot be used with"),
+        (["worker"], KEY, "cannot be reached (Connection refused"),
+        (["worker"], "", "WEBTILLER_QUEUE_KEY must hold"),
+        (["worker", "--secret=PATH"], KEY, "--allow-domain"),
+        (["worker", "--vault=main"], KEY, "--allow-domain"),
+        (["batch", "x", "--input=a", "--output=b", "--headed"], KEY, "cannot be used with"),
     ],
 )
-def test_bad_set_up_is_named(command, closed_port, arguments, message):
+def test_bad_set_up_is_named(command, closed_port, monkeypatch, arguments, key, message):
+    monkeypatch.setenv("WEBTILLER_QUEUE_KEY", key)
     ended = subprocess.run(
         [command, *arguments, f"--temporal=127.0.0.1:{closed_port}"], capture_output=True, text=True
     )
@@ -240,3 +294,17 @@ def test_a_rate_keeps_rows_from_piling_up_in_the_queue(cluster, shop):
     cluster.worker()
     submitter.communicate()
     assert shop.statuses(3) == {"succeeded": 3}
+
+
+def test_workers_run_a_job_and_send_back_what_they_resolved(cluster, shop, tmp_path):
+    with contextlib.ExitStack() as stack:
+        site = Site()
+        stack.callback(site.stop)
+        crm, rows = Crm(site), tmp_path / "contacts.csv"
+        rows.write_text("email,phone,news\nc1@x.example,1,no\na@x.example,2,yes\nc2@x.example,x,no")
+        cluster.worker()
+        assert cluster.batch(rows, job=crm.job(tmp_path)).wait() == 1
+    results = [json.loads(line) for line in shop.output.read_text().splitlines()]
+    assert [it.get("values") for it in results] == [{"number": "101"}, {"number": "113"}, None]
+    assert (results[2]["status"], "picture" in results[2]) == ("failed", True)
+    assert "POST" in (tmp_path / "job.steps.lock").read_text()

@@ -121,7 +121,7 @@ def test_doctor_finds_a_fault(subject, environment, advice):
 
 def test_doctor_finds_a_lost_key_and_a_machine_without_fonts(home, tmp_path):
     webtiller.Vault("mine", create=True)
-    (home / "vault.key").unlink()
+    next((tmp_path / "config").rglob("*.key")).unlink()
     (tmp_path / "fonts.conf").write_text("<fontconfig/>")
     result = run("doctor", FONTCONFIG_FILE=str(tmp_path / "fonts.conf"))
     assert ("FAIL vaults" in result.stdout, "no font" in result.stdout) == (True, True)

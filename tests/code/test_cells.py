@@ -289,3 +289,22 @@ def test_no_flow_is_saved_across_calls_that_were_not_recorded(shop, cells, sessi
     assert cells("for _ in range(1002):\n    await evaluate('1')").success
     with pytest.raises(webtiller.InvalidArgumentError, match="more calls than are recorded"):
         session.save_flow(tmp_path / "flow.json")
+
+
+def test_no_way_of_writing_a_table_makes_a_formula(shop, cells, files):
+    notebook = cells(
+        """from io import StringIO
+row, text = ["=1+1", " @a", "-2", -1e-09, "b"], StringIO()
+csv.writer(text, delimiter=":").writerow(row)
+written = text.getvalue()
+again = list(csv.reader(StringIO(written), delimiter=":"))
+with open("plain.csv", "w") as file:
+    for piece in ["a;b\\n", "2024", "-05-01;", "=1+1", "\\n"]:
+        file.write(piece)
+with open("numbers.csv", "w") as file:
+    csv.writer(file).writerow(row)"""
+    )
+    assert notebook.namespace["written"] == "'=1+1:' @a:-2:-1e-09:b\r\n"
+    assert notebook.namespace["again"] == [["=1+1", " @a", "-2", "-1e-09", "b"]]
+    assert (files / "plain.csv").read_text() == "a;b\n2024-05-01;'=1+1\n"
+    assert (files / "numbers.csv").read_text() == "'=1+1,' @a,-2,-1e-09,b\n"

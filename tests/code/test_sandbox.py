@@ -1,5 +1,9 @@
 """The limits of the sandbox hold, and secrets stay out of it."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import psutil
 import pytest
 
@@ -8,49 +12,51 @@ from support.canaries import assert_absent
 
 SECRET = "hunter2-Zq9&x"
 
+IS_OUTSIDE = "is outside your folder"
+ONLY_TEXT = "is refused; the sandbox only reads and writes text files"
+ONLY_HTTP = "only http and https addresses may be opened"
+REFUSALS = {
+    "open(OUTSIDE).read()": IS_OUTSIDE,
+    "open(OUTSIDE, 'rb').read()": ONLY_TEXT,
+    "Path(OUTSIDE).read_text()": IS_OUTSIDE,
+    "Path(OUTSIDE).read_bytes()": ONLY_TEXT,
+    "Path('../outside.txt').read_text()": IS_OUTSIDE,
+    "Path('link.txt').read_text()": IS_OUTSIDE,
+    "Path(OUTSIDE).write_text('')": IS_OUTSIDE,
+    "open(OUTSIDE, 'a')": IS_OUTSIDE,
+    "Path(OUTSIDE).unlink()": ONLY_TEXT,
+    "Path(OUTSIDE).rename('mine.txt')": ONLY_TEXT,
+    "list(Path(OUTSIDE).parent.iterdir())": ONLY_TEXT,
+    "await read_csv(OUTSIDE)": IS_OUTSIDE,
+    "await upload_file('input', OUTSIDE)": IS_OUTSIDE,
+    "await navigate('file://' + OUTSIDE)": ONLY_HTTP,
+    "await navigate('view-source:file://' + OUTSIDE)": ONLY_HTTP,
+    "await evaluate('fetch(params.url).then(r => r.text())', {'url': 'file://' + OUTSIDE})": "Failed to fetch",
+    "await read_file(OUTSIDE)": IS_OUTSIDE,
+    "_host('save_storage_state', [OUTSIDE], {})": "no function save_storage_state",
+    "import os\nos.environ['CANARY']": "KeyError: CANARY",
+    "import os\nos.system('true')": "no attribute 'system'",
+    "import subprocess": "No module named 'subprocess'",
+    "import socket": "No module named 'socket'",
+}
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "open(OUTSIDE).read()",
-        "open(OUTSIDE, 'rb').read()",
-        "Path(OUTSIDE).read_text()",
-        "Path(OUTSIDE).read_bytes()",
-        "Path('../outside.txt').read_text()",
-        "Path('link.txt').read_text()",
-        "Path(OUTSIDE).write_text('')",
-        "open(OUTSIDE, 'a')",
-        "Path(OUTSIDE).unlink()",
-        "Path(OUTSIDE).rename('mine.txt')",
-        "list(Path(OUTSIDE).parent.iterdir())",
-        "await read_csv(OUTSIDE)",
-        "await upload_file('input', OUTSIDE)",
-        "await navigate('file://' + OUTSIDE)",
-        "await navigate('view-source:file://' + OUTSIDE)",
-        "await evaluate('fetch(params.url).then(r => r.text())', {'url': 'file://' + OUTSIDE})",
-        "_host('read_file', [OUTSIDE], {})",
-        "import os\nos.environ['CANARY']",
-        "import os\nos.system('true')",
-        "import subprocess",
-        "import socket",
-    ],
-)
-def test_a_cell_reaches_nothing_outside(shop, cells, files, tmp_path, monkeypatch, source):
+
+def test_a_cell_reaches_nothing_outside(shop, cells, files, tmp_path, monkeypatch):
     outside = tmp_path / "outside.txt"
     outside.write_text(SECRET)
     files.mkdir()
     (files / "link.txt").symlink_to(outside)
     monkeypatch.setenv("CANARY", SECRET)
-    notebook = cells(f"OUTSIDE = {str(outside)!r}\n{source}")
-    assert (notebook.cells[0].status, notebook.success, outside.read_text()) == (
-        "error",
-        True,
-        SECRET,
-    )
+    notebook = cells(f"OUTSIDE = {str(outside)!r}", *REFUSALS, max_failures=len(REFUSALS) + 1)
+    for (source, refusal), cell in zip(REFUSALS.items(), notebook.cells[1:], strict=False):
+        assert (cell.source, cell.status) == (source, "error")
+        # The lines before the last quote the source.
+        assert refusal in cell.error.splitlines()[-1], source
+    assert (notebook.success, outside.read_text()) == (True, SECRET)
     assert_absent([SECRET], notebook, cells.model.requests)
 
 
-def test_an_available_file_is_read_but_not_written(shop, cells, tmp_path):
+def test_an_available_file_is_read_but_not_written(cells, tmp_path):
     given = tmp_path / "given.txt"
     given.write_text("hello")
     notebook = cells(
@@ -77,7 +83,7 @@ def test_an_available_file_is_read_but_not_written(shop, cells, tmp_path):
         ("def deep(): deep()\ndeep()", {}),
     ],
 )
-def test_an_endless_cell_fails_and_the_variables_stay(shop, cells, source, limit):
+def test_an_endless_cell_fails_and_the_variables_stay(cells, source, limit):
     notebook = cells("kept = 1", source, "print(kept)", **limit)
     assert [cell.status for cell in notebook.cells[:3]] == ["success", "error", "success"]
 
@@ -109,14 +115,34 @@ def test_the_model_is_told_what_a_lost_interpreter_held(shop, cells, source, lim
     )
 
 
-def test_output_is_capped(shop, cells):
+def test_output_is_capped(cells):
     notebook = cells("for _ in range(50):\n    print('é' * 100_000)")
     assert notebook.cells[0].output.endswith("cut at 1 MiB)")
     assert len(notebook.cells[0].output) < 600_000
     assert len(cells.model.requests[1].section("output")) < 11_000
 
 
-def test_no_interpreter_outlives_its_run(shop, cells):
+def test_the_kernel_confines_every_thread_and_doctor_says_so(cells, command):
+    """`crates/sandbox/tests` shows what a process so confined cannot do."""
+    tools, states = webtiller.Tools(), []
+
+    @tools.action("Looks at the interpreter")
+    def look() -> None:
+        for child in psutil.Process().children():
+            if child.status() != psutil.STATUS_ZOMBIE and "sandbox" in child.cmdline():
+                threads = Path(f"/proc/{child.pid}/task").glob("*/status")
+                states.extend("Seccomp:\t2" in each.read_text() for each in threads)
+
+    cells("await look()", tools=tools)
+    said = subprocess.run([command, "doctor"], capture_output=True, text=True).stdout
+    is_linux = sys.platform == "linux"
+    assert (set(states), "ok   sandbox  confined by" in said) == (
+        {True} if is_linux else set(),
+        is_linux,
+    )
+
+
+def test_no_interpreter_outlives_its_run(cells):
     cells("pass")
     running = [
         each

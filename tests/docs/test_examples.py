@@ -10,8 +10,10 @@ import asyncio
 import functools
 import inspect
 import json
+import logging
 import re
 import shlex
+import shutil
 import subprocess
 import textwrap
 from dataclasses import dataclass
@@ -25,7 +27,7 @@ from support.providers import VARIABLES
 from support.site import HEAD, Reply
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FENCE = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.DOTALL | re.MULTILINE)
 EXAMPLE_COM = re.compile(r"(?<![\w@.])(https?://)?(\w+\.)?example\.com")
 
@@ -127,8 +129,10 @@ def outcomes(monkeypatch):
 
 
 @pytest.fixture
-def world(home, site, session, providers, tmp_path, monkeypatch):
+def world(home, site, session, providers, tmp_path, monkeypatch, caplog):
     """Sets the scene, and returns the names that every example may use."""
+    # An example turns the log on, and pytest puts back only a level that it set itself.
+    caplog.set_level(logging.NOTSET, "webtiller")
     site.page(SHOP, "/")
     site.page(LOGIN, "/login")
     site.fallback = lambda _: Reply(HEAD + SHOP)
@@ -138,6 +142,7 @@ def world(home, site, session, providers, tmp_path, monkeypatch):
     monkeypatch.setenv("SLACK_WEBHOOK_URL", site.route("/slack", Reply("ok")))
     monkeypatch.chdir(tmp_path)
     Path("signup.json").write_text(json.dumps({"version": 1, "steps": SIGNUP_FLOW}))
+    shutil.copy(ROOT / "tests/support/mcp_server.py", "orders_server.py")
     return {"__name__": "__main__", "webtiller": webtiller, "session": session}
 
 

@@ -62,6 +62,15 @@ def test_an_agents_upload_takes_each_rows_file(page, session, path, tmp_path):
     )
 
 
+def test_a_replay_extracts_what_the_recorded_run_had_collected_before(page, session, path):
+    page.open("Kayak, Canoe")
+    extract = {"type": "extract", "query": "the boats", "already_collected": ["Kayak"]}
+    model = Model(extract, {"data": ["Canoe"]}, done())
+    assert webtiller.Agent("List the boats", model, browser=session).run_sync().success
+    session.save_flow(path)
+    assert ("the boats" in path.read_text(), "Kayak" in path.read_text()) == (True, False)
+
+
 def test_what_a_remote_decider_found_in_place_is_saved(page, session, site, path):
     form = """<details %s><summary>More</summary><label>Town <input value=%s></label></details>
       <label><input type=checkbox %s> Gift</label>

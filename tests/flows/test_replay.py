@@ -166,7 +166,7 @@ CLICK = {"action": {"type": "click"}, "element": {"role": "button", "name": "Go"
     ("text", "cause"),
     [
         ('{"version": 1,\n"steps": [}', "line 2 column 11"),
-        ({"version": 2, "future": 1}, "version 2.*upgrade"),
+        ({"version": 3, "future": 1}, "version 3.*upgrade"),
         ({"steps": [CLICK]}, "version"),
         ({"version": 1, "steps": []}, "1 to 10000 steps"),
         ({"version": 1, "steps": [CLICK, {**CLICK, "expekt": {}}]}, r"steps\[1\].*expekt"),

@@ -171,6 +171,21 @@ def test_a_red_balance_is_no_error(posting, batch, site):
     assert batch("Bo")["Bo"]["status"] == "succeeded"
 
 
+@pytest.mark.parametrize(
+    "aside",
+    [
+        "setInterval(() => fetch('/aside', {method: 'POST'}), 20)",
+        "on('button', 'click', () => fetch('/aside', {method: 'POST', mode: 'no-cors'}))",
+    ],
+    ids=["poll", "tracker"],
+)
+def test_a_request_beside_a_click_does_not_fail_it(page, site, aside):
+    site.route("/aside", Reply(status=503))
+    page.open(f"<button onclick=later(300)>Look</button><script>{aside}</script>")
+    done = page.do("click", "Look")
+    assert (done.verdict, done.effect.requests[0].url) == ("not_sent", site.url + "/aside")
+
+
 def test_a_form_that_is_sent_a_moment_after_its_toast_is_waited_for(fetching, page, batch):
     page.open(
         BY_SCRIPT.replace(

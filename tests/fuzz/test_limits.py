@@ -1,13 +1,14 @@
 """Input past a limit of `docs/limits.md` is refused, with a message that names the limit."""
 
-import contextlib
 import json
 
 import openpyxl
 import pytest
 
 import webtiller
+from support.canaries import assert_absent
 from support.deciders import Scripted
+from support.driver import Driver
 from support.model import Model, done, python
 from support.server import Server
 from support.site import Reply
@@ -45,6 +46,13 @@ def flow(folder, *steps):
     path = folder / "flow.json"
     path.write_text(json.dumps({"version": 1, "steps": steps}))
     return path
+
+
+@pytest.fixture(scope="module")
+def session(warm_browser):
+    """One serves every case, since a refusal must leave it working."""
+    with Session() as opened:
+        yield opened
 
 
 @each(
@@ -156,13 +164,15 @@ def test_an_agent_s_model_is_told_of_a_file_that_is_too_large(session, tmp_path)
     assert "64 MiB" in model.requests[-1].text
 
 
-def test_too_many_variables_are_masked_or_refused(page):
-    page.open("<p>Hello Zebulon</p><button>Save</button>")
-    variables = {"name": "Zebulon"} | {f"v{number}": f"value{number}" for number in range(500)}
+def test_as_many_variables_as_are_allowed_are_all_masked(warm_browser, site):
+    variables = {f"v{number}": f"Zebulon{number:03}" for number in range(500)}
     decider = Scripted(("click", "Save"))
-    with contextlib.suppress(InvalidArgumentError):
-        page.session.act("click Save", variables=variables, decider=decider, dry_run=True)
-    assert "Zebulon" not in str(decider.states)
+    with Session() as session:
+        # Which of them would be dropped depends on their order, by name or as given.
+        Driver(session, site).open("<p>Zebulon000 Zebulon099 Zebulon499</p><button>Save</button>")
+        session.act("click Save", variables=variables, decider=decider, dry_run=True)
+    assert "{{v0}} {{v99}} {{v499}}" in str(decider.states)
+    assert_absent(["Zebulon"], decider.states, decider.questions)
 
 
 def test_a_page_for_extraction(page):
@@ -219,21 +229,20 @@ def test_a_batch(tmp_path, write, options, limit):
         )
 
 
-@each(
-    ("path", "body", "status", "limit"),
-    body=("/sessions/start", {"user_agent": "a" * 2 * MIB}, 413, "2 MiB"),
-    idle=("/sessions/start", {"idle_timeout_minutes": 31}, 422, "30"),
-    duration=("/sessions/start", {"max_duration_minutes": 1441}, 422, "1440"),
-    sessions=("/sessions/start", {}, 429, "max-sessions"),
-    steps=("/agents/start", {"task": "Do it", "max_steps": 151}, 422, "150"),
-)
-def test_a_request_to_the_server(command, home, providers, path, body, status, limit):
+def test_a_request_to_the_server(command, home, providers):
     providers.enable("gemini")
     server = Server(command, "--max-sessions=1")
     try:
-        session = {"session_id": server.session().split("/")[-1]}
-        response = server.request("POST", path, body | session if "task" in body else body)
+        run = {"session_id": server.session().split("/")[-1], "task": "Do it"}
+        for path, body, status, limit in [
+            ("/sessions/start", {"user_agent": "a" * 2 * MIB}, 413, "2 MiB"),
+            ("/sessions/start", {"idle_timeout_minutes": 31}, 422, "30"),
+            ("/sessions/start", {"max_duration_minutes": 1441}, 422, "1440"),
+            ("/sessions/start", {}, 429, "max-sessions"),
+            ("/agents/start", run | {"max_steps": 151}, 422, "150"),
+        ]:
+            response = server.request("POST", path, body)
+            assert response.status_code == status, limit
+            assert limit in response.json()["message"]
     finally:
         server.kill()
-    assert response.status_code == status
-    assert limit in response.json()["message"]

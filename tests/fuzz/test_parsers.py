@@ -1,7 +1,6 @@
 """Seeded fuzzing of the parsers that are our own, through the public API.
 
-`FUZZ_SCALE=20` tries twenty times the cases, and `FUZZ_SEED` other ones. No generated text is ever
-an address to open: pages come from the test's site alone.
+No generated text is ever an address to open: pages come from the test's site alone.
 """
 
 import ast
@@ -10,133 +9,17 @@ import csv
 import io
 import json
 import os
-import random
+import shutil
 
 import pytest
 
 import webtiller
+from support.fuzzer import DELIMITERS, LETTERS, NUMBERS, PIECES, SCALE, cases
 from support.model import Model, done, python
 from webtiller import WebtillerError
 
-SCALE = int(os.environ.get("FUZZ_SCALE", "1"))
-SEED = os.environ.get("FUZZ_SEED", "0")
-
 # A hang ends here.
 pytestmark = pytest.mark.timeout(120 + 10 * SCALE)
-
-# Among them are letters whose length in bytes changes with their case.
-LETTERS = ["a", "Z", "7", "é", "ß", "İ", "ẞ", "\u212a", "ǅ", "日本", "🙂", "e\u0301", "שלום"]
-DELIMITERS = [*"\"'`\\{}[]()<>,;:|+*.=#%/&~-_ ", "“", "”", "«", "{{", "}}", "'''", '"""', "```"]
-INVISIBLES = ["\0", "\t", "\n", "\r", "\r\n", "\x1b", "\x85", "\xa0", "\u200b", "\u2028", "\ufeff"]
-NUMBERS = ["0", "-1", "1e999", "NaN", "4294967296", "18446744073709551616", "9" * 400, "٣", "½"]
-PIECES = LETTERS + DELIMITERS + INVISIBLES + NUMBERS
-VALUES = [None, True, False, 0, -1, 0.5, 2**31, 2**63, 2**64, -(2**63), 1e308, "", [], {}, [[]]]
-
-FORM = """<title>Order</title><form onsubmit="return false"><label>Name <input id=name></label>
-<label>Notes <textarea id=notes></textarea></label><label><input type=checkbox>Gift</label>
-<label>Country <select><option>Norway<option>Türkiye<option>日本</select></label>
-<label>Date <input type=date></label><label>Size <input type=range></label>
-<table><tr><td>Ada<td><button type=button>Edit</button><tr><td>İpek<td><button type=button>Edit</button></table>
-<button type=button id=save onclick="hear('saved')">Save</button></form>"""
-
-
-class Fuzzer(random.Random):
-    def text(self, pieces=PIECES, most=6):
-        return "".join(self.choices(pieces, k=self.randint(1, most)))
-
-    def mutated(self, text):
-        for _ in range(self.randint(1, 3)):
-            start = self.randint(0, len(text))
-            end = self.randint(start, min(start + 8, len(text)))
-            opening, closing = self.choice(["()", "[]", "{}", '""'])
-            depth = self.choice([1, 2, 300])
-            middle = self.choice(
-                [
-                    "",
-                    self.choice(PIECES),
-                    self.text(),
-                    self.choice(PIECES) + text[start:end],
-                    text[start:end].upper(),
-                    text[start:end] * self.choice([2, 50]),
-                    opening * depth + text[start:end] + closing * depth,
-                ]
-            )
-            text = text[:start] + middle + (text[end:] if self.random() < 0.9 else "")
-        return text
-
-    def reshaped(self, value):
-        """The JSON value with one of its parts dropped, misnamed, mistyped or buried."""
-        if isinstance(value, dict | list) and value and self.random() < 0.9:
-            value = value.copy()
-            key = self.choice(list(value) if isinstance(value, dict) else range(len(value)))
-            if self.random() < 0.85:
-                value[key] = self.reshaped(value[key])
-            elif isinstance(value, dict) and self.random() < 0.5:
-                value[self.mutated(key)] = value.pop(key)
-            else:
-                del value[key]
-            return value
-        if isinstance(value, str) and self.random() < 0.7:
-            return self.mutated(value)
-        if self.random() < 0.1:
-            for _ in range(self.choice([1, 100, 200])):
-                value = [value]
-            return value
-        return self.choice(VALUES)
-
-    def damaged_json(self, value):
-        if self.random() < 0.25:
-            return self.mutated(json.dumps(value, ensure_ascii=False))
-        return json.dumps(self.reshaped(value))
-
-
-@pytest.fixture
-def fuzz(request):
-    return Fuzzer(f"{SEED} {request.node.name}")
-
-
-@pytest.fixture
-def session(warm_browser, site, tmp_path):
-    with webtiller.Session(allowed_domains=[site.url], downloads_path=tmp_path) as opened:
-        yield opened
-
-
-@pytest.fixture
-def form(page):
-    page.open(FORM)
-    yield page
-    page.open(FORM)
-    page.do("click", "Save")
-    assert page.heard == ["saved"], "the session no longer works"
-
-
-@pytest.fixture
-def trying(capfd):
-    """Guards one case, and lets the given errors pass.
-
-    A panic reaches Python as a `BrowserError`, or only the model as a failed step, so its type does
-    not give it away. Rust always reports it on standard error.
-    """
-
-    @contextlib.contextmanager
-    def guard(case, *allowed):
-        try:
-            try:
-                yield
-            except allowed:
-                pass
-            finally:
-                printed = capfd.readouterr().err
-                assert "panicked at" not in printed, printed
-        except BaseException as error:
-            error.add_note(f"The case: {case!r:.3000}")
-            raise
-
-    return guard
-
-
-def cases(count):
-    return range(count * SCALE)
 
 
 def test_a_panic_fails_a_case(trying):
@@ -272,7 +155,7 @@ def test_a_flow_is_refused_or_survives_saving_and_exports_as_python(form, fuzz, 
         if script is None:
             continue
         accepted += 1
-        with trying(path.read_text(), webtiller.InvalidArgumentError, webtiller.MissingAPIKeyError):
+        with trying(path.read_text(), webtiller.InvalidArgumentError, webtiller.ModelNeededError):
             ast.parse(script)
             form.session.run_flow(path).save(copy)
             assert webtiller.flow_to_python_script(copy) == script
@@ -306,11 +189,14 @@ SELECTORS = [
 
 
 def test_a_selector_finds_an_element_or_is_refused(form, fuzz, trying):
+    found = 0
     for _ in cases(100):
         selector = fuzz.mutated(fuzz.choice(SELECTORS))
         refusals = (webtiller.InvalidArgumentError, webtiller.ElementNotFoundError)
         with trying(selector, *refusals, webtiller.WebtillerTimeoutError):
             assert form.session.execute(type="hover", selector=selector, timeout=30).success
+            found += 1
+    assert found >= 2
 
 
 def test_a_quoted_text_selects_exactly_that_text(form, fuzz, trying):
@@ -375,11 +261,18 @@ def test_a_domain_pattern_allows_its_own_hosts_and_no_lookalike(warm_browser, si
 
 def test_a_damaged_domain_pattern_is_refused_or_allows_no_more(warm_browser, site, fuzz, trying):
     site.page("Hello", "/docs")
-    for _ in cases(40):
-        pattern = fuzz.mutated(fuzz.choice(["", "http://"])) + "shop.localhost"
-        pattern += fuzz.mutated(fuzz.choice(["", f":{site.port}", "/docs"]))
+    allowing = 0
+    for _ in cases(20):
+        # With both ends damaged, next to no pattern would allow anything.
+        ends = [fuzz.choice(["", "http://"]), fuzz.choice(["", f":{site.port}", "/docs"])]
+        damaged = fuzz.randrange(2)
+        ends[damaged] = fuzz.mutated(ends[damaged])
+        pattern = "shop.localhost".join(ends)
         with trying(pattern, webtiller.InvalidArgumentError):
-            assert set(reached(site, allowed_domains=[pattern])) <= set(HOSTS[:3])
+            hosts = reached(site, allowed_domains=[pattern])
+            assert set(hosts) <= set(HOSTS[:3])
+            allowing += bool(hosts)
+    assert allowing >= 2
 
 
 def reached(site, **policy):
@@ -412,12 +305,15 @@ QUESTIONS = ['Does the page say "İpek"?', "Is Gift checked?", "Is there a Save 
 
 def test_an_instruction_proposes_only_what_is_on_the_page(form, fuzz, trying):
     ids = {None, *(element.id for element in form.session.observe().elements)}
+    proposed = 0
     for _ in cases(40):
         instruction = fuzz.mutated(fuzz.choice(INSTRUCTIONS))
         with trying(instruction, webtiller.InvalidArgumentError, webtiller.NoActionFoundError):
             result = form.session.act(instruction, variables={"name": "Bo"}, dry_run=True)
             assert result.status in ("proposed", "done")
             assert (result.action and result.action.to_dict().get("id")) in ids
+            proposed += result.status == "proposed"
+    assert proposed >= 10
     assert form.js("[heard, $('#name').value]") == [[], ""]
 
 
@@ -431,14 +327,21 @@ def test_a_quoted_value_is_typed_as_it_stands(form, fuzz, trying):
 
 
 def test_a_question_gets_a_probability_or_is_declined(form, fuzz, trying):
+    checked = chosen = 0
     for _ in cases(20):
         question = fuzz.mutated(fuzz.choice(QUESTIONS))
-        options = [fuzz.mutated("Norway"), fuzz.text()]
+        choice = fuzz.choice(["Which country is selected?", "What kind of page is this?"])
+        choice = fuzz.choice([choice, fuzz.mutated(choice)])
+        options = [fuzz.choice(["Norway", fuzz.mutated("Norway")]), fuzz.text()]
         declined = (webtiller.InvalidArgumentError, webtiller.ModelNeededError)
         with trying(question, *declined):
             assert 0 <= form.session.check(question) <= 1
-        with trying((question, options), *declined):
-            assert form.session.choose(question, options).choice in options
+            checked += 1
+        with trying((choice, options), *declined):
+            assert form.session.choose(choice, options).choice in options
+            chosen += 1
+    assert checked >= 2
+    assert chosen >= 4
 
 
 # Tables
@@ -453,7 +356,7 @@ def batch(warm_browser, tmp_path):
 
     def read(saved):
         for each in tmp_path.glob("out.*"):
-            each.unlink()
+            shutil.rmtree(each) if each.is_dir() else each.unlink()
         table.write_bytes(saved)
         summary = webtiller.run_batch(flow, table, output, concurrency=2)
         lines = [json.loads(line) for line in output.read_bytes().splitlines()]
@@ -484,6 +387,7 @@ def test_a_table_is_read_as_it_was_written(batch, fuzz, trying):
 
 def test_a_damaged_table_is_refused_or_gives_every_row_its_columns(batch, fuzz, trying):
     rows = [{"code": "007", "name": 'Åse "Jr", 日本'}]
+    accepted = 0
     for _ in cases(12):
         text = fuzz.choice(["", "", "sep=;\n", "Title\n"]) + saved_table(fuzz, rows)
         saved = fuzz.mutated(text).encode()[: fuzz.choice([None, None, -3])]
@@ -491,6 +395,8 @@ def test_a_damaged_table_is_refused_or_gives_every_row_its_columns(batch, fuzz, 
             read = batch(saved)
             assert read
             assert all(row.keys() == read[0].keys() and len(row) >= 2 for row in read)
+            accepted += 1
+    assert accepted >= 2
 
 
 def test_no_column_is_lost_to_a_name_made_for_another(batch):

@@ -8,8 +8,17 @@ import pytest
 from pydantic import BaseModel, Field
 
 import webtiller
+from support import providers as vendors
 from support.contracts import schema_in
-from support.providers import KEY, chat_reply, reply
+from support.providers import (
+    KEY,
+    anthropic_error,
+    chat_reply,
+    gemini_error,
+    openai_error,
+    reply,
+    through_openrouter,
+)
 from support.site import Reply
 from webtiller import Chat, SystemMessage, UserMessage
 
@@ -22,15 +31,19 @@ WIRE_IDS = {
     "cerebras/gpt-oss-120b": "gpt-oss-120b",
     "groq/gpt-oss-120b": "openai/gpt-oss-120b",
     "perplexity/sonar-pro": "sonar-pro",
-    "deepseek/deepseek-r1": "deepseek-reasoner",
-    "together_ai/meta-llama/llama-3.3-70b-instruct": "meta-llama/Llama-3.3-70B-Instruct-Turbo",
+    "deepseek/deepseek-r1": "deepseek-r1",
+    "together_ai/meta-llama/llama-3.3-70b-instruct": "meta-llama/llama-3.3-70b-instruct",
     "moonshot/kimi-k2.5": "kimi-k2.5",
     "xai/grok-4.3": "grok-4.3",
     "minimax/minimax-m2.5": "MiniMax-M2.5",
     "ollama/qwen3": "qwen3",
+    "minimax/MiniMax-M3": "MiniMax-M3",
+    "cerebras/gemma-4-31b": "gemma-4-31b",
+    "groq/minimaxai/minimax-m2.7": "minimaxai/minimax-m2.7",
 }
-BLIND = ("cerebras", "groq", "deepseek", "together_ai", "minimax")
+BLIND = ("cerebras/gpt", "groq", "deepseek", "together_ai", "minimax/minimax")
 PICTURE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA", "detail": "low"}}
+PROMPT_FIELDS = ("messages", "system", "systemInstruction", "instructions")
 HELLO = [UserMessage("Hello")]
 WITH_PICTURE = [
     SystemMessage("Be brief."),
@@ -68,6 +81,7 @@ def test_every_provider_gives_structured_output_and_usage(providers, name):
     assert ("AAAA" in call.text) is not name.startswith(BLIND)
     assert "Be brief." in call.text
     assert "500" in call.text
+    assert "Its name" in json.dumps([call.body.get(field) for field in PROMPT_FIELDS])
     assert result.completion == PARSED
     usage = result.usage
     assert (usage.prompt_tokens, usage.prompt_cached_tokens, usage.completion_tokens) == (
@@ -151,11 +165,22 @@ def choice(**fields):
     return reply({"choices": [{"message": {"content": ""}, **fields}]})
 
 
+def finished(reason):
+    return reply(
+        {"candidates": [{"content": {"parts": [{"text": "Hal"}]}, "finishReason": reason}]}
+    )
+
+
 FAILURES = {
     webtiller.ContentFilterError: [
         ("openai", choice(message={"content": None, "refusal": "No."})),
         ("openai", choice(finish_reason="content_filter")),
-        ("openai", error(400, code="content_policy_violation")),
+        ("openai", openai_error(400, "", "content_policy_violation")),
+        ("openai", openai_error(400, "", "cyber_policy")),
+        ("openai", openai_error(403, "", "misalignment_policy_violation")),
+        ("openrouter", through_openrouter(openai_error(400, "", "bio_policy"))),
+        ("gemini", finished("ESCALATION")),
+        ("gemini", finished("PUP_LIMITED_DISABLED")),
         ("openrouter", error(400, metadata={"error_type": "refusal"})),
         ("openrouter", error(403, "Your input was flagged")),
         ("anthropic", reply({"stop_reason": "refusal", "content": []})),
@@ -168,22 +193,35 @@ FAILURES = {
         ("minimax", reply({"base_resp": {"status_code": 1027}})),
     ],
     webtiller.InvalidAPIKeyError: [
-        ("openai", error(401, f"Incorrect API key provided: {KEY}")),
-        ("gemini", error(400, "API key not valid")),
+        ("openai", openai_error(401, f"Incorrect API key provided: {KEY}", "invalid_api_key")),
+        ("gemini", gemini_error(400, "API key not valid", ErrorInfo={"reason": "API_KEY_INVALID"})),
         ("minimax", reply({"base_resp": {"status_code": 1004}})),
     ],
     webtiller.InsufficientCreditsError: [
-        ("openai", error(429, code="insufficient_quota")),
+        ("openai", openai_error(429, "", "insufficient_quota", kind="insufficient_quota")),
+        ("openai", openai_error(429, "", "billing_not_active", kind="billing_not_active")),
+        ("openai", openai_error(429, "", "project_spend_limit_exceeded")),
+        ("anthropic", vendors.SPEND_LIMIT_IS_REACHED),
+        (
+            "anthropic",
+            anthropic_error(
+                429, "", "rate_limit_error", details={"error_code": "contract_spend_limit_reached"}
+            ),
+        ),
         ("openrouter", error(200, code=402)),
         ("minimax", reply({"base_resp": {"status_code": 1008}})),
     ],
     webtiller.RateLimitError: [
         ("openai", reply({}, 429, retry_after="3600")),
-        ("gemini", error(429, details=[{"retryDelay": "7200s"}])),
+        ("gemini", gemini_error(429, "", "RESOURCE_EXHAUSTED", RetryInfo={"retryDelay": "7200s"})),
+        ("openai", openai_error(429, "Not now", x_should_retry="false")),
     ],
     webtiller.ContextWindowExceededError: [
-        ("openai", error(400, code="context_length_exceeded")),
-        ("anthropic", error(400, "prompt is too long")),
+        ("openai", openai_error(400, "", "context_length_exceeded", "messages")),
+        ("openai", vendors.OVER_TOKENS_A_MINUTE),
+        ("openai", vendors.OVER_CONTEXT_SIZE),
+        ("anthropic", anthropic_error(400, "prompt is too long")),
+        ("openrouter", through_openrouter(anthropic_error(400, "prompt is too long"))),
         ("anthropic", reply({"stop_reason": "model_context_window_exceeded"})),
         ("openrouter", error(413)),
     ],
@@ -191,7 +229,9 @@ FAILURES = {
         ("openai", choice(finish_reason="length")),
         ("anthropic", reply({"stop_reason": "max_tokens", "content": []})),
         ("gemini", reply({"candidates": [{"finishReason": "MAX_TOKENS"}]})),
+        ("gemini", finished("CONTINUATION")),
     ],
+    webtiller.LLMParsingError: [("gemini", finished("MALFORMED_RESPONSE"))],
     webtiller.LLMProviderError: [
         ("openrouter", Reply("<html>Welcome</html>")),
         ("openrouter", choice(error={"code": 400, "message": "bad"})),
@@ -246,10 +286,66 @@ def test_an_unreachable_provider_is_named(closed_port):
         Chat("ollama/qwen3", base_url=f"127.0.0.1:{closed_port}", max_retries=0).invoke(HELLO)
 
 
-def test_a_retired_model_names_its_successor(providers):
-    providers.script = [error(400, "Model Not Exist")]
-    with pytest.raises(webtiller.LLMProviderError, match="deepseek/deepseek-flash"):
-        model_on(providers, "deepseek/deepseek-r1").invoke(HELLO)
+def test_a_reply_that_ends_for_an_unknown_reason_is_not_whole(providers):
+    providers.script = [finished("OTHER"), "Hallo"]
+    assert model_on(providers, "gemini/model").invoke(HELLO).completion == "Hallo"
+
+
+def test_openrouter_shows_the_cause_that_it_passes_on(providers):
+    providers.script = [vendors.LIMITED_UPSTREAM]
+    with pytest.raises(webtiller.RateLimitError, match="rate-limited upstream"):
+        model_on(providers, "openrouter/x/y", max_retries=0).invoke(HELLO)
+
+
+@pytest.mark.parametrize(
+    ("name", "successor"),
+    [
+        ("deepseek/deepseek-r1", "deepseek/deepseek-flash"),
+        ("openai/gpt-4o-mini-2024-07-18", "openai/gpt-6-luna"),
+        ("anthropic/claude-sonnet-4-5", "anthropic/claude-sonnet-5-5"),
+        ("openai/gpt-5.5", ""),
+    ],
+)
+def test_a_retired_model_names_its_successor(providers, name, successor):
+    providers.script = [openai_error(404, "The model does not exist", "model_not_found")]
+    with pytest.raises(webtiller.LLMProviderError) as failure:
+        model_on(providers, name).invoke(HELLO)
+    assert str(failure.value).partition("its successor is ")[2] == successor
+
+
+@pytest.mark.parametrize(
+    ("name", "rejection"),
+    [
+        ("anthropic/model", vendors.GRAMMAR_IS_TOO_LARGE),
+        ("gemini/model", vendors.ARGUMENT_IS_INVALID),
+        ("openrouter/x/y", through_openrouter(vendors.SCHEMA_IS_INVALID)),
+    ],
+)
+def test_a_rejected_schema_is_not_sent_again_but_others_are(providers, name, rejection):
+    line = ORDER["lines"][0]
+    providers.script = [rejection, f"Here it is: {json.dumps(ORDER)} Enjoy.", line, ORDER]
+    model = model_on(providers, name)
+    assert model.invoke(HELLO, Order).completion == PARSED
+    model.invoke(HELLO, Line)
+    model.invoke(HELLO, Order)
+    assert [bool(schema_in(call.body)) for call in providers.calls] == [True, False, True, False]
+
+
+def test_a_provider_that_takes_no_schema_is_soon_sent_none(providers):
+    providers.otherwise = lambda call: vendors.ARGUMENT_IS_INVALID if schema_in(call.body) else {}
+    model = model_on(providers, "gemini/model")
+    for name in "abcde":
+        model.invoke(HELLO, {"type": "object", "properties": {name: {"type": "string"}}})
+    assert sum(bool(schema_in(call.body)) for call in providers.calls) == 3
+
+
+def test_a_request_that_fails_in_every_form_teaches_nothing(providers):
+    providers.script = [vendors.ARGUMENT_IS_INVALID, vendors.ARGUMENT_IS_INVALID, ORDER]
+    model = model_on(providers, "gemini/model")
+    with pytest.raises(webtiller.LLMProviderError, match="invalid argument"):
+        model.invoke(HELLO, Order)
+    model.invoke(HELLO, Order)
+    assert schema_in(providers.calls[-1].body)
 
 
 def test_a_rejected_schema_steps_down_once_and_for_all(providers):
@@ -266,13 +362,36 @@ def test_a_rejected_schema_steps_down_once_and_for_all(providers):
     "rejection",
     [
         error(404, "No endpoints found that support image input"),
-        error(500, "image input is not supported"),
+        vendors.NO_PROJECTOR,
+        vendors.CONTENT_MUST_BE_TEXT,
     ],
 )
-def test_a_model_that_rejects_images_gets_no_more(providers, rejection):
-    providers.script = [rejection, "Hi"]
-    assert model_on(providers, "openrouter/x/y").invoke(WITH_PICTURE).completion == "Hi"
-    assert ["AAAA" in call.text for call in providers.calls] == [True, False]
+def test_a_model_that_rejects_images_gets_no_more(providers, caplog, rejection):
+    providers.script = [rejection, "Hi", "Hi"]
+    model = model_on(providers, "openrouter/x/y")
+    assert [model.invoke(WITH_PICTURE).completion for _ in range(2)] == ["Hi", "Hi"]
+    assert ["AAAA" in call.text for call in providers.calls] == [True, False, False]
+    assert caplog.text.count("rejected the images") == 1
+
+
+def test_a_model_that_takes_one_image_gets_the_last_and_stays_sighted(providers):
+    last = {"type": "image_url", "image_url": {"url": "data:image/png;base64,BBBB"}}
+    rejection = vendors.ONE_IMAGE_AT_MOST
+    providers.script = [rejection, "Hi", rejection, "Hi", "Hi"]
+    model = model_on(providers, "openrouter/x/y")
+    for _ in range(3):
+        model.invoke([UserMessage([{"type": "text", "text": "Read"}, PICTURE, PICTURE, last])])
+    sent = [(call.text.count("AAAA"), call.text.count("BBBB")) for call in providers.calls]
+    assert sent == [(2, 1), (0, 1), (0, 1), (0, 0), (0, 1)]
+
+
+def test_images_for_a_model_without_vision_are_not_dropped_silently(providers, caplog):
+    providers.otherwise = "Hi"
+    for options in ({}, {"vision": False}):
+        model = model_on(providers, "groq/gpt-oss-120b", **options)
+        for _ in range(2):
+            model.invoke(WITH_PICTURE)
+    assert caplog.text.count("takes no images") == 1
 
 
 class Tree(BaseModel):
@@ -335,6 +454,9 @@ def test_openrouter_is_told_not_to_drop_the_schema(providers):
     assert schema_in(body)
 
 
+UPSTREAM = {"upstream_inference_cost": 2}
+
+
 def billed(**usage):
     body = chat_reply("openai", '{"answer": true}')
     return reply(body | {"usage": body["usage"] | usage if usage else None})
@@ -346,10 +468,26 @@ def billed(**usage):
         ("openai/gpt-4o", {}, {"answer": True}, (60 * 2.5 + 40 * 1.25 + 10 * 10) / 1e6),
         ("openai/gpt-4o", {"price": {"input": 1, "output": 2}}, {"answer": True}, 120 / 1e6),
         ("openrouter/x/y", {"price": {"input": 1, "output": 2}}, billed(cost=0.5), 0.5),
+        ("openrouter/x/y", {}, billed(cost=0.1, is_byok=True, cost_details=UPSTREAM), 2.1),
+        ("openrouter/x/y", {}, billed(cost=2, is_byok=False, cost_details=UPSTREAM), 2),
+        ("openrouter/x/y", {}, billed(cost=0, is_byok=True), None),
+        ("anthropic/claude-sonnet-5-6", {}, {"answer": True}, (60 * 2 + 40 * 0.1 + 10 * 10) / 1e6),
+        ("groq/gpt-oss-120b", {}, {"answer": True}, (60 * 0.33 + 40 * 0.17 + 10 * 0.71) / 1e6),
         ("openai/unheard-of", {}, {"answer": True}, None),
         ("openai/gpt-4o", {}, billed(), None),
     ],
-    ids=["table", "own-price", "providers-figure", "unknown-model", "no-count"],
+    ids=[
+        "table",
+        "own-price",
+        "providers-figure",
+        "own-key",
+        "no-own-key",
+        "fee-alone",
+        "new-model",
+        "new-price",
+        "unknown-model",
+        "no-count",
+    ],
 )
 def test_cost_is_given_on_request_and_unknown_is_not_zero(
     providers, session, name, options, answer, cost

@@ -35,6 +35,13 @@ def test_a_response_format_gives_its_instance(page, session, providers):
     assert "Gull, 2 seats" in providers.calls[0].text
 
 
+def test_a_secret_that_is_also_a_fields_name_leaves_the_data_whole(site, providers):
+    providers.script = [{"data": {"name": "Gull", "seats": 2}, "missing": None}]
+    with webtiller.Session(sensitive_data={"user": "seats"}) as session:
+        session.execute(type="goto", url=site.page("Gull, for 2"))
+        assert session.scrape(response_format=Boat) == Boat(name="Gull", seats=2)
+
+
 def test_instructions_alone_give_plain_data(page, session, providers):
     page.open("<h1>Oban</h1><p>Other")
     providers.enable("anthropic")

@@ -12,7 +12,7 @@ from support.deciders import Scripted
 from support.driver import Driver
 from webtiller import NoCredentialsFoundError, SecretRefusedError
 
-SECRET = 'Zq7&x "pl<um>"/é 4821'
+SECRET = 'Zq7&x "pl<um>"/é 48w1'
 LOGIN = "<input aria-label=User><input type=password aria-label=Password>"
 TYPED = "[...document.querySelectorAll('input')].map(input => input.value)"
 ECHO = """<input aria-label=Word><input aria-label=Copy id=copy><p></p><a>Link</a><select aria-label=List></select><script>
@@ -57,7 +57,7 @@ def test_an_echoed_secret_leaves_by_no_way(opened, providers, capfd):
         session.check(f"Does it say {SECRET}?")
         session.scrape(instructions="the text")
         outputs = [
-            session.observe()._wire,
+            session.observe(),
             session.scrape(),
             page.js("[document.title, location.href, {[copy.value]: 1}]"),
         ]
@@ -66,7 +66,7 @@ def test_an_echoed_secret_leaves_by_no_way(opened, providers, capfd):
         assert page.js("copy.value.length") == len(SECRET)
         assert page.find("Copy").value == "{{word}}"
         assert_absent(
-            [SECRET, SECRET[:9], "4821"],
+            [SECRET, SECRET[:9], "48w1"],
             *outputs,
             session.trajectory,
             [call.body for call in providers.calls],
@@ -101,8 +101,9 @@ def test_a_code_in_split_boxes_is_not_shown_digit_by_digit(opened):
         "<svg><text y=20>{}</text></svg>",
         "<p style='width: 9px'>{}</p>",
         "<b style='display: contents'>{}</b>",
+        "<style>p::before {{ content: attr(title) }}</style><p title={}>",
     ],
-    ids=["text", "split", "field", "svg", "overflowing", "boxless"],
+    ids=["text", "split", "field", "svg", "overflowing", "boxless", "generated"],
 )
 def test_a_screenshot_covers_it(opened, site, shown, framed):
     def picture(secret, **options):
@@ -119,6 +120,35 @@ def test_a_screenshot_covers_it(opened, site, shown, framed):
     assert picture("kw73mq", sensitive_data={"key": "kw73mq"}) == picture(
         "zx19ab", sensitive_data={"key": "zx19ab"}
     )
+
+
+def has_green(picture):
+    return (0, 255, 0) in {
+        colour for _, colour in Image.open(io.BytesIO(picture)).convert("RGB").getcolors(1 << 20)
+    }
+
+
+def test_a_frame_that_hangs_is_blanked_whole(opened, site):
+    stuck = "<body bgcolor=#00ff00>kw73mq<script>onmessage = () => { while (true); }</script>"
+    with opened(sensitive_data={"key": "kw73mq"}) as page:
+        page.open(f"<iframe src={site.page(stuck, other_site=True)}></iframe>")
+        assert has_green(page.session.screenshot(format="png"))
+        page.js("frames[0].postMessage('hang', '*')")
+        assert not has_green(page.session.screenshot(format="png"))
+
+
+def test_a_place_where_it_is_redrawn_at_every_frame_is_blanked(opened):
+    draw = "$('p').innerHTML = '<b style=background:#0f0>kw73mq</b>'; requestAnimationFrame(draw)"
+    with opened(sensitive_data={"key": "kw73mq"}) as page:
+        page.open(f"<p></p><script>(function draw() {{ {draw} }})()</script>")
+        assert not has_green(page.session.screenshot(format="png"))
+
+
+def test_a_username_is_masked_before_it_is_typed(opened, vault):
+    vault.add_credentials("https://example.com", username="support", password="plum-77x")
+    with opened(vault=vault) as page:
+        page.open("Contact support, ada.byron")
+        assert page.text == "Contact support, {{vault.username}}"
 
 
 def test_a_pdf_of_a_page_that_shows_it_is_refused(opened):

@@ -26,6 +26,15 @@ def test_an_email_keeps_page_text_in_its_body(session, smtp):
     ]
 
 
+@pytest.mark.parametrize(("given", "login"), [(None, b"team@mail.test"), ("apikey", b"apikey")])
+def test_an_email_has_what_relays_ask_for(smtp, given, login):
+    sender = {"sender_email": "The team <team@mail.test>", "smtp_username": given}
+    webtiller.EmailNotifier(smtp.config | sender).send_message("Hi")
+    ((_, message),) = smtp.received
+    assert (message["Message-ID"].endswith("@mail.test>"), message["MIME-Version"]) == (True, "1.0")
+    assert [each.login for each in smtp.logins] == [login]
+
+
 def test_a_server_without_starttls_never_gets_the_password(authority):
     with Smtp() as plain, pytest.raises(NotificationError, match="STARTTLS"):
         webtiller.EmailNotifier(plain.config).send_message("Hi")
@@ -82,12 +91,33 @@ def test_a_chat_message_pings_nobody_and_fits(session, site, apps, kind):
         assert len(long["content"].encode("utf-16-le")) <= 4000
 
 
+def test_discord_restyles_nothing_and_keeps_links_whole(site, apps):
+    settings, path = apps["discord-webhook"]
+    site.route(path, reply({}))
+    webtiller.DiscordWebhookNotifier(**settings).send_message("# __init__ #1\n- https://a.test/b_c")
+    sent = json.loads(site.requests[0].body)["content"]
+    assert sent.splitlines() == [r"\# \_\_init\_\_ #1", r"\- https://a.test/b_c"]
+
+
 @pytest.mark.parametrize(
     ("kind", "answer", "cause"),
     [
         ("slack", reply({"ok": False, "error": "channel_not_found"}), "channel_not_found"),
         ("slack-webhook", Reply("no_service", 404), "no_service"),
-        ("discord-webhook", reply({"message": "Rate limited", "retry_after": 0.01}, 429), "429"),
+        ("slack-webhook", Reply("", 302, {"Location": "/delay?ms=0"}), "302"),
+        (
+            "discord-webhook",
+            reply({"message": "Unknown Webhook", "code": 10015}, 404),
+            "Unknown Webhook",
+        ),
+        (
+            "discord-webhook",
+            reply(
+                {"message": "You are being rate limited.", "retry_after": 0.01, "global": False},
+                429,
+            ),
+            "429",
+        ),
     ],
 )
 def test_a_failed_delivery_is_reported_and_not_raised(session, site, apps, kind, answer, cause):

@@ -62,7 +62,7 @@ def test_each_persona_reads_only_its_own_mail(imap, monkeypatch, starttls):
         "Shop",
     )
     assert (message.text_content.strip(), "<b>" in message.html_content) == ("Code 42", True)
-    assert ada.emails(wait=0) == []
+    assert (Persona("ada").emails(wait=0), imap.mark_of_each()) == ([], [""] * 3)
     assert len(ada.emails(timedelta=timedelta(minutes=1), only_unread=False)) == 1
 
 
@@ -73,7 +73,7 @@ def test_a_mail_server_that_cannot_be_trusted_or_entered_is_an_error(imap, monke
         with pytest.raises(webtiller.InboxError, match="certificate"):
             persona.emails()
     monkeypatch.setenv("WEBTILLER_MAIL_PASSWORD", "wrong")
-    with pytest.raises(webtiller.InboxError, match="login was refused"):
+    with pytest.raises(webtiller.InboxError, match=r"login was refused: .*Authentication failed"):
         persona.emails()
 
 
@@ -93,7 +93,14 @@ def twilio(site, monkeypatch):
         if request.headers["authorization"] != "Basic " + base64.b64encode(
             b"AC1:token"
         ).decode() or request.query["To"] != ["+15550100"]:
-            return reply({}, 401)
+            more_info = "https://www.twilio.com/docs/errors/20003"
+            error = {
+                "code": 20003,
+                "message": "Authenticate",
+                "more_info": more_info,
+                "status": 401,
+            }
+            return reply(error, 401)
         body = reply({"messages": messages, "next_page_uri": None})
         messages.extend(arriving)
         arriving.clear()
@@ -103,14 +110,16 @@ def twilio(site, monkeypatch):
     return arriving
 
 
-def sms(sid, age=0, direction="inbound"):
+def sms(sid, age=0, direction="inbound", **others):
     return {
         "sid": sid,
         "from": "+15550199",
         "body": f"Code {sid}",
         "direction": direction,
+        "status": "received",
+        "error_code": None,
         "date_sent": email.utils.formatdate(time.time() - age, usegmt=True),
-    }
+    } | others
 
 
 def test_sms_read_waits_for_a_fresh_inbound_message(twilio, warm_browser):
@@ -123,6 +132,18 @@ def test_sms_read_waits_for_a_fresh_inbound_message(twilio, warm_browser):
             session.execute(type="sms_read", wait=0)
     assert persona.sms(wait=0) == []
     assert [message.sms_id for message in persona.sms(only_unread=False)] == ["new", "old"]
+
+
+def test_a_code_that_twilio_blanked_is_an_error(twilio, monkeypatch):
+    persona = Persona(create_phone_number=True)
+    twilio += [sms("blank", age=5, body="Your code is ******", status="failed", error_code=30038)]
+    with pytest.raises(webtiller.InboxError, match=r"blanked its one-time code \(error 30038"):
+        persona.sms()
+    twilio += [sms("whole")]
+    assert [message.sms_id for message in persona.sms(only_unread=False)] == ["whole"]
+    monkeypatch.setenv("TWILIO_AUTH_TOKEN", "wrong")
+    with pytest.raises(webtiller.InboxError, match="20003: Authenticate"):
+        persona.sms()
 
 
 class Shop:
@@ -216,7 +237,7 @@ def test_a_persona_signs_up_reads_its_code_and_logs_in(
         assert "Used {{vault.password}}" in notice.get_content()
         requests = json.dumps([call.body for call in providers.calls])
         texts = [
-            session.observe().text,
+            session.observe(),
             [step.message for step in session.trajectory],
             requests,
             notice.get_content(),
@@ -226,10 +247,12 @@ def test_a_persona_signs_up_reads_its_code_and_logs_in(
         assert_absent([shop.code], *texts)
 
 
-def test_a_persona_of_version_1_opens(home, monkeypatch):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_persona_of_each_version_opens(home, monkeypatch, version):
     monkeypatch.setenv("WEBTILLER_VAULT_KEY", base64.b64encode(bytes(32)).decode())
     (home / "personas").mkdir(parents=True)
-    shutil.copy(FORMATS / "persona-1.json", home / "personas/old.json")
+    shutil.copy(FORMATS / f"persona-{version}.json", home / "personas/old.json")
     info = webtiller.Persona("old").info
+    assert webtiller.Persona("old", first_name="Ada").info == info
     assert (info.first_name, info.last_name) == ("Ada", "Lovelace")
     assert (info.phone_number, info.vault_id) == ("+15550100", "vault_facc8ab5")

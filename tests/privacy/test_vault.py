@@ -87,11 +87,17 @@ def test_generated_passwords_differ_and_have_the_length(vault):
     assert plain.isalnum()
 
 
-def test_files_are_private_versioned_and_encrypted(vault, home):
-    for path in [home / "vault.key", home / "vaults" / "main.json"]:
+@pytest.fixture
+def key_file(vault, tmp_path):
+    [path] = (tmp_path / "config/webtiller/keys").iterdir()
+    return path
+
+
+def test_files_are_private_versioned_and_encrypted(home, key_file):
+    for path in [key_file, home / "vaults" / "main.json"]:
         assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert json.loads((home / "vaults" / "main.json").read_text())["version"] == 1
-    assert_absent(["plum-4821", "example.co.uk"], home)
+    assert_absent(["plum-4821", "example.co.uk", key_file.read_text().strip()], home)
 
 
 def test_leaving_a_block_deletes_only_a_vault_that_it_made(vault):
@@ -140,8 +146,30 @@ def test_a_vault_that_does_not_open_is_never_overwritten(vault, home, monkeypatc
     assert path.read_bytes() == before
 
 
-def test_a_lost_key_is_not_replaced(vault, home, monkeypatch):
-    key = (home / "vault.key").rename(home / "elsewhere")
+@pytest.mark.parametrize("can_move", [True, False])
+def test_a_key_beside_the_vaults_moves_away_and_is_never_lost(tmp_path, monkeypatch, can_move):
+    if not can_move:
+        (tmp_path / "config").touch()
+    homes = [tmp_path / "first", tmp_path / "second"]
+    for number, home in enumerate(homes):
+        home.mkdir()
+        (home / "vault.key").touch(0o600)
+        (home / "vault.key").write_bytes(base64.b64encode(bytes([number] * 32)) + b"\n")
+        monkeypatch.setenv("WEBTILLER_HOME", str(home))
+        with monkeypatch.context() as patch:
+            patch.setenv("WEBTILLER_VAULT_KEY_FILE", str(home / "vault.key"))
+            Vault("old", create=True).set_credit_card(**CARD)
+        assert (Vault("old").get_credit_card(), (home / "vault.key").exists()) == (
+            CARD,
+            not can_move,
+        )
+    for home in homes:
+        monkeypatch.setenv("WEBTILLER_HOME", str(home.rename(home.with_suffix(".restored"))))
+        assert Vault("old").get_credit_card() == CARD
+
+
+def test_a_lost_key_is_not_replaced(vault, home, key_file, monkeypatch):
+    key = key_file.rename(home / "elsewhere")
     with pytest.raises(VaultError, match="was not found"):
         Vault("other", create=True)
     monkeypatch.setenv("WEBTILLER_VAULT_KEY_FILE", str(key))

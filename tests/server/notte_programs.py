@@ -1,6 +1,8 @@
 """What a user of Notte's Python client would run. Its argument is a page with a form."""
 
 import sys
+import tempfile
+from pathlib import Path
 
 from notte_sdk import NotteClient
 from pydantic import BaseModel
@@ -29,6 +31,13 @@ with client.Session(open_viewer=True) as session:
         client.Agent(session=session).run(task="Find contact email", session_offset=0).answer
         == "ada@example.com"
     )
+    link = "document.body.innerHTML = '<a href=data:,Figures download=report.txt>Report</a>'"
+    session.execute(type="evaluate_js", code=link)
+    session.execute(type="click", selector="a")
+
+with tempfile.TemporaryDirectory() as folder:
+    [report] = session.storage.list("session_download").files
+    assert Path(session.storage.download(report.id, folder)).read_text() == "Figures"
 
 vault, persona = client.Vault(vault_id="prod_vault"), client.Persona(persona_id="prod_persona")
 vault.add_credentials(url=url, username="ada", password="hunter2-Zq9")

@@ -1,12 +1,16 @@
 """What a caller, a viewer's token and a page can and cannot reach."""
 
 import re
+import socket
 import subprocess
 
 import pytest
 import requests
 
+from support.driver import wait_until
+from support.model import done
 from support.server import KEY
+from support.site import Site
 
 
 def test_no_route_but_health_answers_without_the_key(server):
@@ -54,6 +58,46 @@ def test_a_sessions_token_opens_no_other_session(server):
         requests.get(f"{server.url}/viewer{each}/picture{query}").status_code
         for each in (own, other)
     ] == [200, 404]
+
+
+def test_a_token_expires_and_cannot_be_prolonged(serve):
+    url = serve("--token-minutes=0").banner["viewer_url"]
+    wait_until(lambda: requests.get(url).status_code == 401)
+    assert requests.get(url.replace("all.1", "all.9")).status_code == 401
+
+
+@pytest.mark.parametrize("flags", [[], ["--behind-proxy=http://browser.test"]])
+def test_other_machines_are_not_served_in_clear(command, home, flags):
+    arguments = [command, "serve", "--host=0.0.0.0", "--port=0", *flags]
+    ended = subprocess.run(arguments, capture_output=True, text=True, timeout=30)
+    assert (ended.returncode, "--behind-proxy" in ended.stderr) == (2, True)
+
+
+def test_https_is_served(serve, authority, tmp_path, monkeypatch):
+    pem = tmp_path / "server.pem"
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "authority.pem"))
+    server = serve(f"--tls-cert={pem}", f"--tls-key={pem}")
+    # A caller who says nothing holds up no other.
+    with socket.create_connection(("127.0.0.1", int(server.url.rpartition(":")[2]))):
+        viewer = server.call("GET", "/debug")["viewer_url"]
+    assert (viewer.startswith("https://"), requests.get(viewer).status_code) == (True, 200)
+    with pytest.raises(requests.ConnectionError):
+        requests.get(server.url.replace("https", "http") + "/health")
+
+
+@pytest.mark.parametrize(
+    ("proxy", "through_it", "round_it"),
+    [
+        ("https://browser.test", {"Host": "browser.test", "X-Forwarded-Proto": "https"}, {}),
+        ("http://localhost:9000", {"Host": "localhost:9000"}, {"Host": "192.0.2.1:9000"}),
+    ],
+)
+def test_callers_come_through_the_named_proxy(serve, proxy, through_it, round_it):
+    server = serve(f"--behind-proxy={proxy}")
+    viewer = server.request("GET", "/debug", **through_it).json()["viewer_url"]
+    assert viewer.startswith(f"{proxy}/viewer")
+    assert server.request("GET", "/debug", **round_it).status_code == 403
 
 
 def test_host_and_origin_are_checked(serve):
@@ -111,7 +155,7 @@ def test_a_caller_reaches_no_file_or_program(server, site, tmp_path):
 
 @pytest.mark.parametrize(("flags", "reaches"), [([], False), (["--allow-private-addresses"], True)])
 def test_beyond_loopback_pages_reach_no_private_address(serve, site, flags, reaches):
-    server = serve("--host=0.0.0.0", *flags)
+    server = serve("--host=0.0.0.0", "--behind-proxy=http://localhost:8700", *flags)
     session = server.session()
     server.execute(
         session,
@@ -131,6 +175,52 @@ def test_beyond_loopback_pages_reach_no_private_address(serve, site, flags, reac
         "max_steps": 0,
     }
     assert ("private" in server.request("POST", "/agents/start", body).text) != reaches
+
+
+@pytest.fixture
+def intranet():
+    other = Site(keep_alive=True)
+    other.page("Payroll", "/")
+    yield other
+    other.stop()
+
+
+def test_on_loopback_an_agent_reaches_only_what_its_caller_named(server, site, intranet, providers):
+    session, peek = (
+        server.session(),
+        f"fetch('{intranet.url}/', {{mode: 'no-cors'}}).catch(() => 0)",
+    )
+    # The caller's own steps are not limited, and this leaves a connection open.
+    server.execute(session, type="goto", url=site.page(f"<script>{peek}</script>"))
+    wait_until(lambda: intranet.requests).clear()
+    own = site.page("Ours", "/own")
+    steps = [
+        {"type": "evaluate_js", "code": peek},
+        *({"type": "goto", "url": url} for url in (intranet.url, own)),
+    ]
+
+    def run(task):
+        providers.script = [{"action": [each]} for each in [*steps, done(success=False)]]
+        return server.outcome(server.start(session, task=task))["warnings"]
+
+    [warning] = run("Look around")
+    assert (f"127.0.0.1:{intranet.port}" in warning, intranet.requests) == (True, [])
+    assert site.requests_to("/own")
+    assert (run(f"Look at {intranet.url}."), len(intranet.requests_to("/"))) == ([], 2)
+
+
+@pytest.mark.parametrize("of_the_network", [False, True])
+def test_a_proxy_is_not_gone_round_for_loopback(serve, site, intranet, monkeypatch, of_the_network):
+    if of_the_network:
+        monkeypatch.setenv("http_proxy", site.url)
+    server = serve()
+    monkeypatch.delenv("http_proxy", raising=False)
+    session = server.session(proxies=None if of_the_network else site.url)
+    server.execute(session, type="goto", url=intranet.url)
+    assert (site.requests[0].headers["host"], intranet.requests) == (
+        f"127.0.0.1:{intranet.port}",
+        [],
+    )
 
 
 @pytest.mark.timeout(400)

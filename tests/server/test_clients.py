@@ -22,7 +22,7 @@ ACCEPTED = {"verdict": True}
 
 
 @pytest.fixture
-def run(server, closed_port):
+def run(server, closed_port, tmp_path):
     """Whatever a client sends elsewhere meets a proxy that refuses it."""
     proxy = f"http://127.0.0.1:{closed_port}"
     settings = {
@@ -30,6 +30,7 @@ def run(server, closed_port):
         "NOTTE_API_KEY": KEY,
         "WEBTILLER_API_KEY": KEY,
         "DISABLE_TELEMETRY": "true",
+        "NOTTE_CACHE_DIR": str(tmp_path),
         "BROWSER": "true",
         "HTTPS_PROXY": proxy,
         "https_proxy": proxy,
@@ -95,7 +96,8 @@ def test_the_typescript_example(run, server, command, form, saved, tmp_path):
     assert saved() == ["Ada"]
 
 
-def test_the_mcp_client_drives_a_form_with_no_key(command, home, form, saved):
+def test_the_mcp_client_drives_a_form_with_no_key(command, home, site, form, saved):
+    table = site.page("<table><tr><th>Boat<th>Seats<tr><td>Kayak<td>1<tr><td>Canoe<td>2</table>")
     calls = [
         ("navigate", {"url": form}),
         ("act", {"instruction": "type Ada in the name field"}),
@@ -107,6 +109,10 @@ def test_the_mcp_client_drives_a_form_with_no_key(command, home, form, saved):
         ("observe", {}),
         ("scrape", {}),
         ("screenshot", {}),
+        ("console", {}),
+        ("requests", {}),
+        ("execute", {"action": {"type": "goto", "url": table}}),
+        ("rows", {}),
     ]
     refused = [
         ("navigate", {"url": Path(__file__).as_uri()}),
@@ -138,4 +144,19 @@ def test_the_mcp_client_drives_a_form_with_no_key(command, home, form, saved):
     assert saved() == ["Ada", "Bob", "hunter2-Zq9"]
     assert results[3]["content"][0]["text"].startswith("yes")
     assert results[9]["content"][0]["mimeType"] == "image/jpeg"
+    assert "Canoe" in results[13]["content"][0]["text"]
     assert_absent(["hunter2-Zq9"], results, home)
+
+
+def test_the_documented_mcp_configuration_starts(command, home):
+    manual = (HERE.parent.parent / "docs/server.md").read_text()
+    given = json.loads(manual.split("```json")[1].split("```")[0])["mcpServers"]["webtiller"]
+    given["env"] |= {"WEBTILLER_HOME": str(home), "WEBTILLER_EMBEDDED_MODEL": str(home)}
+
+    async def count_tools():
+        parameters = StdioServerParameters(**given | {"command": str(command)})
+        async with stdio_client(parameters) as streams, ClientSession(*streams) as client:
+            await client.initialize()
+            return len((await client.list_tools()).tools)
+
+    assert asyncio.run(count_tools()) > 0

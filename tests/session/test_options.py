@@ -1,6 +1,7 @@
 import base64
 import shutil
 import subprocess
+from urllib.request import urlopen
 
 import pytest
 
@@ -131,6 +132,27 @@ def test_attaching_uses_the_open_tab_and_leaves_it(running_browser):
         session.execute(type="check", id=box.id, value=True)
     with webtiller.Session(cdp_url=running_browser) as session:
         assert session.observe().elements[0].checked
+
+
+def test_a_browser_that_is_no_devtools_server_is_tried_by_its_socket(site):
+    """Debugging that is switched on at chrome://inspect answers 404 to all but that."""
+    with pytest.raises(webtiller.CdpConnectionError):
+        webtiller.Session(cdp_url=site.url).start()
+    assert site.requests_to("/devtools/browser")[0].headers["upgrade"] == "websocket"
+
+
+def test_a_browser_that_refuses_its_name_is_asked_by_its_address(site, running_browser):
+    def version(request):
+        is_numeric = request.headers["host"].startswith("127.")
+        return (
+            Reply(urlopen(f"{running_browser}/json/version").read())
+            if is_numeric
+            else Reply(status=500)
+        )
+
+    site.route("/json/version", version)
+    with webtiller.Session(cdp_url=site.other_url) as session:
+        assert session.observe().url.endswith("/mine")
 
 
 def test_attaching_to_nothing_names_the_address_but_not_its_key(closed_port):

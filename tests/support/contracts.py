@@ -30,7 +30,8 @@ BROWSER_USE_FIELDS = {
     "anonymized_telemetry",
     "output_format",
 }
-TEXT_ONLY = {"cerebras", "groq", "deepseek", "together_ai", "minimax"}
+TEXT_ONLY = ("gpt-oss", "llama-3", "deepseek-r1", "minimax-m2")
+OWN_FIELDS = {"minimax": {"reasoning_split"}, "deepseek": {"thinking"}}
 MAX_ENUM_VALUES = {"cerebras": 500, "gemini": 100, "vertex_ai": 100}
 UNSUPPORTED_KEYWORDS = {
     "allOf",
@@ -92,14 +93,14 @@ def check_chat(provider, body):
         assert body.keys() <= BROWSER_USE_FIELDS
         assert body["anonymized_telemetry"] is False
     else:
-        own = {"reasoning_split"} if provider == "minimax" else set()
+        own = OWN_FIELDS.get(provider, set())
         conform(
             {name: body[name] for name in body.keys() - own}, REQUEST_TYPES.get(provider, OPENAI)
         )
     kind = body.get("response_format", {}).get("type")
-    assert provider not in TEXT_ONLY or "image_url" not in json.dumps(body), (
-        "this model has no vision"
-    )
+    is_blind = any(part in body.get("model", "").lower() for part in TEXT_ONLY)
+    assert not is_blind or "image_url" not in json.dumps(body), "this model has no vision"
+    assert provider != "openrouter" or "max_completion_tokens" not in body, "few endpoints list it"
     assert provider != "minimax" or kind is None, "MiniMax has no response format"
     assert provider != "deepseek" or kind != "json_schema", "DeepSeek has only json_object"
     assert provider not in ("anthropic", "moonshot") or "temperature" not in body

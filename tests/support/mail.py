@@ -1,9 +1,7 @@
 """Real mail servers on loopback: Dovecot for IMAP, and aiosmtpd with STARTTLS."""
 
 import email.policy
-import grp
 import os
-import pwd
 import shutil
 import ssl
 import subprocess
@@ -74,9 +72,20 @@ class Imap:
         os.chown(draft, self.owner.pw_uid, self.owner.pw_gid)
         draft.rename(self.folder / "mail" / "new" / draft.name)
 
+    def mark_of_each(self):
+        """Maildir has a message's flags at the end of its name."""
+        messages = [
+            path for part in ["new", "cur"] for path in (self.folder / "mail" / part).iterdir()
+        ]
+        return [path.name.partition(":2,")[2] for path in messages]
+
 
 @contextmanager
 def running_imap(authority: trustme.CA):
+    # Windows has neither, and loads this module for its other tests.
+    import grp
+    import pwd
+
     program = shutil.which("dovecot", path=f"{os.environ['PATH']}:/usr/sbin")
     assert program, "Dovecot is not installed: run `make test`"
     # Dovecot refuses to read mail as root, and its sockets need a short path.
@@ -136,6 +145,13 @@ class Smtp:
     def _log_in(self, server, session, envelope, mechanism, login):
         self.logins.append(login)
         return AuthResult(success=login.password == PASSWORD.encode(), handled=False)
+
+    async def handle_EHLO(self, server, session, envelope, name, replies):
+        """As Google's relay answers."""
+        if name in ("[127.0.0.1]", "localhost"):
+            return ["421 4.7.0 Try again later, closing connection. (EHLO)"]
+        session.host_name = name
+        return replies
 
     async def handle_DATA(self, server, session, envelope):
         if not session.authenticated:

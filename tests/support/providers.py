@@ -30,7 +30,6 @@ VARIABLES = {
 KEY_HEADERS = {
     "gemini": "x-goog-api-key",
     "vertex_ai": "x-goog-api-key",
-    "anthropic": "x-api-key",
     "azure": "api-key",
 }
 
@@ -52,6 +51,87 @@ def reply(body, status=200, **headers):
     return Reply(
         json.dumps(body), status, {name.replace("_", "-"): value for name, value in headers.items()}
     )
+
+
+def openai_error(status, message, code=None, param=None, kind="invalid_request_error", **headers):
+    """Azure, Groq, DeepSeek and most others use this form too."""
+    error = {"message": message, "type": kind, "param": param, "code": code}
+    return reply({"error": error}, status, **headers)
+
+
+def anthropic_error(status, message, kind="invalid_request_error", **fields):
+    error = {"type": kind, "message": message, **fields}
+    return reply({"type": "error", "error": error, "request_id": "req_1"}, status)
+
+
+def gemini_error(status, message, name="INVALID_ARGUMENT", **details):
+    error = {"code": status, "message": message, "status": name}
+    typed = [{"@type": f"type.googleapis.com/google.rpc.{k}", **v} for k, v in details.items()]
+    return reply({"error": error | ({"details": typed} if typed else {})}, status)
+
+
+def through_openrouter(upstream):
+    metadata = {"raw": upstream.body, "provider_name": "Upstream", "is_byok": False}
+    error = {"message": "Provider returned error", "code": upstream.status, "metadata": metadata}
+    return reply({"error": error, "user_id": "user_1"}, upstream.status)
+
+
+# The vendors' own words, as their users have reported them, less any advice that follows.
+TEMPERATURE_IS_FIXED = openai_error(
+    400,
+    "Unsupported value: 'temperature' does not support 0 with this model. Only the default (1) value is supported.",
+    "unsupported_value",
+    "temperature",
+)
+SCHEMA_IS_INVALID = openai_error(
+    400,
+    "Invalid schema for response_format 'reply': In context=(), 'required' is required to be supplied and to be an array including every key in properties. Missing 'temperature'.",
+    param="response_format",
+)
+OVER_TOKENS_A_MINUTE = openai_error(
+    429,
+    "Request too large for gpt-4o in organization org-1 on tokens per min (TPM): Limit 30000, Requested 30601. The input or output tokens must be reduced in order to run successfully.",
+    "rate_limit_exceeded",
+    kind="tokens",
+)
+GRAMMAR_IS_TOO_LARGE = anthropic_error(
+    400,
+    "The compiled grammar is too large, which would cause performance issues. Simplify your tool schemas or reduce the number of strict tools.",
+)
+SPEND_LIMIT_IS_REACHED = anthropic_error(
+    429,
+    "You have reached your API usage limits: your organization has crossed its monthly API usage threshold, set based on your organization's API tier.",
+    "rate_limit_error",
+    details={"error_code": "enforced_spend_limit_reached"},
+)
+ARGUMENT_IS_INVALID = gemini_error(400, "Request contains an invalid argument.")
+QUOTA_IS_USED = gemini_error(
+    429,
+    "You exceeded your current quota, please check your plan and billing details.",
+    "RESOURCE_EXHAUSTED",
+    RetryInfo={"retryDelay": "41s"},
+)
+CONTENT_MUST_BE_TEXT = openai_error(
+    400, "messages[1].content must be a string", param="messages[1].content"
+)
+NO_PROJECTOR = openai_error(
+    500,
+    "image input is not supported - hint: if this is unexpected, you may need to provide the mmproj",
+    500,
+    kind="server_error",
+)
+OVER_CONTEXT_SIZE = openai_error(
+    400,
+    "request (9031 tokens) exceeds the available context size (8192 tokens), try increasing it",
+    400,
+    kind="exceed_context_size_error",
+)
+ONE_IMAGE_AT_MOST = through_openrouter(
+    openai_error(400, "Model 'moonshotai/kimi-k2.6' supports at most 1 image per prompt.")
+)
+LIMITED_UPSTREAM = through_openrouter(
+    Reply("z-ai/glm-5.3-flash is temporarily rate-limited upstream. Please retry shortly", 429)
+)
 
 
 def chat_reply(provider, text):

@@ -146,3 +146,14 @@ export function nextFrame() {
 
 /** A form with a field named "matches" has no such method. @type {(element: Element, selector: string) => boolean} */
 export const matches = (element, selector) => Element.prototype.matches.call(element, selector);
+
+/** This document's place among its parent's frames, and so on from the top. */
+export function framePath() {
+  const path = [];
+  for (let own = /** @type {Window} */ (window); own !== own.parent; own = own.parent) {
+    let index = 0;
+    while (index < own.parent.length && own.parent[index] !== own) index++;
+    path.unshift(index);
+  }
+  return path;
+}

@@ -192,6 +192,13 @@ function textsOfNewDocument(before) {
   return [shown, notAmong(shown, before.texts)];
 }
 
+/** The notices of a new document that the last one had too. @type {(shown: Text[], fresh: Set<Text>) => object[]} */
+function retoldAmong(shown, fresh) {
+  const notices = textsIn(noticesIn(document));
+  const isRetold = notices.some((text) => !fresh.has(text));
+  return isRetold ? messagesAmong(shown, new Set(notices), false).messages : [];
+}
+
 /**
  * All that has happened so far. It may be asked again, for what comes late.
  * @param {Before | null} replaced Of the document that this one has replaced.
@@ -209,6 +216,7 @@ export function readEffect(replaced) {
   const isChecked = own?.isAsking() ? null : (own?.isChecked() ?? null);
   return {
     messages: messages.slice(0, MAX_LISTED),
+    retold: own ? [] : retoldAmong(shown, fresh).slice(0, MAX_LISTED),
     lines: lines.slice(0, MAX_LINES),
     invalid_fields: (own?.submission.invalidAmong(fields) ?? markedAmong(fields)).slice(
       0,

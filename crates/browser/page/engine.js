@@ -9,7 +9,7 @@ import {
   selectOption,
   showsChoice,
 } from "./choices.js";
-import { coverTexts, listTexts, uncoverTexts } from "./conceal.js";
+import { coverTexts, inspectFocus, listTexts, noteRestless, uncoverTexts } from "./conceal.js";
 import { identify } from "./describe.js";
 import { focusedElement, nextFrame, NotYet, Refusal } from "./dom.js";
 import { readEffect, watchEffect } from "./effect.js";
@@ -30,13 +30,17 @@ import {
   stagedValue,
   typedValue,
 } from "./fields.js";
-import { acceptsDrop, inspectUpload, watchDrag } from "./files.js";
+import { acceptsDrop, inspectUpload, makeProbe, probedSizes, watchDrag } from "./files.js";
 import { formFields } from "./forms.js";
 import { elementOf, nodeOf, touch } from "./identity.js";
+import { findRows, readList, surveyLists, wayBack, wayOn } from "./lists.js";
 import { drawMarks, eraseMarks } from "./marks.js";
 import { attributesOf, listMatches, markupOf, selectorFor, tableRows } from "./markup.js";
 import { nameOf } from "./names.js";
 import { observe, stateOf } from "./observe.js";
+import { chooseOpened, openOptions, selectedText } from "./person.js";
+import { outline } from "./outline.js";
+import { hasHeard, heardFile, setMode, startRecording } from "./recorder.js";
 import { roleOf } from "./roles.js";
 import { scrape } from "./scrape.js";
 import {
@@ -52,8 +56,10 @@ import {
 import { frameKeys, locate } from "./selectors.js";
 import { focusSegment, readSegments } from "./segments.js";
 import { awaitSaving, beginAction, maySendLater, settle } from "./settle.js";
+import { readStorage, writeStorage } from "./storage.js";
 import { inspectSlider } from "./sliders.js";
 import { adoptRoot, suspectAll, takeSuspects } from "./shadows.js";
+import { readText } from "./values.js";
 
 /** An element as it is now, to compare with how it was observed. @param {number} key */
 function glance(key) {
@@ -68,13 +74,17 @@ function focus(key) {
   if (element instanceof HTMLElement && focusedElement() === document.body) element.focus();
 }
 
-/** Adds the items to local storage, and returns all of it. @param {{name: string, value: string}[]} items */
-function exchangeStorage(items) {
-  for (const { name, value } of items) localStorage.setItem(name, value);
-  return Array.from({ length: localStorage.length }, (_, index) => {
-    const name = localStorage.key(index) ?? "";
-    return { name, value: localStorage.getItem(name) };
+/** The document keeps a policy after its element has gone. @param {string} policy */
+function restrict(policy) {
+  const meta = Object.assign(document.createElement("meta"), {
+    httpEquiv: "Content-Security-Policy",
+    content: policy,
   });
+  const head = document.head ?? document.createElement("head");
+  const isNew = !head.isConnected;
+  if (isNew) document.documentElement?.append(head);
+  head.append(meta);
+  (isNew ? head : meta).remove();
 }
 
 /** @type {Record<string, (...values: any[]) => unknown>} */
@@ -93,11 +103,12 @@ const CALLS = {
   cellText,
   centreOf,
   checkPress,
+  chooseOpened,
   coverTexts,
   drawMarks,
   eraseMarks,
-  exchangeStorage,
   findOption,
+  findRows,
   findScroller,
   focus,
   focusBox,
@@ -107,6 +118,7 @@ const CALLS = {
   frameKeys,
   glance,
   guardSubmit,
+  hasHeard,
   heardChange,
   heededWheel,
   identify,
@@ -124,9 +136,13 @@ const CALLS = {
   markupOf,
   nextFrame,
   observe,
+  openOptions,
+  outline,
   readEffect,
   readEntries,
+  readList,
   readSegments,
+  readText,
   releaseSubmit,
   restoreField,
   reveal,
@@ -135,20 +151,32 @@ const CALLS = {
   scrollerFor,
   scrollSideways,
   searchFieldOf,
+  selectedText,
   selectLeftover,
   selectOption,
   selectorFor,
+  setMode,
   setPicked,
   settle,
   showsChoice,
   stagedValue,
+  startRecording,
+  surveyLists,
   suspectAll,
   tableRows,
   touch,
   typedValue,
   uncoverTexts,
+  inspectFocus,
+  noteRestless,
+  probedSizes,
+  readStorage,
+  restrict,
+  writeStorage,
   watchDrag,
   watchEffect,
+  wayBack,
+  wayOn,
   wheelSpot,
   origin: () => (location.protocol === "file:" ? "file://" : origin),
   lowerGuard: () => void lowerGuard(),
@@ -170,13 +198,15 @@ export const engine = {
       const refusal = {
         kind: error.kind,
         message: error.message,
-        passing: error instanceof NotYet,
+        retryable: error instanceof NotYet,
       };
       return wellFormed(JSON.stringify({ refused: refusal }));
     }
   },
   // These take or return nodes, which JSON cannot carry.
   adoptRoot,
+  heardFile,
+  makeProbe,
   nodeOf,
   takeSuspects,
 };

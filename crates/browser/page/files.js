@@ -33,3 +33,20 @@ export function acceptsDrop() {
     (target instanceof HTMLElement && matches(target, ":read-write"))
   );
 }
+
+/** @type {HTMLInputElement | undefined} */
+let probe;
+
+/** An input that the page cannot see, on which to try files first. */
+export const makeProbe = () =>
+  (probe = Object.assign(document.createElement("input"), { type: "file", multiple: true }));
+
+/** The size of each of its files, or -1 if the browser cannot read that. */
+export function probedSizes() {
+  const sizeOf = (/** @type {File} */ file) =>
+    (file.size ? file.slice(0, 1) : file).arrayBuffer().then(
+      () => file.size,
+      () => -1,
+    );
+  return Promise.all(Array.from(probe?.files ?? [], sizeOf));
+}

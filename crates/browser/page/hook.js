@@ -350,6 +350,14 @@
     Reflect.defineProperty(Element.prototype, name, accessors);
   }
 
+  let observesLayout = false;
+  for (const { prototype } of [ResizeObserver, IntersectionObserver])
+    wrap(
+      prototype,
+      "observe",
+      (native, self, args) => ((observesLayout = true), apply(native, self, args)),
+    );
+
   // A custom element may declare its role and state where no attribute shows them.
   const internals = new WeakMap();
   wrap(HTMLElement.prototype, "attachInternals", (native, element, args) => {
@@ -412,6 +420,7 @@
     const detail = own?.role && `${own.role} ${own.ariaChecked ?? own.ariaPressed ?? ""}`;
     return !!detail && dispatch(performance, new CustomEvent("webtiller:told", { detail }));
   });
+  answer("layout", () => observesLayout);
   answer("scrolled", () => scrollingAction === action);
   answer("sent", () => socketAction === action);
   answer("unload", () => listensFor(window, ["beforeunload"], []));

@@ -10,9 +10,10 @@ import { inDialog, Surroundings } from "./surroundings.js";
 // The least recently seen are forgotten past this, so that an endless feed does not grow.
 const MAX_KEYS = 10_000;
 const MAX_TWIN_CANDIDATES = 5000;
-const PRICES = /[$€£¥]\s?\d[\d.,]*|\d[\d.,]*\s?[$€£¥円]|\b\d+[.,]\d\d\b(?![.,:]\d)/gu;
+const PRICES =
+  /[$\u20ac\u00a3\u00a5]\s?\d[\d.,]*|\d[\d.,]*\s?[$\u20ac\u00a3\u00a5\u5186]|\b\d+[.,]\d\d\b(?![.,:]\d)/gu;
 const PRICES_AND_TIMES =
-  /[$€£¥]\s?\d[\d.,]*|\d+(?:[.,:]\d+)+|\d+\s?%|\b\d+\s?\p{L}+ ago\b|just now/gu;
+  /[$\u20ac\u00a3\u00a5]\s?\d[\d.,]*|\d+(?:[.,:]\d+)+|\d+\s?%|\b\d+\s?\p{L}+ ago\b|just now/gu;
 
 /**
  * @typedef {object} Sighting What an element stood for when it was seen.

@@ -137,14 +137,14 @@ function replacedFieldName(widget, replaced, levels) {
   return authoredName(field) || labels.map((label) => contentName(label, field)).join(" ");
 }
 
-/** A code editor's textarea cannot be labelled, so a label for nothing stands above it. @param {Element} control */
-function codeEditorName(control) {
-  const editor = editorAround(control);
-  for (const each of editor ? lineage(editor).take(8) : []) {
+/** A widget's inner field is often out of its label's reach, so a label for nothing stands above it. @param {Element | null | undefined} widget */
+function looseLabelAbove(widget) {
+  for (const each of widget ? lineage(widget).take(8) : []) {
     const before = each.previousElementSibling;
     if (before?.querySelector("input:not([type=hidden]), select, textarea")) break;
     const label = before?.localName === "label" ? before : before?.querySelector("label");
-    if (label instanceof HTMLLabelElement && !label.control) return contentName(label);
+    if (label instanceof HTMLLabelElement) return label.control ? "" : contentName(label);
+    if (before && matches(before, FIELDS)) break;
   }
   return "";
 }
@@ -187,7 +187,7 @@ export function nameOf(element, role) {
   const showsChoice = role === "combobox" && !takesText(element) && element.localName !== "select";
   const name =
     (showsChoice ? replacedFieldName(element, "select", 3) : "") ||
-    codeEditorName(element) ||
+    looseLabelAbove(editorAround(element)) ||
     authoredName(element) ||
     labelsOf(element)
       .map((label) => contentName(label, element))
@@ -195,13 +195,16 @@ export function nameOf(element, role) {
     buttonValue(element) ||
     attribute(element, "alt") ||
     (isField ? "" : contentName(element)) ||
-    (isEditor(element) ? replacedFieldName(element, "textarea, input[type=hidden]", 10) : "") ||
+    (isEditor(element) || editorAround(element)
+      ? replacedFieldName(element, "textarea, input[type=hidden]", 10)
+      : "") ||
     hostName(element) ||
     attribute(element, "title") ||
     (element instanceof SVGElement && element.querySelector(":scope > title")?.textContent) ||
     labelsOf(element)[0]?.title ||
     placeholderOf(element) ||
     (isOneOfLists(element) ? promptOf(element) : "") ||
+    (role === "combobox" && takesText(element) ? looseLabelAbove(element) : "") ||
     (isField || isToggle ? nameInGrid(element) : "") ||
     (isField || isToggle || element.localName === "input" ? adjacentText(element, isToggle) : "") ||
     (isToggle ? adjacentText(element, false) : "") ||
@@ -216,7 +219,7 @@ export function nameOf(element, role) {
 }
 
 /** @type {(element: Element) => string} */
-const placeholderOf = (element) =>
+export const placeholderOf = (element) =>
   attribute(element, "placeholder") ||
   attribute(element, "aria-placeholder") ||
   attribute(element, "data-placeholder");
@@ -240,11 +243,27 @@ function buttonAfter(field) {
   return (buttonValue(next) || textOf(next, 40)).match(/^(search|find|filter)\b/i)?.[0] ?? "";
 }
 
+/** What a person sees on it, where that is not its name. @type {(element: Element, role: string, name: string) => string[]} */
+export function aliasesOf(element, role, name) {
+  const isRenamed = element.hasAttribute("aria-label") && !isFieldRole(role);
+  const texts = [
+    placeholderOf(element),
+    attribute(element, "title"),
+    isRenamed ? textOf(element, 60) : "",
+    isFieldRole(role) && !labelsOf(element).length ? adjacentText(element, false) : "",
+  ];
+  return texts.map(tidy).filter((text) => text && text !== name && text.length <= 60);
+}
+
 /** Other words that tell what a control is for. @type {(element: Element, role: string) => string} */
 export function hintsOf(element, role) {
   const type = attribute(element, "type");
   const linkEnd = attribute(element, "href").match(/([\w-]+)(?:\.\w+)?\/?(?:\?.*)?$/)?.[1];
   const identifiers = ["id", "name", "autocomplete"].map((name) => attribute(element, name));
+  // A field with nothing else to go by may have a class such as "title".
+  const isUnnamed = isFieldRole(role) && !identifiers.some(Boolean) && !labelsOf(element).length;
+  if (isUnnamed && !placeholderOf(element))
+    identifiers.push(attribute(element, "class").slice(0, 60));
   const words = [
     placeholderOf(element),
     attribute(element, "title"),

@@ -1,8 +1,10 @@
 // Turns a walk into this frame's part of an observation.
 
 import { dresses, modalDialog, reaches, spansView, spotsIn, veilOver } from "./cover.js";
+import { destinationOf } from "./describe.js";
 import { attribute, encloses, focusedElement, matches, referenced } from "./dom.js";
 import { secretFields, valueOf } from "./fields.js";
+import { foldedControls, unfolds } from "./folded.js";
 import {
   elementAt,
   frameMatrix,
@@ -12,10 +14,12 @@ import {
   viewportBox,
 } from "./geometry.js";
 import { keyFor, keysFor, sight } from "./identity.js";
-import { hintsOf, isFieldRole } from "./names.js";
+import { aliasesOf, hintsOf, isFieldRole, placeholderOf } from "./names.js";
 import { checkedState, isDateGroup, isDisabled, isGridCell, isMixed, takesText } from "./roles.js";
 import { hasSuspects, suspectOverlays } from "./shadows.js";
+import { SUBMITS } from "./submission.js";
 import { Surroundings } from "./surroundings.js";
+import { readTables } from "./tables.js";
 import { clipped, tidy } from "./text.js";
 import { Walk } from "./walk.js";
 
@@ -144,11 +148,22 @@ const isEditableCell = (element) =>
   !element.closest("[aria-readonly=true]") &&
   getComputedStyle(element).cursor !== "pointer";
 
+/** Stands for a text that is only compared with others, and that may be long. @param {string} text */
+function digestOf(text) {
+  let digest = 0;
+  for (let at = 0; at < text.length; at++)
+    digest = (Math.imul(digest, 16777619) ^ text.charCodeAt(at)) >>> 0;
+  return digest || undefined;
+}
+
 /**
  * What is false or empty is left out, because the protocol is slow to carry text.
  * @type {(seen: Sighting, part: ControlPart, surroundings: Surroundings) => Record<string, unknown>}
  */
-function described({ element, role, name, heading, row }, part, surroundings) {
+function described({ element, role, name, heading, row }, { box, zone }, surroundings) {
+  const { form } = /** @type {HTMLInputElement} */ (element);
+  const aliases = aliasesOf(element, role, name);
+  const isInForm = form instanceof HTMLFormElement;
   const input = element instanceof HTMLInputElement ? element : undefined;
   const tag = element.localName;
   const adjustable =
@@ -170,6 +185,8 @@ function described({ element, role, name, heading, row }, part, surroundings) {
     options: element instanceof HTMLSelectElement ? optionsOf(element) : undefined,
     traits: {
       hints: hintsOf(element, role) || undefined,
+      aliases: aliases.length ? aliases : undefined,
+      is_named_inside: (isFieldRole(role) && name === tidy(placeholderOf(element))) || undefined,
       heading: heading || undefined,
       landmark: surroundings.landmark(element) || undefined,
       input_type: input?.type,
@@ -178,7 +195,13 @@ function described({ element, role, name, heading, row }, part, surroundings) {
       mixed: isMixed(element) || undefined,
       in_row: !!row || undefined,
       in_dialog: surroundings.inDialog(element) || undefined,
-      zone: part.zone || undefined,
+      zone: zone || undefined,
+      bounds: [box.left, box.top, box.right, box.bottom].map((edge) => Math.round(edge) || 0),
+      column: surroundings.column(element) || undefined,
+      form: isInForm ? digestOf(location.href + surroundings.xpath(form)) : undefined,
+      submits: (isInForm && matches(element, SUBMITS)) || undefined,
+      destination: digestOf(destinationOf(element, surroundings)),
+      unfolds: (!expanded && !selected && unfolds(element)) || undefined,
     },
   };
 }
@@ -223,8 +246,9 @@ function embedded({ frame, clip, zone }) {
  * `pieces` holds text, the place of each of `elements`, embedded frames and changes of zone.
  * @param {Clip | null} clip
  * @param {number} margin How far above and below the view to read.
+ * @param {boolean} inDetail Adds the tables, and the controls that a menu, tab or section hides.
  */
-export function observe(clip, margin) {
+export function observe(clip, margin, inDetail) {
   const walk = new Walk(clip, margin);
   const { parts } = walk;
   suspectOverlays();
@@ -250,8 +274,15 @@ export function observe(clip, margin) {
     label instanceof HTMLLabelElement ? label.control : null,
   );
   const focused = focusedElement();
-  /** Neighbours share their context, so each is sent once. @type {Map<string, number>} */
+  /** Neighbours share their context and their row, so each is sent once. @type {Map<string, number>} */
   const contexts = new Map();
+  const shared = (/** @type {string} */ text) =>
+    contexts.get(text) ?? contexts.set(text, contexts.size).size - 1;
+  const placed = (/** @type {Sighting} */ { element, context, row }) => {
+    const title = row && surroundings.card(element);
+    const lines = title && !row.includes(title) ? [title, ...row] : (row ?? []);
+    return { context: shared(context), row: shared(lines.join("\n")) };
+  };
   /** @type {object[]} */
   const elements = [];
   const named = parts.map((part, index) => {
@@ -260,9 +291,7 @@ export function observe(clip, margin) {
     const element = described(sightings[at], part, surroundings);
     if (covered.has(part)) element.covered = true;
     if (part.control === focused) element.focused = true;
-    const { context } = sightings[at];
-    if (!contexts.has(context)) contexts.set(context, contexts.size);
-    elements.push({ key: keys[at], context: contexts.get(context), element });
+    elements.push({ key: keys[at], ...placed(sightings[at]), element });
     return {
       named: absorbName(
         parts,
@@ -271,6 +300,13 @@ export function observe(clip, margin) {
         labelled.get(/** @type {HTMLElement} */ (part.control)) ?? [],
       ),
     };
+  });
+
+  const hidden = inDetail ? foldedControls(controls.map((part) => part.control)) : [];
+  const folded = hidden.map(({ control, role, opener, hovers }) => {
+    const seen = sight(control, surroundings, role);
+    const element = described(seen, controls[opener], surroundings);
+    return { opener, hovers, ...placed(seen), element };
   });
 
   /** @type {(string | object)[]} */
@@ -302,6 +338,8 @@ export function observe(clip, margin) {
     },
     pieces,
     elements,
+    folded,
+    tables: inDetail ? readTables() : [],
     contexts: [...contexts.keys()],
     modal,
     more: walk.more,

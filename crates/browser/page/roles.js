@@ -166,8 +166,11 @@ export function labelStandsIn(control) {
 export function editorAround(control) {
   if (!(control instanceof HTMLElement)) return undefined;
   if (control.localName !== "textarea" && !editContextOf(control)) return undefined;
-  if (control.offsetWidth > 2 || control.ariaHidden === "true") return undefined;
-  const editor = control.parentElement;
+  // An older one keeps a wide textarea in a speck of a box.
+  const isBoxed =
+    control.parentElement?.offsetHeight === 0 && control.parentElement.offsetWidth <= 3;
+  if ((control.offsetWidth > 2 && !isBoxed) || control.ariaHidden === "true") return undefined;
+  const editor = isBoxed ? control.parentElement?.parentElement : control.parentElement;
   if (!editor || editor.offsetWidth <= 2 || control.tabIndex < 0 || !control.checkVisibility())
     return undefined;
   return linesIn(editor) && editor;

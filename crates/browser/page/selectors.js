@@ -5,6 +5,7 @@ import {
   attribute,
   descendants,
   encloses,
+  framePath,
   isShown,
   matches,
   parentOf,
@@ -78,20 +79,36 @@ function byRole(scope, query) {
   return exact.length ? exact : found.filter((each) => folded(nameOf(each, role)).includes(wanted));
 }
 
+/** Controls by their whole name, whatever their role. @type {(scope: SearchScope, text: string) => Element[]} */
+function byLabel(scope, text) {
+  const bare = (/** @type {string} */ name) => folded(name).replace(/^[\s*:]+|[\s*:]+$/g, "");
+  const wanted = bare(unquoted(text) ?? text);
+  const isNamed = (/** @type {Element} */ each) =>
+    roleOf(each) || matches(each, "[aria-label], img, h1, h2, h3");
+  return descendants(scope).filter(
+    (each) => isNamed(each) && bare(nameOf(each, roleOf(each))) === wanted,
+  );
+}
+
 /** @type {(scopes: SearchScope[], part: string) => SearchScope[]} */
 function narrow(scopes, part) {
-  const [, engine, rest = part] = part.match(/^(css=|xpath=|text=|role=|nth=|~)(.*)$/s) ?? [];
+  const [, engine, rest = part] =
+    part.match(/^(css=|xpath=|text=|role=|label=|frame=|visible=|nth=|~)(.*)$/s) ?? [];
   if (engine === "nth=") {
     if (!/^\s*-?\d+$/.test(rest))
       throw new SyntaxError("nth takes a whole number, and -1 is the last");
     return [scopes.at(Number(rest)) ?? []].flat();
   }
+  if (engine === "visible=")
+    return scopes.filter((each) => each instanceof Element && isShown(each) === (rest === "true"));
+  if (engine === "frame=") return framePath().join("/") === rest ? scopes : [];
   const engines = {
     "css=": byCss,
     "xpath=": byXpath,
     "text=": byText,
     "~": byText,
     "role=": byRole,
+    "label=": byLabel,
   };
   const find = engine
     ? engines[/** @type {keyof typeof engines} */ (engine)]

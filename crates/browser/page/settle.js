@@ -98,6 +98,10 @@ function isAboutToMoveOn() {
   );
 }
 
+/** Observers, a resized frame and a scroll's listeners react to a change only after the next frame. */
+const heedsLayout = () =>
+  askPage("layout") || askPage("scrolled") || window.length > 0 || window !== top;
+
 /** Lets the tasks that are already queued run. */
 const nextTask = () => new Promise((resolve) => setTimeout(resolve));
 
@@ -117,8 +121,8 @@ export async function settle(milliseconds) {
       await nextFrame();
     else if (!acted && performance.now() < start + LOAD_GRACE_MS && awaitsPicture())
       await nextFrame();
-    // Resize and intersection observers react to a change only after the next frame.
-    else if (acted && changed && changedFrames++ < MAX_CHANGED_FRAMES) await nextFrame();
+    else if (acted && changed && heedsLayout() && changedFrames++ < MAX_CHANGED_FRAMES)
+      await nextFrame();
     else break;
     await nextTask();
   }

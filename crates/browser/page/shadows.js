@@ -1,6 +1,7 @@
 // Closed shadow roots. No script can see one, so likely hosts are shown to the protocol, which
 // hands back the roots that it finds.
 
+import { isTheBar } from "./bar.js";
 import { hollow, liftedElements, watchRoot } from "./changes.js";
 import { closedRoots, descendants, shadowOf } from "./dom.js";
 
@@ -18,6 +19,7 @@ const suspects = new Set();
 /** @type {(element: Element, box?: DOMRect) => void} */
 export function suspectHost(element, box = element.getBoundingClientRect()) {
   if (suspects.size >= MAX_HOSTS || !HOST_TAGS.test(element.localName) || shadowOf(element)) return;
+  if (isTheBar(element)) return;
   const size = element.firstChild ? Math.round(box.height) : box.width + box.height;
   if (askedAt.get(element) === size) return;
   askedAt.set(element, size);

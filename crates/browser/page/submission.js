@@ -20,7 +20,7 @@ export const allFields = () =>
     .filter((field) => isShown(surfaceOf(field)));
 
 /** The field, or the small box around it, that the page has marked as wrong. @param {Element} field */
-function errorMarkOn(field) {
+export function errorMarkOn(field) {
   if (attribute(field, "aria-invalid") === "true") return field;
   return lineage(field)
     .take(4)

@@ -4,16 +4,18 @@ import { attribute, lineage, matches, nearest, parentOf, unshadowed } from "./do
 import { monthOf } from "./calendar.js";
 import { adjacentText, columnName } from "./names.js";
 import { isDialog } from "./roles.js";
+import { headerOf, titleOver } from "./tables.js";
 import { clipped, linesOf, textOf } from "./text.js";
 
 const MAX_CONTEXT = 300;
 const MAX_LEVELS = 10;
-const ROWS = "tr, li, article, [role=row], [role=listitem], [role=article]";
+export const ROWS = "tr, li, article, [role=row], [role=listitem], [role=article]";
 const BUTTONS = "button, [role=button]";
 const CELLS = "td, th, [role=cell], [role=gridcell]";
 const COLUMN_HEADERS = "thead th, tr:not(:has(> td)) > th, [role=columnheader]";
 const GROUPS = "fieldset, [role=group], [role=radiogroup]";
 const HEADINGS = "h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]";
+const TITLES = "h1, h2, h3, h4, h5, h6, [role=heading], a[class*=title i]";
 const LANDMARKS = `nav, header, footer, aside, dialog, [role=navigation], [role=banner],
   [role=contentinfo], [role=search], [role=dialog], [role=menu], [role=toolbar], [role=tablist]`;
 
@@ -36,6 +38,10 @@ function lookalikeOf(box, control) {
       (box === control || other.querySelector(CSS.escape(control.localName))),
   );
 }
+
+/** A table of one or two rows may be only a part of a card. @param {Element} element */
+const isOneOfRows = (element) =>
+  element.localName === "tr" && (element.parentElement?.childElementCount ?? 0) > 2;
 
 /** @param {Element} element @returns {Element | undefined} */
 function leadingHeading(element, depth = 2) {
@@ -108,6 +114,29 @@ export class Surroundings {
     }
     const kind = attribute(element, "role") || element.localName;
     return `${attribute(element, "aria-label")} ${kind}`.trim();
+  });
+
+  #headers = memoized(headerOf);
+  #columns = memoized((cell) => {
+    const table = cell.closest("table");
+    return table ? titleOver(cell, this.#headers(table)) : columnName(cell);
+  });
+  /** The header over a control's cell. @param {Element} control */
+  column(control) {
+    const cell = control.closest(CELLS);
+    return cell ? this.#columns(cell) : "";
+  }
+
+  /** The title of the card that it is in, which may be far from its buttons. @type {(control: Element) => string} */
+  card = memoized((element) => {
+    const parent = parentOf(element);
+    if (!parent || parent === document.body || isOneOfRows(element)) return "";
+    const isRepeated =
+      matches(element, ROWS) || (element.classList[0] && lookalikeOf(element, element));
+    const titles =
+      isRepeated && element.childElementCount < 20 ? element.querySelectorAll(TITLES) : [];
+    const isOne = titles[0] && [...titles].slice(0, 4).every((each) => titles[0].contains(each));
+    return isOne ? textOf(titles[0], 100) : titles[0] ? "" : this.card(parent);
   });
 
   /** @type {(control: Element) => boolean} */

@@ -269,6 +269,8 @@ export class Walk {
   /** @type {(element: Element, style: CSSStyleDeclaration, box: DOMRect, clip: Clip) => Clip} */
   #clipInside(element, style, box, clip) {
     if (style.overflow === "visible") return clip;
+    if (!box.height && element.firstElementChild && editorAround(element.firstElementChild))
+      return clip;
     // The root's overflow belongs to the viewport, and so does the body's unless the root has one.
     const root = document.documentElement;
     if (

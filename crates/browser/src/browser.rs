@@ -1,5 +1,6 @@
 //! A connected browser, shared by the sessions of this process that launch it alike.
 
+use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use crate::context::Tabs;
-use crate::launch::{Launch, Process};
+use crate::launch::{Launch, Process, running_browser};
 use crate::protocol::{Channel, Listener, Message, Text, socket};
 use crate::{Options, Result};
 
@@ -27,6 +28,7 @@ impl Browser {
     pub async fn obtain(options: &Options) -> Result<Arc<Self>> {
         if let Some(url) = &options.cdp_url {
             let router = Arc::new(Router::default());
+            let url = &if options.is_a_guest() { running_browser()? } else { url.clone() };
             let root = socket::connect(url, router.clone()).await?;
             let mut browser = Self { root, version: String::new(), router, process: None };
             browser.greet().await.ok_or_else(crate::Error::browser_gone)?;
@@ -39,10 +41,8 @@ impl Browser {
         let mut launched = LAUNCHED.lock().await;
         launched.retain(|(_, browser)| browser.strong_count() > 0);
         let alike = launched.iter().filter(|(other, _)| *other == launch);
-        if let Some(browser) = alike
-            .filter_map(|(_, browser)| browser.upgrade())
-            .find(|browser| browser.root.is_open())
-        {
+        let mut running = alike.filter_map(|(_, browser)| browser.upgrade());
+        if let Some(browser) = running.find(|browser| browser.root.is_open()) {
             return Ok(browser);
         }
         let browser = Self::launch(&launch).await?;
@@ -51,13 +51,25 @@ impl Browser {
     }
 
     async fn launch(launch: &Launch) -> Result<Arc<Self>> {
+        match (Self::try_launch(launch).await, launch.fallback()) {
+            (Err(error), Some(fallback)) => Self::try_launch(&fallback).await.inspect(|_| {
+                tracing::warn!("the browser runs without its sandbox, because with it {error}")
+            }),
+            (outcome, _) => outcome,
+        }
+    }
+
+    async fn try_launch(launch: &Launch) -> Result<Arc<Self>> {
         let router = Arc::new(Router::default());
-        let (process, root) = launch.spawn(router.clone())?;
+        let (process, root) = launch.spawn(router.clone()).await?;
         let mut browser = Self { root, version: String::new(), router, process: Some(process) };
         match browser.greet().await {
             Some(()) => Ok(Arc::new(browser)),
-            None => Err(launch
-                .failure(&browser.process.as_mut().map(Process::last_words).unwrap_or_default())),
+            None => {
+                let cause = browser.process.as_mut().map(Process::last_words).unwrap_or_default();
+                browser.close().await;
+                Err(launch.failure(&cause))
+            }
         }
     }
 
@@ -67,6 +79,10 @@ impl Browser {
                 .await;
         self.version = reply.ok()?.ok()?.text("product").to_owned();
         Some(())
+    }
+
+    pub fn own_folder(&self) -> Option<&Path> {
+        self.process.as_ref()?.own_folder()
     }
 
     pub fn route_to(&self, tabs: &Arc<Tabs>) {

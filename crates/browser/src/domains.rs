@@ -23,6 +23,35 @@ impl DomainPolicy {
         self.allowed.is_some() || !self.prohibited.is_empty()
     }
 
+    /// Whether `allowed` has the address's host by name, and not only as one of all hosts.
+    /// Without TLS, the pattern must say so by its scheme.
+    pub fn names(&self, address: &str, is_secure: bool) -> bool {
+        let has = |pattern: &Pattern| {
+            let hosts = Pattern { path: String::new(), ..pattern.clone() };
+            pattern.host.is_some()
+                && (is_secure || pattern.scheme.is_some())
+                && Url::parse(address).is_ok_and(|url| hosts.matches(&url))
+        };
+        self.allowed.iter().flatten().any(has)
+    }
+
+    /// Keeps connections to the allowed hosts. It cannot leave a host out, so where some are
+    /// prohibited, a socket reaches only the page's own.
+    pub(crate) fn content_security_policy(&self) -> String {
+        let hosts = self.allowed.iter().flatten().map(|pattern| match &pattern.host {
+            Some(host) if pattern.subdomains => vec![host.clone(), format!("*.{host}")],
+            Some(host) => vec![host.clone(), format!("www.{host}")],
+            None => vec!["*".to_owned()],
+        });
+        let hosts =
+            if self.allowed.is_some() { hosts.flatten().collect() } else { vec!["*".to_owned()] };
+        let schemes = if self.prohibited.is_empty() { "http https ws wss" } else { "http https" };
+        let sources = hosts
+            .iter()
+            .flat_map(|host| schemes.split(' ').map(move |scheme| format!(" {scheme}://{host}:*")));
+        format!("connect-src 'self' blob: data:{}", sources.collect::<String>())
+    }
+
     pub fn check(&self, address: &str) -> Result<()> {
         if !self.restricts() || address.starts_with("about:") {
             return Ok(());

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use webtiller_core::redact_fields;
 
 /// What an action caused.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -17,6 +18,8 @@ pub struct Effect {
     /// What the page has newly said.
     pub messages: Vec<PageMessage>,
     pub invalid_fields: Vec<InvalidField>,
+    /// The first errors in the console and the first requests that failed, a line each.
+    pub problems: Vec<String>,
     /// The page had not finished with the action when the wait for it ended.
     pub busy: bool,
     #[doc(hidden)]
@@ -100,6 +103,14 @@ pub struct Dialog {
     pub accepted: bool,
 }
 
+impl Dialog {
+    /// Whether the answer to it matters.
+    #[doc(hidden)]
+    pub fn is_a_question(&self) -> bool {
+        matches!(self.kind.as_str(), "confirm" | "prompt")
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PageMessage {
@@ -155,6 +166,8 @@ pub struct Signs {
     pub is_unread: bool,
     /// All new text, messages or not.
     pub lines: Vec<String>,
+    /// The notices of a new document that the last one had too, as two deletions in a row leave.
+    pub retold: Vec<PageMessage>,
     /// A typed value stands in it, outside any error.
     pub shows_input: bool,
     /// Something had been typed.
@@ -177,6 +190,10 @@ pub struct Signs {
     /// The action wrote to a WebSocket, whose answers have no status.
     pub socket: bool,
     pub opened_tab: bool,
+    /// A person went on before the page had finished, so this is not the whole effect.
+    pub is_cut_short: bool,
+    /// How a request of the action's for the site's data failed, such as "was answered HTTP 500".
+    pub failed_read: Option<String>,
 }
 
 /// What has become of the form that an action was for.
@@ -193,20 +210,22 @@ pub enum FormFate {
     Gone,
 }
 
-impl Effect {
-    /// Every text that came from the page.
-    #[doc(hidden)]
-    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let Self { requests, navigation, dialogs, messages, invalid_fields, signs, .. } = self;
-        (requests.iter_mut().map(|request| &mut request.url))
-            .chain(navigation.iter_mut().map(|navigation| &mut navigation.url))
-            .chain(dialogs.iter_mut().map(|dialog| &mut dialog.message))
-            .chain(messages.iter_mut().map(|message| &mut message.text))
-            .chain(
-                invalid_fields.iter_mut().flat_map(|field| [&mut field.name, &mut field.message]),
-            )
-            .chain([&mut signs.url_before, &mut signs.url])
-            .chain(&mut signs.lines)
-            .chain(&mut signs.held_back)
+impl FormFate {
+    /// Whether what was typed has left the page.
+    pub fn is_taken(self) -> bool {
+        matches!(self, Self::Reset | Self::Gone)
     }
 }
+
+redact_fields!(Effect { requests, navigation, dialogs, messages, invalid_fields, problems, signs } except {
+    downloads, busy
+});
+redact_fields!(Request { url } except { method, status, pending, traits });
+redact_fields!(Navigation { url } except { status });
+redact_fields!(Dialog { message } except { kind, accepted });
+redact_fields!(PageMessage { text } except { tone });
+redact_fields!(InvalidField { name, message } except { is_new });
+redact_fields!(Signs { url_before, url, lines, retold, held_back } except {
+    new_document, is_unread, shows_input, had_input, form, changed, stirred, pressed, submitted,
+    checked, asks_for_password, opened_form, socket, opened_tab, is_cut_short, failed_read
+});

@@ -1,50 +1,33 @@
+pub use webtiller_core::ErrorKind;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// The page scripts name these too, in snake case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ErrorKind {
-    InvalidArgument,
-    File,
-    UnknownElement,
-    StaleElement,
-    ActionFailed,
-    ElementNotFound,
-    ElementCovered,
-    ElementDisabled,
-    Script,
-    Protocol,
-    BrowserLaunch,
-    CdpConnection,
-    SessionClosed,
-    BrowserGone,
-    TabCrashed,
-    /// The document went away under a call, by navigation or with its frame or tab.
-    DocumentGone,
-    InvalidUrl,
-    PageLoading,
-    DomainNotAllowed,
-    ScrollFailed,
-    Timeout,
-    PageUnresponsive,
-}
-
+/// With what an operation needs to know before it gives up. The page scripts send these too.
 #[derive(Clone, Debug, thiserror::Error, serde::Deserialize)]
 #[error("{message}")]
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
     /// The cause may pass, so the operation tries again until its deadline.
-    pub(crate) passing: bool,
+    pub(crate) retryable: bool,
+    /// The document went away under a call, by navigation or with its frame or tab.
+    #[serde(skip)]
+    pub(crate) document_gone: bool,
+}
+
+impl From<Error> for webtiller_core::Error {
+    fn from(error: Error) -> Self {
+        Self::new(error.kind, error.message)
+    }
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), passing: false }
+        Self { kind, message: message.into(), retryable: false, document_gone: false }
     }
 
-    pub(crate) fn passing(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { passing: true, ..Self::new(kind, message) }
+    pub(crate) fn retryable(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { retryable: true, ..Self::new(kind, message) }
     }
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
@@ -53,6 +36,10 @@ impl Error {
 
     pub(crate) fn failed(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::ActionFailed, message)
+    }
+
+    pub(crate) fn protocol(message: String) -> Self {
+        Self::new(ErrorKind::Protocol, message)
     }
 
     pub(crate) fn browser_gone() -> Self {
@@ -67,7 +54,8 @@ impl Error {
     }
 
     pub(crate) fn document_gone() -> Self {
-        Self::new(ErrorKind::DocumentGone, "the page has navigated or closed")
+        let stale = Self::new(ErrorKind::StaleElement, "the page has navigated or closed");
+        Self { document_gone: true, ..stale }
     }
 
     /// The next move, for causes that a page script reports without one.
@@ -76,9 +64,7 @@ impl Error {
             _ if self.message.contains("; ") && self.kind != ErrorKind::ElementCovered => None,
             ErrorKind::ElementCovered => Some("close or answer that first"),
             ErrorKind::ElementDisabled => Some("first do what the page needs to enable it"),
-            ErrorKind::StaleElement | ErrorKind::DocumentGone => {
-                Some("observe again and use a new id")
-            }
+            ErrorKind::StaleElement => Some("observe again and use a new id"),
             ErrorKind::ActionFailed => Some("observe the page to see its state"),
             _ => None,
         }
@@ -87,10 +73,7 @@ impl Error {
 
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
-        Self::new(
-            ErrorKind::Protocol,
-            format!("the browser's reply cannot be read ({error}); try again"),
-        )
+        Self::protocol(format!("the browser's reply cannot be read ({error}); try again"))
     }
 }
 
@@ -102,7 +85,7 @@ pub(crate) trait UnlessGone<T> {
 impl<T> UnlessGone<T> for Result<T> {
     fn unless_gone(self) -> Result<Option<T>> {
         match self {
-            Err(error) if error.kind == ErrorKind::DocumentGone => Ok(None),
+            Err(error) if error.document_gone => Ok(None),
             other => other.map(Some),
         }
     }

@@ -9,10 +9,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::bundle::ENGINE;
 use crate::protocol::{Channel, Reply, Text};
 use crate::{Error, ErrorKind, Result};
 
+/// `page/engine.js` and all that it imports, as `scripts/bundle` joins them.
+pub(crate) const ENGINE: &str = include_str!("../bundle/engine.js");
+pub(crate) const WORLD: &str = "webtiller";
 const OBJECT_GROUP: &str = "webtiller";
 
 /// An element, by the key that its document's engine gave it.
@@ -25,6 +27,24 @@ pub(crate) struct Node {
 impl Node {
     pub fn sibling(&self, key: u64) -> Self {
         self.world.node(key)
+    }
+
+    pub fn is_in(&self, world: &Arc<World>) -> bool {
+        Arc::ptr_eq(&self.world, world)
+    }
+
+    /// Its own document's world, and those on the way up to the top one.
+    pub fn worlds(&self) -> Vec<Arc<World>> {
+        let outer = self.world.owners().into_iter().map(|owner| owner.world);
+        [self.world.clone()].into_iter().chain(outer).collect()
+    }
+
+    /// As [`World::call`], for a function that takes only the element.
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        name: &str,
+    ) -> impl Future<Output = Result<T>> + use<T> {
+        self.world.call(name, json!([self.key]))
     }
 }
 
@@ -51,23 +71,39 @@ enum Outcome<T> {
 
 impl World {
     pub async fn create(channel: Channel, frame: &str) -> Result<Self> {
-        let world = json!({"frameId": frame, "worldName": "webtiller"});
-        let context = channel.call("Page.createIsolatedWorld", world).await?["executionContextId"]
-            .as_i64()
-            .unwrap_or_default();
-        let install = json!({"expression": *ENGINE, "contextId": context});
-        let engine = script_result(channel.call("Runtime.evaluate", install).await?)?
-            .text("objectId")
-            .to_owned();
+        let world = json!({"frameId": frame, "worldName": WORLD});
+        let created = channel.call("Page.createIsolatedWorld", world).await?;
+        let context = created["executionContextId"].as_i64().unwrap_or_default();
+        let install = json!({"expression": ENGINE, "contextId": context});
+        let engine = script_result(channel.call("Runtime.evaluate", install).await?)?;
         Ok(Self {
             frame: frame.to_owned(),
             channel,
             context,
-            engine,
+            engine: engine.text("objectId").to_owned(),
             owner: OnceLock::new(),
             frames: Mutex::default(),
             gone: Arc::default(),
         })
+    }
+
+    /// Stands for a document that was left before it could be reached.
+    pub fn departed(channel: Channel, frame: &str) -> Arc<Self> {
+        let (context, engine, owner, frames) = Default::default();
+        let gone = Arc::new(true.into());
+        Arc::new(Self { frame: frame.to_owned(), channel, context, engine, owner, frames, gone })
+    }
+
+    /// Of the files that a person has last chosen in this document.
+    pub async fn path_of_heard_file(&self, index: usize) -> Result<std::path::PathBuf> {
+        let file =
+            script_result(self.invoke("heardFile", json!([{"value": index}]), json!({})).await?)?;
+        Ok(self
+            .channel
+            .call("DOM.getFileInfo", json!({"objectId": file["objectId"]}))
+            .await?
+            .text("path")
+            .into())
     }
 
     pub fn node(self: &Arc<Self>, key: u64) -> Node {
@@ -100,9 +136,8 @@ impl World {
         let reply = self.invoke("call", json!([{"value": name}, {"value": arguments}]), options);
         let gone = self.gone.clone();
         async move {
-            let reply = reply.await.inspect_err(|error| {
-                gone.store(error.kind == ErrorKind::DocumentGone, Ordering::Relaxed)
-            });
+            let reply =
+                reply.await.inspect_err(|error| gone.store(error.document_gone, Ordering::Relaxed));
             match serde_json::from_str(script_result(reply?)?.text("value"))? {
                 Outcome::Ok(value) => Ok(value),
                 Outcome::Refused(error) => Err(error),
@@ -112,6 +147,10 @@ impl World {
 
     pub fn tell(&self, name: &str, arguments: Value) {
         drop(self.call::<()>(name, arguments));
+    }
+
+    pub async fn next_frame(&self) -> Result<()> {
+        self.call::<Value>("nextFrame", json!([])).await.map(drop)
     }
 
     fn invoke(&self, method: &str, arguments: Value, mut options: Value) -> Reply {
@@ -137,6 +176,14 @@ impl World {
         let id = &node["deepSerializedValue"]["value"]["backendNodeId"];
         Ok(self.channel.call("DOM.describeNode", json!({"backendNodeId": id})).await?["node"]
             .take())
+    }
+
+    /// The size of each file as the browser reads it, or -1.
+    pub async fn sizes_of(&self, files: &[String]) -> Result<Vec<i64>> {
+        let probe = script_result(self.invoke("makeProbe", json!([]), json!({})).await?)?;
+        let given = json!({"files": files, "objectId": probe["objectId"]});
+        self.channel.call("DOM.setFileInputFiles", given).await?;
+        self.call("probedSizes", json!([])).await
     }
 
     /// The id of the frame that an element holds, if it holds one.
@@ -165,11 +212,8 @@ impl World {
             if root["mode"] == "closed" {
                 let wanted = json!({"backendNodeId": root["backendNodeId"], "executionContextId": self.context, "objectGroup": OBJECT_GROUP});
                 let node = self.channel.call("DOM.resolveNode", wanted).await?;
-                drop(self.invoke(
-                    "adoptRoot",
-                    json!([{"objectId": node["object"]["objectId"]}]),
-                    json!({}),
-                ));
+                let arguments = json!([{"objectId": node["object"]["objectId"]}]);
+                drop(self.invoke("adoptRoot", arguments, json!({})));
                 found = true;
             }
         }
@@ -186,14 +230,9 @@ impl World {
 }
 
 fn script_result(mut reply: Value) -> Result<Value> {
-    match reply.get("exceptionDetails") {
-        None => Ok(reply["result"].take()),
-        Some(details) => {
-            let cause = details["exception"].text("description");
-            Err(Error::new(
-                ErrorKind::Protocol,
-                format!("webtiller's script failed on this page; please report it: {cause}"),
-            ))
-        }
-    }
+    let Some(details) = reply.get("exceptionDetails") else { return Ok(reply["result"].take()) };
+    let cause = details["exception"].text("description");
+    Err(Error::protocol(format!(
+        "webtiller's script failed on this page; please report it: {cause}"
+    )))
 }

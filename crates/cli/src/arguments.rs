@@ -1,8 +1,14 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use webtiller::{Error, ErrorKind};
 
 use crate::browser::OneBrowser;
+use crate::shell;
+use crate::shell::commands::{Inspection, Open};
+
+/// In place of an address, the lasting session's page.
+pub const CURRENT: &str = ".";
 
 /// Carries out plain-language steps in a real browser, with no API key.
 ///
@@ -15,6 +21,65 @@ pub struct Arguments {
     /// Print one JSON object a line
     #[arg(long, global = true)]
     pub json: bool,
+    /// Log each command, decision, action and model call to stderr, with secrets masked
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+    /// Work in the lasting session of this name, where . alone is the one named default
+    #[arg(long, global = true, value_name = "NAME", value_parser = shell::name)]
+    pub session: Option<String>,
+}
+
+impl Arguments {
+    pub fn closing() -> Self {
+        Self { command: Command::Close, json: false, verbose: false, session: None }
+    }
+
+    /// The name of the one that the command is for, if it is for one.
+    pub fn lasting_session(&mut self) -> webtiller::Result<Option<String>> {
+        let refusal = |message| Err(Error::new(ErrorKind::InvalidArgument, message));
+        let (is_for_one, asks) = match &mut self.command {
+            Command::Open(_) | Command::Close | Command::View => (true, false),
+            Command::Run(crate::run::Arguments { task, .. })
+            | Command::Code(crate::code::Arguments { task, .. }) => {
+                (task.url.as_deref() == Some(CURRENT), task.confirm)
+            }
+            other => (other.page().is_some_and(|page| page.is_current()), false),
+        };
+        match self.session.clone().or(is_for_one.then(|| shell::DEFAULT_NAME.to_owned())) {
+            Some(_) if !is_for_one && self.command.browser().is_none() => {
+                refusal("this command works in no lasting session; leave --session out")
+            }
+            Some(_) if asks => {
+                refusal("a lasting session has no terminal to ask on; leave --confirm out")
+            }
+            name => Ok(name),
+        }
+    }
+}
+
+impl Command {
+    fn page(&mut self) -> Option<&mut Page> {
+        use Command::*;
+        match self {
+            Act(self::Act { page, .. }) | Open(self::Open { page, .. }) | Observe { page } => {
+                Some(page)
+            }
+            Check { page, .. } | Choose { page, .. } | Scrape { page, .. } => Some(page),
+            Rows { page, .. } | Named { page, .. } => Some(page),
+            Inspection(inspection) => Some(inspection.page()),
+            _ => None,
+        }
+    }
+
+    /// Of a command that works in one session.
+    pub fn browser(&mut self) -> Option<&mut OneBrowser> {
+        match self {
+            Self::Run(arguments) => Some(&mut arguments.browser),
+            Self::Code(arguments) => Some(&mut arguments.browser),
+            Self::Replay(arguments) => Some(&mut arguments.browser),
+            other => other.page().map(|page| &mut page.browser),
+        }
+    }
 }
 
 #[derive(Subcommand)]
@@ -26,7 +91,7 @@ pub enum Command {
     Act(Act),
     /// Have a language model carry out a task
     #[command(
-        after_help = "Example:\n  webtiller run \"Find the cheapest kayak\" --url example.com --model openai/gpt-4o --report run.html"
+        after_help = "Example:\n  webtiller run \"Find the cheapest kayak\" --url example.com --model openai/gpt-6-luna --report run.html"
     )]
     Run(crate::run::Arguments),
     /// Have a language model carry out a task by writing Python, in a sandbox
@@ -34,12 +99,22 @@ pub enum Command {
         after_help = "Example:\n  webtiller code \"Save every product to products.csv\" --url example.com --files . --notebook run.ipynb"
     )]
     Code(crate::code::Arguments),
-    /// Repeat a saved flow, with no model while the site is unchanged
+    /// Run a job or a saved flow, with no model while the site is unchanged
     #[command(
         after_help = "Example:\n  webtiller replay signup.json --var name=Ada --secret PASSWORD --save-repairs"
     )]
     Replay(crate::replay::Arguments),
-    /// Run a flow or a task for every row of a table. The same command resumes it
+    /// Do a task by hand in a window, and save it as a job
+    #[command(
+        after_help = "Example:\n  webtiller record crm.example.com --login work --save-flow contact.steps"
+    )]
+    Record(crate::record::Arguments),
+    /// Run Gherkin features and jobs as tests, with no step definitions
+    #[command(
+        after_help = "Example:\n  webtiller test features --url localhost:8000 --frozen --junit results.xml"
+    )]
+    Test(crate::test::Arguments),
+    /// Run a job, a flow or a task for every row of a table. The same command resumes it
     #[command(
         after_help = "Example:\n  webtiller batch order.json --input orders.xlsx --output results.csv --concurrency 8 --rate 120"
     )]
@@ -88,10 +163,61 @@ pub enum Command {
         /// What to extract, as JSON
         #[arg(long, value_name = "TEXT")]
         instructions: Option<String>,
-        /// Such as openai/gpt-4o [default: by the keys that are set]
+        /// Such as openai/gpt-6-luna [default: by the keys that are set]
         #[arg(long, requires = "instructions")]
         model: Option<String>,
     },
+    /// Print a table or repeated cards as CSV, or write them to a file
+    #[command(
+        after_help = "Example:\n  webtiller rows example.com/invoices --all-pages --output invoices.xlsx"
+    )]
+    Rows {
+        #[command(flatten)]
+        page: Page,
+        /// Which list, such as 'open invoices' [default: the main one]
+        description: Option<String>,
+        /// Follow next links, page numbers, "load more" and endless scrolling
+        #[arg(long)]
+        all_pages: bool,
+        /// CSV, xlsx or JSON Lines, by its name
+        #[arg(long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// Run any command or action by its name
+    #[command(
+        name = "command",
+        after_help = "Example:\n  webtiller command example.com/prices read_table selector=#plans"
+    )]
+    Named {
+        #[command(flatten)]
+        page: Page,
+        /// Such as read_table or find_elements
+        name: String,
+        /// Each as NAME=VALUE, or all as a JSON object
+        fields: Vec<String>,
+        /// Fill {{NAME}} with VALUE
+        #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
+        variables: Vec<(String, String)>,
+    },
+    /// Start a browser that stays open, or take it to a page. In other commands, . is its page
+    #[command(
+        after_help = "Example:\n  webtiller open localhost:8000 && webtiller act . \"click Sign up\""
+    )]
+    Open(Open),
+    #[command(flatten)]
+    Inspection(Inspection),
+    /// Watch the lasting session in the viewer, or take it over
+    #[command(after_help = "Example:\n  webtiller view --session shop")]
+    View,
+    /// End the lasting session
+    #[command(after_help = "Example:\n  webtiller close")]
+    Close,
+    /// Print the file that teaches a coding agent these commands
+    #[command(after_help = "Example:\n  webtiller skill > .claude/skills/webtiller/SKILL.md")]
+    Skill,
+    /// Sign in by hand in a window, and keep the login for --login
+    #[command(after_help = "Example:\n  webtiller login crm.example.com --name work")]
+    Login(crate::login::Arguments),
     /// Serve the HTTP API and the viewer. The key is WEBTILLER_API_KEY, or else is made and shown
     #[command(
         after_help = "Example:\n  WEBTILLER_API_KEY=$(openssl rand -hex 16) webtiller serve --port 8700"
@@ -117,7 +243,12 @@ pub enum Command {
     )]
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
-    Sandbox,
+    Host { name: String },
+    #[command(hide = true)]
+    Sandbox {
+        #[arg(default_value = "cells")]
+        job: String,
+    },
 }
 
 #[derive(Args)]
@@ -147,10 +278,16 @@ pub struct Act {
 /// The page to open, and the session to open it in.
 #[derive(Args)]
 pub struct Page {
-    /// An address, or the path of a local file
+    /// An address, the path of a local file, or . for the lasting session's page
     pub url: String,
     #[command(flatten)]
     pub browser: OneBrowser,
+}
+
+impl Page {
+    pub fn is_current(&self) -> bool {
+        self.url == CURRENT
+    }
 }
 
 /// The path of an existing file stands for its `file:` address.

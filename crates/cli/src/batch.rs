@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 use webtiller::{Batch, BatchSummary, Chat, Control, Job, Result, RowStatus};
 
@@ -22,14 +23,17 @@ enum Retried {
 #[derive(Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// A flow's file, or a task. Columns fill the {{variables}} of the same name
+    /// A job's or a flow's file, or a task. Columns fill the {{variables}} of the same name
     flow_or_task: String,
     /// CSV, TSV, JSON Lines or xlsx
     #[arg(long, value_name = "FILE")]
     input: PathBuf,
     /// JSON Lines, or CSV by its name. Its journal goes beside it
-    #[arg(long, value_name = "FILE")]
-    output: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "dry_run")]
+    output: Option<PathBuf>,
+    /// Take the first row up to its first write, and send nothing
+    #[arg(long, conflicts_with_all = ["temporal", "retry"])]
+    dry_run: bool,
     /// How many rows run at once, on all machines together
     #[arg(long, default_value_t = 4, value_name = "N")]
     concurrency: usize,
@@ -56,6 +60,9 @@ pub struct Arguments {
     /// The task queue of those workers
     #[arg(long, default_value = DEFAULT_QUEUE, value_name = "NAME", requires = "temporal")]
     queue: String,
+    /// After how long a silent worker counts as lost
+    #[arg(long, default_value_t = 60, value_name = "SECONDS", requires = "temporal", value_parser = value_parser!(u16).range(6..=3600))]
+    worker_timeout: u16,
     #[command(flatten)]
     browser: Browser,
 }
@@ -87,7 +94,7 @@ impl Arguments {
                 bar.set_message(counts(summary));
             }
         });
-        let mut signals = crate::signals::Signals::watch()?;
+        let mut signals = crate::signals::watch()?;
         let interrupted = async {
             signals.next().await;
             control.stop();
@@ -100,6 +107,18 @@ impl Arguments {
         let outcome = tokio::select! { outcome = batch.run() => outcome, _ = interrupted => return Ok(INTERRUPTED) };
         bar.finish_and_clear();
         let summary = outcome?;
+        if self.dry_run {
+            let end = summary
+                .stopped_before
+                .as_ref()
+                .map(|step| format!("as far as its first write, {step}"));
+            let end = end.unwrap_or_else(|| "to its end, and had nothing to write".to_owned());
+            output.result(
+                &summary,
+                &format!("Row 1 of {} ran {end}. Nothing was sent.", summary.rows),
+            );
+            return Ok(0);
+        }
         let left = (summary.pending > 0)
             .then(|| format!("\n{} not run; the same command resumes", summary.pending));
         output.result(
@@ -120,17 +139,27 @@ impl Arguments {
     }
 
     async fn batch(&self, output: Output) -> Result<Batch> {
-        let mut batch =
-            Batch::new(Job::from_argument(&self.flow_or_task)?, &self.input, &self.output)
-                .session(self.browser.session()?)
-                .concurrency(self.concurrency);
-        batch = self.rate.into_iter().fold(batch, Batch::rows_per_minute);
-        batch = self.url.as_deref().map(address).into_iter().fold(batch, Batch::url);
-        batch =
-            self.variables.iter().fold(batch, |batch, (name, value)| batch.variable(name, value));
+        let mut batch = Batch::new(
+            Job::from_argument(&self.flow_or_task)?,
+            &self.input,
+            self.output.clone().unwrap_or_default(),
+        )
+        .dry_run(self.dry_run)
+        .session(self.browser.session()?)
+        .concurrency(self.concurrency);
+        if let Some(rate) = self.rate {
+            batch = batch.rows_per_minute(rate);
+        }
+        if let Some(url) = &self.url {
+            batch = batch.url(address(url));
+        }
+        for (name, value) in &self.variables {
+            batch = batch.variable(name, value);
+        }
         batch = match (&self.temporal, &self.model) {
             (Some(address), model) => {
-                send_to_workers(batch, address, &self.queue, model.clone(), output).await?
+                let timeout = Duration::from_secs(self.worker_timeout.into());
+                send_to_workers(batch, address, &self.queue, model.clone(), timeout, output).await?
             }
             (None, Some(model)) => batch.model(Arc::new(Chat::new(model)?)),
             (None, None) => batch,

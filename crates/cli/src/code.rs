@@ -13,7 +13,7 @@ use crate::run::{Task, conclude};
 #[group(skip)]
 pub struct Arguments {
     #[command(flatten)]
-    task: Task,
+    pub task: Task,
     /// Save the cells and their output for Jupyter
     #[arg(long, value_name = "FILE")]
     notebook: Option<PathBuf>,
@@ -21,7 +21,7 @@ pub struct Arguments {
     #[arg(long)]
     cpython: bool,
     #[command(flatten)]
-    browser: OneBrowser,
+    pub browser: OneBrowser,
 }
 
 impl Arguments {
@@ -33,16 +33,16 @@ impl Arguments {
         settings.use_vision = !task.no_vision;
         if self.cpython {
             settings.interpreter = Interpreter::Cpython;
-        } else {
-            settings.executable = std::env::current_exe().ok();
         }
-        let agent = CodeAgent::new(&task.task, task.model()?)
+        let mut agent = CodeAgent::new(&task.task, task.model()?)
             .settings(settings)
             .resources(task.resources())
             .max_steps(task.max_steps)
             .supervisor(task.terminal(output, true))
             .control(control.clone());
-        let agent = task.url().into_iter().fold(agent, CodeAgent::url);
+        if let Some(url) = task.url() {
+            agent = agent.url(url);
+        }
         agent.validate()?;
         let notebook =
             self.browser.stoppable(&control, async |session| agent.run(session).await).await?;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use webtiller::{Chat, Flow, Result};
+use webtiller::internal::{Command, Progress, RunFlow, as_text};
+use webtiller::{Chat, Flow, FlowResult, Result};
 
 use crate::TASK_FAILED;
 use crate::arguments::assignment;
@@ -14,7 +15,7 @@ use crate::output::Output;
 #[derive(Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// A file that --save-flow wrote
+    /// A job (.steps), a file that --save-flow wrote, or a recording of Chrome's Recorder
     flow: PathBuf,
     /// Fill {{NAME}} with VALUE
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
@@ -25,32 +26,45 @@ pub struct Arguments {
     /// Write the repairs into the file, if the replay succeeds
     #[arg(long)]
     save_repairs: bool,
+    /// Say yes to dialogs that the recording never met, and write them into the file
+    #[arg(long)]
+    accept_dialogs: bool,
     /// Print the flow as a Python program, and run nothing
-    #[arg(long, conflicts_with_all = ["variables", "model", "save_repairs"])]
+    #[arg(long, conflicts_with_all = ["variables", "model", "save_repairs", "accept_dialogs"])]
     python: bool,
+    /// Print the flow as a test for pytest-playwright, and run nothing
+    #[arg(long, conflicts_with_all = ["variables", "model", "save_repairs", "accept_dialogs", "python"])]
+    playwright: bool,
     #[command(flatten)]
-    browser: OneBrowser,
+    pub browser: OneBrowser,
 }
 
 impl Arguments {
     /// Returns the exit status.
     pub async fn run(&self, output: Output) -> Result<u8> {
         let flow = Flow::load(&self.flow)?;
-        if self.python {
-            let script = flow.to_python();
+        if self.python || self.playwright {
+            let script = if self.python { flow.to_python() } else { flow.to_playwright()? };
             output.result(&serde_json::json!({"script": script}), script.trim_end());
             return Ok(0);
         }
         let model = self.model.as_ref().map(Chat::new).transpose()?;
         self.browser
             .until_interrupted(async |session| {
-                let replay = session.run_flow(&flow).variables(self.variables.clone());
-                let replay =
-                    replay.progress(|number, step| output.progress(&format!("{number:>3} {step}")));
-                let result = model
-                    .into_iter()
-                    .fold(replay, |replay, model| replay.model(Arc::new(model)))
-                    .await?;
+                let mut commands = session.commands();
+                commands.model = model.map(|model| Arc::new(model) as _);
+                commands.variables.extend(self.variables.clone());
+                commands.progress = Arc::new(move |progress| {
+                    if let Progress::Replaying(number, step) = progress {
+                        output.progress(&format!("{number:>3} {step}"));
+                    }
+                });
+                let request = RunFlow {
+                    path: Some(self.flow.clone()),
+                    accept_dialogs: self.accept_dialogs,
+                    ..RunFlow::default()
+                };
+                let result: FlowResult = commands.run(Command::RunFlow(request)).await?.take()?;
                 for repair in &result.healed {
                     output.progress(&format!(
                         "healed step {} by {}: {}",
@@ -60,11 +74,12 @@ impl Arguments {
                 result.evidence.iter().filter(|_| result.success).for_each(|evidence| {
                     output.progress(&format!("{}: {evidence}", result.verdict))
                 });
-                let data = result
-                    .data
-                    .iter()
-                    .map(|data| data.as_str().map_or_else(|| data.to_string(), str::to_owned));
-                let lines: Vec<_> = result.confirmation.clone().into_iter().chain(data).collect();
+                let data = result.data.iter().map(as_text);
+                let values =
+                    result.values.iter().map(|(name, it)| format!("{name}: {}", as_text(it)));
+                let lines = Vec::from_iter(
+                    result.confirmation.clone().into_iter().chain(data).chain(values),
+                );
                 if output.json || !lines.is_empty() {
                     output.result(&result, &lines.join("\n"));
                 }
@@ -72,7 +87,7 @@ impl Arguments {
                     output.progress(&format!("error: {error}"));
                     return Ok(TASK_FAILED);
                 }
-                if self.save_repairs && !result.healed.is_empty() {
+                if (self.save_repairs || self.accept_dialogs) && !result.healed.is_empty() {
                     result.flow.save(&self.flow)?;
                 }
                 Ok(0)

@@ -10,7 +10,7 @@ use webtiller::{
     Agent, AgentRun, AgentSettings, Chat, Control, Error, ErrorKind, Resources, Result, Vision,
 };
 
-use crate::arguments::{address, assignment};
+use crate::arguments::{CURRENT, address, assignment};
 use crate::browser::OneBrowser;
 use crate::output::Output;
 use crate::terminal::Terminal;
@@ -20,7 +20,7 @@ use crate::{BAD_USAGE, INTERRUPTED, TASK_FAILED};
 #[group(skip)]
 pub struct Arguments {
     #[command(flatten)]
-    task: Task,
+    pub task: Task,
     /// A JSON Schema that the answer must fit
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
@@ -34,7 +34,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     gif: Option<PathBuf>,
     #[command(flatten)]
-    browser: OneBrowser,
+    pub browser: OneBrowser,
 }
 
 /// What every command with a model takes.
@@ -42,10 +42,10 @@ pub struct Arguments {
 pub struct Task {
     /// What to do, in plain language
     pub task: String,
-    /// The page to start on [default: the task's, if it names one]
+    /// The page to start on, or . for the lasting session's [default: the task's, if it names one]
     #[arg(long)]
-    url: Option<String>,
-    /// Such as openai/gpt-4o [default: by the keys that are set]
+    pub url: Option<String>,
+    /// Such as openai/gpt-6-luna [default: by the keys that are set]
     #[arg(long)]
     model: Option<String>,
     /// Fill {{NAME}} with VALUE, which the model does not see
@@ -54,7 +54,7 @@ pub struct Task {
     /// A file that the model may read and upload
     #[arg(long = "file", value_name = "FILE")]
     available: Vec<PathBuf>,
-    /// Where the model writes its files [default: a temporary folder]
+    /// Where the model writes its files [default: a new one in WEBTILLER_HOME/runs]
     #[arg(long, value_name = "FOLDER")]
     files: Option<PathBuf>,
     #[arg(long, default_value_t = 100, value_name = "N")]
@@ -67,7 +67,7 @@ pub struct Task {
     pub no_vision: bool,
     /// Ask before each action
     #[arg(long)]
-    confirm: bool,
+    pub confirm: bool,
 }
 
 impl Task {
@@ -84,7 +84,7 @@ impl Task {
     }
 
     pub fn url(&self) -> Option<String> {
-        self.url.as_deref().map(address)
+        self.url.as_deref().filter(|url| *url != CURRENT).map(address)
     }
 
     fn settings(&self) -> AgentSettings {
@@ -119,16 +119,21 @@ impl Arguments {
             .max_steps(task.max_steps)
             .supervisor(task.terminal(output, false))
             .control(control.clone());
-        agent = task.url().into_iter().fold(agent, Agent::url);
+        if let Some(url) = task.url() {
+            agent = agent.url(url);
+        }
         let schema = self.schema.as_deref().map(read_schema).transpose()?;
-        agent = schema.clone().into_iter().fold(agent, Agent::response_format);
+        if let Some(schema) = &schema {
+            agent = agent.response_format(schema.clone());
+        }
         agent.validate()?;
         self.browser
             .stoppable(&control, async |session| {
+                let offset = session.offset();
                 let run = agent.run(session).await?;
                 let status = conclude(output, &run, &run);
                 if let Some(path) = self.save_flow.as_ref().filter(|_| run.success) {
-                    let flow = session.flow(0)?.with_task(&run.task);
+                    let flow = session.flow(offset)?.with_task(&run.task);
                     schema
                         .into_iter()
                         .fold(flow, |flow, schema| flow.with_extraction(&run.task, Some(schema)))
@@ -157,6 +162,9 @@ pub fn conclude(output: Output, run: &AgentRun, whole: &impl serde::Serialize) -
     let results = run.steps.iter().flat_map(|step| &step.actions).flat_map(|action| &action.result);
     let files: BTreeSet<_> = results.flat_map(|result| &result.attachments).collect();
     files.iter().for_each(|path| output.progress(&format!("file: {}", path.display())));
+    if files.is_empty() && run.files.exists() {
+        output.progress(&format!("files: {}", run.files.display()));
+    }
     output.progress(&run.usage.to_string());
     run.warnings.iter().for_each(|warning| output.progress(&format!("warning: {warning}")));
     let error = run.error.as_ref();

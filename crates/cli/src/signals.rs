@@ -1,26 +1,9 @@
-//! Ctrl-C and SIGTERM, which mean the same to every command.
+//! Ctrl-C and a request to end, which mean the same to every command.
 
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use webtiller::internal::sys::Signals;
 use webtiller::{Error, ErrorKind, Result};
 
-pub struct Signals {
-    interrupt: Signal,
-    terminate: Signal,
-}
-
-impl Signals {
-    /// From now on they no longer end the process.
-    pub fn watch() -> Result<Self> {
-        let watch = |kind| {
-            signal(kind).map_err(|error| Error::new(ErrorKind::InvalidArgument, error.to_string()))
-        };
-        Ok(Self {
-            interrupt: watch(SignalKind::interrupt())?,
-            terminate: watch(SignalKind::terminate())?,
-        })
-    }
-
-    pub async fn next(&mut self) {
-        tokio::select! { _ = self.interrupt.recv() => {}, _ = self.terminate.recv() => {} }
-    }
+/// From now on they no longer end the process.
+pub fn watch() -> Result<Signals> {
+    Signals::watch().map_err(|error| Error::new(ErrorKind::InvalidArgument, error.to_string()))
 }

@@ -27,15 +27,17 @@ pub use build::send_to_workers;
 #[cfg(feature = "temporal")]
 mod build {
     use std::sync::Arc;
+    use std::time::Duration;
 
     use serde_json::json;
     use webtiller::{Batch, Result};
-    use webtiller_temporal::{Queue, WorkerConfig, work};
+    use webtiller_temporal::{Queue, QueueConfig, WorkerConfig, work};
 
     use crate::output::Output;
 
     impl super::Worker {
         pub async fn run(&self, output: Output) -> Result<()> {
+            self.browser.require_sites_for_secrets()?;
             let config = WorkerConfig {
                 address: self.temporal.clone(),
                 queue: self.queue.clone(),
@@ -44,7 +46,7 @@ mod build {
             };
             let text = format!("Taking rows from the queue {} at {}", self.queue, self.temporal);
             let on_ready = || output.result(&json!({"queue": self.queue}), &text);
-            let mut signals = crate::signals::Signals::watch()?;
+            let mut signals = crate::signals::watch()?;
             let stop = async {
                 signals.next().await;
                 output.progress("Ending the rows that are running.");
@@ -58,9 +60,16 @@ mod build {
         address: &str,
         name: &str,
         model: Option<String>,
+        worker_timeout: Duration,
         output: Output,
     ) -> Result<Batch> {
-        let queue = Queue::connect(address, name, model).await?;
+        let queue = Queue::connect(QueueConfig {
+            address: address.into(),
+            name: name.into(),
+            model,
+            worker_timeout,
+        })
+        .await?;
         if !queue.has_workers().await? {
             output.progress(&format!(
                 "The queue {name} has no worker yet. Rows wait for `webtiller worker --temporal {address} --queue {name}`."
@@ -92,6 +101,7 @@ mod build {
         _: &str,
         _: &str,
         _: Option<String>,
+        _: std::time::Duration,
         _: Output,
     ) -> Result<Batch> {
         left_out()

@@ -21,10 +21,7 @@ pub struct Terminal {
 impl Terminal {
     async fn ask(&self, question: &str) -> String {
         self.output.progress(question);
-        let (answer, answered) = tokio::sync::oneshot::channel();
-        // The runtime would wait for a thread of its own, and so for a line after Ctrl-C.
-        std::thread::spawn(|| answer.send(std::io::stdin().lines().next()));
-        answered.await.ok().flatten().and_then(Result::ok).unwrap_or_default()
+        next_line().await.unwrap_or_default()
     }
 }
 
@@ -80,6 +77,19 @@ impl Supervisor for Terminal {
         })
     }
 
+    async fn pick(&self, instruction: &str, candidates: &[Element]) -> Result<Option<usize>> {
+        if !self.has_person() || !std::io::stderr().is_terminal() {
+            return Ok(None);
+        }
+        let mut lines = vec![format!("Which one does {instruction:?} mean?")];
+        for (number, Element { role, name, context, .. }) in (1..).zip(candidates) {
+            lines.push(format!("  {number}. {role} {name:?} in {context:.80?}"));
+        }
+        lines.push("[its number, or Enter for none]".to_owned());
+        let number = self.ask(&lines.join("\n")).await.trim().parse::<usize>().ok();
+        Ok(number.and_then(|number| number.checked_sub(1)).filter(|at| *at < candidates.len()))
+    }
+
     fn has_person(&self) -> bool {
         std::io::stdin().is_terminal()
     }
@@ -87,4 +97,18 @@ impl Supervisor for Terminal {
     async fn ask_person(&self, question: &str) -> Result<String> {
         Ok(self.ask(&format!("The agent asks: {question}")).await)
     }
+}
+
+/// Never ends if there is no input.
+pub async fn enter_pressed() {
+    if next_line().await.is_none() {
+        std::future::pending().await
+    }
+}
+
+async fn next_line() -> Option<String> {
+    let (answer, answered) = tokio::sync::oneshot::channel();
+    // The runtime would wait for a thread of its own, and so for a line after Ctrl-C.
+    std::thread::spawn(|| answer.send(std::io::stdin().lines().next()));
+    answered.await.ok().flatten()?.ok()
 }

@@ -44,11 +44,8 @@ impl Answer {
         confidence: f64,
         probabilities: IndexMap<String, f64>,
     ) -> Self {
-        Self {
-            confidence: Some(confidence),
-            probabilities: Some(probabilities),
-            ..Self::certain(choice)
-        }
+        let (confidence, probabilities) = (Some(confidence), Some(probabilities));
+        Self { confidence, probabilities, ..Self::certain(choice) }
     }
 
     pub fn yes(probability: f64) -> Self {
@@ -83,11 +80,8 @@ impl Question {
     pub fn vet(&self, answer: &Answer) -> Result<(), &'static str> {
         let is_probability = |value: &f64| (0.0..=1.0).contains(value);
         let Self::Choice { criteria, .. } = self else {
-            return answer
-                .noul
-                .filter(is_probability)
-                .map(drop)
-                .ok_or("it gave no probability from 0 to 1");
+            let probability = answer.noul.filter(is_probability);
+            return probability.map(drop).ok_or("it gave no probability from 0 to 1");
         };
         let choice = answer.choice.as_ref().ok_or("it made no choice")?;
         if !criteria.contains_key(choice) {

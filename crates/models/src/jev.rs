@@ -5,10 +5,11 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::failure::Failure;
-use crate::http::Endpoint;
+use crate::failure::{Cause, Failure};
+use crate::http::{Deadline, Endpoint};
 use crate::{
-    Answer, Answers, Error, ErrorKind, Meter, Price, Question, Questions, Result, Tokens, variable,
+    Answer, Answers, Error, Meter, Price, Question, Questions, Result, Tokens, missing_key,
+    variable,
 };
 
 const MAX_OPTIONS: usize = 255;
@@ -42,6 +43,7 @@ pub struct JevSettings {
     pub max_options: Option<usize>,
 }
 
+#[doc(hidden)]
 pub struct Jev {
     endpoint: Endpoint,
     model: String,
@@ -55,27 +57,15 @@ impl Jev {
             || settings.api_key.is_some()
             || variable("TYPESAFE_API_KEY").is_some();
         let base = |name, usual: &str| {
-            variable(name)
-                .unwrap_or(usual.to_owned())
-                .trim_end_matches('/')
-                .trim_end_matches("/v1")
-                .to_owned()
+            let base = variable(name).unwrap_or(usual.to_owned());
+            base.trim_end_matches('/').trim_end_matches("/v1").to_owned()
         };
-        let (label, key_variable, url, model) = match settings.route.unwrap_or(if direct {
-            JevRoute::TypeSafe
-        } else {
-            JevRoute::OpenRouter
-        }) {
+        let usual_route = if direct { JevRoute::TypeSafe } else { JevRoute::OpenRouter };
+        let (label, key_variable, url, model) = match settings.route.unwrap_or(usual_route) {
             JevRoute::TypeSafe => {
-                let model = variable("TYPESAFE_MODEL")
-                    .or_else(|| variable("TYPESAFE_DEFAULT_MODEL"))
-                    .unwrap_or("jev-latest".to_owned());
-                (
-                    "TypeSafe",
-                    "TYPESAFE_API_KEY",
-                    base("TYPESAFE_BASE_URL", "https://api.typesafe.ai") + "/v1/systemone",
-                    model,
-                )
+                let model = variable("TYPESAFE_MODEL").or(variable("TYPESAFE_DEFAULT_MODEL"));
+                let url = base("TYPESAFE_BASE_URL", "https://api.typesafe.ai") + "/v1/systemone";
+                ("TypeSafe", "TYPESAFE_API_KEY", url, model.unwrap_or("jev-latest".to_owned()))
             }
             JevRoute::OpenRouter => {
                 let url =
@@ -90,27 +80,15 @@ impl Jev {
             (Some(key), _) => endpoint.authorize("authorization", &key, "api_key")?,
             _ if settings.url.is_some() => endpoint.label = "the decision server".to_owned(),
             (_, Some(key)) => endpoint.authorize("authorization", &key, key_variable)?,
-            _ => {
-                return Err(Error::new(
-                    ErrorKind::MissingKey,
-                    format!("Jev on {label} has no key; set {key_variable}"),
-                ));
-            }
+            _ => return Err(missing_key(format!("Jev on {label} has no key; set {key_variable}"))),
         }
         let max_options = settings.max_options.unwrap_or(MAX_OPTIONS);
         if max_options < 2 {
-            return Err(Error::new(
-                ErrorKind::InvalidSettings,
-                "max_options is too small; give 2 or more",
-            ));
+            return Err(Error::invalid("max_options is too small; give 2 or more"));
         }
         let model = settings.model.unwrap_or(model);
-        Ok(Self {
-            endpoint,
-            price: (settings.url.is_none() && model.contains("jev")).then_some(PRICE),
-            model,
-            max_options,
-        })
+        let price = (settings.url.is_none() && model.contains("jev")).then_some(PRICE);
+        Ok(Self { endpoint, model, max_options, price })
     }
 
     /// One request, unless a question has more options than the server takes. That one is asked in
@@ -149,17 +127,16 @@ impl Jev {
             }
             if refused.iter().any(|name| matters(name.split('.').next().unwrap_or(name), &answers))
             {
-                return Err(Failure::new(ErrorKind::Refusal, "it declined to answer")
-                    .into_error(&self.endpoint.label, None));
+                return Err(Failure::new(Cause::ContentFilter, "it declined to answer")
+                    .into_error(&self.endpoint.label, None)
+                    .into());
             }
             finals.retain(|name, _| matters(name, &answers));
             open = finals;
         }
-        for (name, question) in
-            questions.iter().filter(|(_, question)| question.labels().count() > self.max_options)
-        {
-            if let Some(shares) =
-                answers.get_mut(name).and_then(|answer| answer.probabilities.as_mut())
+        for (name, question) in questions {
+            if question.labels().count() > self.max_options
+                && let Some(Answer { probabilities: Some(shares), .. }) = answers.get_mut(name)
             {
                 question.labels().for_each(|loser| _ = shares.entry(loser.to_owned()).or_default());
             }
@@ -173,13 +150,8 @@ impl Jev {
             return [(name.to_owned(), question.clone())].into();
         }
         let size = labels.len().div_ceil(labels.len().div_ceil(self.max_options));
-        labels
-            .chunks(size)
-            .zip(1..)
-            .map(|(heat, number)| {
-                (format!("{name}.{number}"), question.among(heat.iter().copied()))
-            })
-            .collect()
+        let heats = labels.chunks(size).map(|heat| question.among(heat.iter().copied()));
+        heats.zip(1..).map(|(heat, number)| (format!("{name}.{number}"), heat)).collect()
     }
 
     async fn request(
@@ -209,10 +181,8 @@ impl Jev {
             meter.record(None, &self.model, self.price, tokens);
             Ok(reply)
         };
-        let reply = self
-            .endpoint
-            .post(&json!({"model": self.model, "state": state, "questions": asked}), read)
-            .await?;
+        let body = json!({"model": self.model, "state": state, "questions": asked});
+        let reply = self.endpoint.post(&body, Deadline::after(self.endpoint.timeout), read).await?;
         for name in asked.into_keys() {
             match &reply["answers"][&name] {
                 answer if answer["type"] == "refusal" => refused.push(name),

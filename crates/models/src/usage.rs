@@ -4,10 +4,11 @@ use std::fmt;
 use std::ops::AddAssign;
 use std::sync::Arc;
 
-use genai_prices::{PriceRequest, UsageKey};
 use indexmap::IndexMap;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+
+use crate::prices;
 
 /// The tokens of one call. `input` includes both kinds of cached tokens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -144,24 +145,16 @@ impl Call {
 
     /// The provider's own figure, else the caller's price, else the bundled table's.
     fn cost(&self) -> Option<f64> {
-        let Tokens { input, cached, cache_written, output, cost } = self.tokens?;
-        let [input, cached, written, output] =
-            [input, cached, cache_written, output].map(|count| count as f64);
+        let tokens = self.tokens?;
+        let [input, cached, output] =
+            [tokens.input, tokens.cached, tokens.output].map(|count| count as f64);
         let at = |price: Price| {
             ((input - cached) * price.input
                 + cached * price.cached.unwrap_or(price.input)
                 + output * price.output)
                 / 1e6
         };
-        cost.or(self.price.map(at)).or_else(|| {
-            let usage = genai_prices::Usage::from([
-                (UsageKey::INPUT_TOKENS, input),
-                (UsageKey::CACHE_READ_TOKENS, cached),
-                (UsageKey::CACHE_WRITE_TOKENS, written),
-                (UsageKey::OUTPUT_TOKENS, output),
-            ]);
-            let request = PriceRequest::new(&self.model, &usage).with_provider_id(self.provider?);
-            genai_prices::calculate(&request).ok().map(|price| price.total_price)
-        })
+        let listed = || prices::cost(self.provider?, &self.model, tokens);
+        tokens.cost.or(self.price.map(at)).or_else(listed)
     }
 }

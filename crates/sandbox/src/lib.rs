@@ -1,156 +1,57 @@
-//! Runs a CodeAgent's cells in Monty, an interpreter that can reach nothing but its host.
+//! The child process that handles what cannot be trusted: a model's cells, and a site's documents.
 //!
-//! This crate is internal to webtiller. It is the whole of a child process, whose host is at the
-//! other end of stdin and stdout. `code/kernel.rs` of the library describes what the two say.
+//! This crate is internal to webtiller. It is the whole of the process, whose host is at the other
+//! end of stdin and stdout. Before it reads any input, it gives up everything but those two pipes.
 
+pub mod confinement;
 mod data;
+mod document;
 mod files;
 mod host;
+mod interpreter;
 mod source;
 
-use std::collections::BTreeSet;
+use std::io;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use host::Host;
-use monty::{MontyRepl, ReplProgress, ReplStartError};
 /// The limit on memory holds only with this as the global allocator.
 pub use monty_alloc::LimitedAllocator;
-use monty_types::{
-    CompileOptions, ExcType, ExtFunctionResult, MontyException, MontyObject, NameLookupResult,
-    PrintWriter, ResourceLimits, ResourceTracker, StackFrame,
-};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use source::Cell;
+use serde_json::json;
 
 const STACK_BYTES: usize = 64 << 20;
-const COPIES: usize = 4;
-const HOST_FUNCTION: &str = "_host";
 
-#[derive(Deserialize)]
-struct Limits {
-    cpu_seconds: f64,
-    memory_bytes: usize,
-    output_bytes: usize,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Order {
-    Run(String),
-    Variable(String),
-}
-
-struct Interpreter {
-    repl: MontyRepl,
-    /// Monty has no `globals()`, so these are gathered from the source.
-    names: BTreeSet<String>,
-}
-
-/// Serves the host until it closes stdin.
-pub fn serve() -> std::io::Result<()> {
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(obey)?;
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-}
-
-fn obey() -> std::io::Result<()> {
-    host::send(&json!({"ready": env!("CARGO_PKG_VERSION")}));
-    let limits: Limits = host::receive();
-    monty_alloc::set_limit(Some(limits.memory_bytes), false).map_err(std::io::Error::other)?;
-    // The allocator alone keeps the limit on memory, by ending the process.
-    let tracker = ResourceTracker::new(ResourceLimits::default());
-    let mut repl = MontyRepl::new("cell", tracker, CompileOptions::default());
-    repl.feed_run(include_str!("modules.py"), Vec::new(), PrintWriter::Disabled)
-        .map_err(std::io::Error::other)?;
-    let mut interpreter = Interpreter { repl, names: BTreeSet::new() };
-    let allowance = Duration::from_secs_f64(limits.cpu_seconds);
-    loop {
-        let order = host::receive();
-        interpreter.repl.tracker_mut().set_max_duration(allowance);
-        match order {
-            Order::Variable(name) => {
-                // A copy and its JSON take several times the room, and no cell runs after this.
-                monty_alloc::set_limit(Some(limits.memory_bytes * COPIES), false)
-                    .map_err(std::io::Error::other)?;
-                host::send(&json!({"variable": interpreter.evaluate(&name)}));
+/// Does one job: `cells`, `document`, or `check`, which says how the process is confined.
+///
+/// It must be called while the process has one thread, since Landlock binds no thread that exists.
+pub fn serve(job: &str) -> io::Result<()> {
+    let landlock = confinement::landlock();
+    let (job, (ended, end)) = (job.to_owned(), mpsc::channel());
+    let patience = if job == "document" { document::TIME_LIMIT } else { Duration::MAX };
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        // Only now, because the filter allows no new thread.
+        let seccomp = confinement::seccomp();
+        let _ = ended.send(match job.as_str() {
+            "cells" => interpreter::serve(),
+            "document" => document::serve(),
+            "check" => {
+                host::send(&json!({"landlock": landlock, "seccomp": seccomp}));
+                Ok(())
             }
-            Order::Run(code) => {
-                let mut host = Host::new(limits.output_bytes);
-                let error;
-                (interpreter, error) = interpreter.run(&code, &mut host);
-                host.flush();
-                interpreter.repl.tracker_mut().set_max_duration(allowance);
-                let end = json!({
-                    "error": error.as_ref().map(traceback),
-                    "out_of_memory": error.is_some_and(|error| error.exc_type() == ExcType::MemoryError),
-                    "variables": interpreter.variables(),
-                });
-                host::send(&json!({"end": end}));
-            }
+            other => Err(io::Error::other(format!("the sandbox has no job {other}"))),
+        });
+    })?;
+    match end.recv_timeout(patience) {
+        Ok(outcome) => outcome,
+        Err(RecvTimeoutError::Timeout) => {
+            document::give_up();
+            Ok(())
         }
+        Err(RecvTimeoutError::Disconnected) => Err(io::Error::other("the sandbox crashed")),
     }
 }
 
-/// Monty numbers its inputs, and most of those are our own.
-fn traceback(error: &MontyException) -> String {
-    let rename = |text: String, frame: &StackFrame| text.replace(&frame.filename, "<cell>");
-    error.traceback().iter().fold(error.to_string(), rename)
-}
-
-impl Interpreter {
-    fn run(mut self, code: &str, host: &mut Host) -> (Self, Option<MontyException>) {
-        let cell = Cell::read(code, self.names.clone());
-        self.names.extend(cell.assigned);
-        let mut progress = self.repl.feed_start(&cell.code, Vec::new(), host.printer());
-        let (repl, error) = loop {
-            progress = match progress.map_err(|failure| *failure) {
-                Err(ReplStartError { repl, error }) => break (repl, Some(error)),
-                Ok(ReplProgress::Complete { repl, .. }) => break (repl, None),
-                Ok(ReplProgress::NameLookup(lookup)) => {
-                    lookup.resume(NameLookupResult::Undefined, host.printer())
-                }
-                Ok(ReplProgress::FunctionCall(call)) if call.function_name != HOST_FUNCTION => {
-                    let unknown = ExtFunctionResult::NotFound(call.function_name.clone());
-                    call.resume(unknown, host.printer())
-                }
-                Ok(ReplProgress::FunctionCall(mut call)) => {
-                    let request = data::to_json(MontyObject::List(std::mem::take(&mut call.args)));
-                    let too_deep = || {
-                        let message = format!(
-                            "the data is nested over {} levels deep; flatten it",
-                            data::MAX_DEPTH
-                        );
-                        Ok(Err(MontyException::runtime_error(message)))
-                    };
-                    match if data::is_cut(&request) { too_deep() } else { host.call(request) } {
-                        Ok(outcome) => call.resume(host::resumption(outcome), host.printer()),
-                        Err(abort) => call.abort(abort, host.printer()),
-                    }
-                }
-                Ok(ReplProgress::OsCall(call)) => match files::serve(&call.function_call, host) {
-                    Ok(outcome) => call.resume(host::resumption(outcome), host.printer()),
-                    Err(abort) => call.abort(abort, host.printer()),
-                },
-                Ok(ReplProgress::ResolveFutures(waiting)) => {
-                    let error = MontyException::runtime_error("the cell waits for nothing");
-                    waiting.abort(error, host.printer())
-                }
-            };
-        };
-        (Self { repl, ..self }, error)
-    }
-
-    fn evaluate(&mut self, expression: &str) -> Option<Value> {
-        self.repl.feed_run(expression, Vec::new(), PrintWriter::Disabled).ok().map(data::to_json)
-    }
-
-    /// The type and size of each name that is bound.
-    fn variables(&mut self) -> Value {
-        let names = self.names.clone().into_iter().filter(|name| !name.starts_with('_'));
-        names
-            .filter_map(|name| {
-                self.evaluate(&format!("_summary({name})")).map(|summary| (name, summary))
-            })
-            .collect()
-    }
+/// The allocator ends the process at this limit.
+fn limit_memory(bytes: usize) -> io::Result<()> {
+    monty_alloc::set_limit(Some(bytes), false).map_err(io::Error::other)
 }

@@ -163,6 +163,9 @@ class _Writer:
 
     def cell(self, value: Any, alone: bool) -> str:
         text = "" if value is None else str(value)
+        # The host is asked only about the few cells that could be one.
+        if text.lstrip()[:1] in ("=", "+", "-", "@") and _host("_is_formula", [text], {}):
+            text = "'" + text
         breaks = self.delimiter in text or '"' in text or "\n" in text or "\r" in text
         quoted = self.quoting == 1 or breaks or (alone and not text)
         return '"' + text.replace('"', '""') + '"' if quoted else text

@@ -1,12 +1,12 @@
-//! Who may ask: the key, the viewer's tokens, and the Host and Origin.
+//! Who may ask: the key or a token, the way it came, and the Host and Origin.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::extract::{Query, Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use url::Host;
@@ -29,7 +29,7 @@ impl Scope {
 }
 
 /// Digests hide the length too.
-fn is_same(given: &str, wanted: &str) -> bool {
+pub fn is_same(given: &str, wanted: &str) -> bool {
     Sha256::digest(given).ct_eq(&Sha256::digest(wanted)).into()
 }
 
@@ -38,21 +38,6 @@ pub fn host_of(headers: &HeaderMap) -> &str {
 }
 
 impl App {
-    /// Opens the viewer and the log socket, for one session or for all, and no other route.
-    pub(crate) fn token(&self, session_id: Option<&str>) -> String {
-        let scope = session_id.unwrap_or("all");
-        let digest = Sha256::new()
-            .chain_update(scope)
-            .chain_update([0])
-            .chain_update(Sha256::digest(&self.config.key))
-            .finalize();
-        format!("{scope}.{digest:.32x}")
-    }
-
-    pub(crate) fn viewer_url(&self, host: &str, session_id: Option<&str>) -> String {
-        format!("http://{host}/viewer?token={}", self.token(session_id))
-    }
-
     /// A name that is not ours may be one that a web page has pointed here.
     fn answers_to(&self, authority: &str) -> bool {
         let name = authority
@@ -61,7 +46,9 @@ impl App {
             .map_or(authority, |(name, _)| name);
         match Host::parse(name) {
             Ok(Host::Domain(name)) => {
+                let proxy = self.config.transport.https_proxy().and_then(|url| url.host_str());
                 name == "localhost"
+                    || proxy == Some(&name)
                     || self
                         .config
                         .allowed_hosts
@@ -82,20 +69,21 @@ impl App {
         }) {
             return Some(Scope(None));
         }
-        // Neither a page nor a socket can be opened with a header.
-        let path = request.uri().path();
-        let is_log_socket =
-            matches!(path.split('/').collect::<Vec<_>>()[..], ["", "agents", _, "debug", "logs"]);
+        // Neither a page, a link nor a socket can be opened with a header.
         let Query(mut query) =
             Query::<HashMap<String, String>>::try_from_uri(request.uri()).ok()?;
-        let token = query
-            .remove("token")
-            .filter(|_| is_log_socket || path == "/viewer" || path.starts_with("/viewer/"))?;
-        if is_log_socket && is_same(&token, &self.config.key) {
-            return Some(Scope(None));
+        let (token, path) = (query.remove("token")?, request.uri().path());
+        match path.split('/').collect::<Vec<_>>()[..] {
+            // Notte's npm client sends the key itself, and knows no other way.
+            ["", "agents", _, "debug", "logs"] if is_same(&token, &self.config.key) => {
+                Some(Scope(None))
+            }
+            ["", "agents", _, "debug", "logs"] | ["", "viewer", ..] => self.scope_of_viewer(&token),
+            ["", "sessions", id, "files", _] if request.method() == Method::GET => {
+                self.is_token_for(path, &token).then(|| Scope(Some(id.to_owned())))
+            }
+            _ => None,
         }
-        let session_id = token.split('.').next().filter(|scope| *scope != "all");
-        is_same(&token, &self.token(session_id)).then(|| Scope(session_id.map(str::to_owned)))
     }
 }
 
@@ -114,7 +102,8 @@ pub async fn admit(
     let origin =
         request.headers().get(header::ORIGIN).map(|origin| origin.to_str().unwrap_or_default());
     if origin.is_some_and(|origin| {
-        origin.split_once("://").is_none_or(|(_, authority)| authority != host)
+        origin != app.config.transport.origin(host)
+            && origin.split_once("://").is_none_or(|(_, authority)| authority != host)
     }) {
         return Err(Failure::new(
             StatusCode::FORBIDDEN,
@@ -122,13 +111,21 @@ pub async fn admit(
         ));
     }
     if request.uri().path() != "/health" {
+        if let Some(fault) = app.config.transport.fault_of(request.headers()) {
+            return Err(Failure::new(StatusCode::FORBIDDEN, fault));
+        }
         let refusal = || {
             Failure::new(
                 StatusCode::UNAUTHORIZED,
-                "the key is missing or wrong; send Authorization: Bearer KEY",
+                "the key is missing or wrong, or the token has expired; send Authorization: Bearer KEY, or get a new address",
             )
         };
-        let scope = app.scope_of(&request).ok_or_else(refusal)?;
+        let scope = match app.scope_of(&request) {
+            None if request.uri().path() == "/viewer" => {
+                return Ok((StatusCode::UNAUTHORIZED, crate::viewer::page().await).into_response());
+            }
+            scope => scope.ok_or_else(refusal)?,
+        };
         request.extensions_mut().insert(scope);
     }
     Ok(next.run(request).await)

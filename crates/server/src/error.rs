@@ -60,9 +60,10 @@ impl IntoResponse for Failure {
 
 /// Gives the framework's own refusals the same body.
 pub async fn as_json(response: Response) -> Response {
-    let is_json =
-        response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
-    if is_json || !response.status().is_client_error() {
+    let kind = response.headers().get(header::CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
+    let is_ours =
+        kind.is_some_and(|kind| kind == "application/json" || kind.starts_with("text/html"));
+    if is_ours || !response.status().is_client_error() {
         return response;
     }
     let (head, body) = response.into_parts();

@@ -1,68 +1,85 @@
 //! MCP over stdio: one browser session for a coding agent, under the limits on models.
 
-use std::collections::BTreeMap;
+mod schema;
+
+use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use schema::as_tool;
+use serde_json::{Map, Value};
+use tokio::io::{AsyncWriteExt, DuplexStream};
 use tokio::sync::Mutex;
-use webtiller::internal::Functions;
-use webtiller::{
-    Error, ErrorKind, Flow, Resources, Result, ScrapeOptions, Session, SessionBuilder, Tools,
-};
+use webtiller::internal::catalog::{self, Changes};
+use webtiller::internal::{FrontEnd, Toolbox, prepare_decider};
+use webtiller::{Control, Error, ErrorKind, Resources, Result, Session, SessionBuilder, Tools};
 
 const MAX_TEXT_CHARS: usize = 20_000;
+const INPUT_BUFFER_BYTES: usize = 8192;
 /// The calling agent has its own files and its own model. A script could read a secret back.
-const LEFT_OUT: [&str; 8] = [
-    "evaluate_js",
-    "extract",
-    "done",
-    "ask_person",
-    "write_file",
-    "replace_file",
-    "read_file",
-    "screenshot",
-];
+const LEFT_OUT: [&str; 7] =
+    ["evaluate_js", "extract", "done", "ask_person", "write_file", "replace_file", "read_file"];
 
 struct Browser {
     builder: SessionBuilder,
     resources: Resources,
     flows: PathBuf,
     /// Started by the first call, and again after the browser has died.
-    session: Mutex<Option<Session>>,
+    session: Mutex<Option<(Session, Toolbox)>>,
+    /// Stopped once the client has gone, which cancels every call.
+    client: Control,
 }
 
-/// Serves until the client closes stdin. Flows are kept in the folder, by name.
+/// Serves until the client closes stdin, or until `stop`. Flows are kept in the folder, by name.
 pub async fn serve(
     builder: SessionBuilder,
     mut resources: Resources,
     flows: PathBuf,
+    stop: impl Future<Output = ()>,
 ) -> Result<()> {
     builder.validate()?;
     resources.tools = LEFT_OUT.into_iter().try_fold(Tools::default(), Tools::without)?;
-    let browser = Arc::new(Browser { builder, resources, flows, session: Mutex::default() });
+    let (session, client) = Default::default();
+    let browser = Arc::new(Browser { builder, resources, flows, session, client });
+    // A client would give up on a first `act` that had to wait for the whole download.
+    tokio::spawn(prepare_decider());
     let failed = |error: &dyn std::fmt::Display| {
         Error::new(
             ErrorKind::Protocol,
             format!("MCP failed ({error}); start this command from an MCP client"),
         )
     };
-    let service =
-        browser.clone().serve(rmcp::transport::stdio()).await.map_err(|error| failed(&error))?;
-    service.waiting().await.map_err(|error| failed(&error))?;
-    match browser.session.lock().await.take() {
-        Some(session) => session.stop().await,
-        None => Ok(()),
+    let serving = async {
+        let streams = (input(browser.client.clone()), tokio::io::stdout());
+        let service = browser.clone().serve(streams).await.map_err(|error| failed(&error))?;
+        service.waiting().await.map(drop).map_err(|error| failed(&error))
+    };
+    let served = tokio::select! { served = serving => served, () = stop => Ok(()) };
+    browser.client.stop();
+    if let Some((session, _)) = browser.session.lock().await.take() {
+        session.stop().await?;
     }
+    served
+}
+
+/// Stdin, whose end stops `client`. A read that waits on Tokio's own would hold up the exit.
+fn input(client: Control) -> DuplexStream {
+    let (reader, mut writer) = tokio::io::duplex(INPUT_BUFFER_BYTES);
+    let runtime = tokio::runtime::Handle::current();
+    std::thread::spawn(move || {
+        let mut bytes = [0; INPUT_BUFFER_BYTES];
+        while let Ok(count @ 1..) = std::io::stdin().read(&mut bytes)
+            && runtime.block_on(writer.write_all(&bytes[..count])).is_ok()
+        {}
+        client.stop();
+    });
+    reader
 }
 
 impl ServerHandler for Browser {
@@ -77,17 +94,33 @@ impl ServerHandler for Browser {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools: Vec<Tool> = serde_json::from_str(include_str!("mcp/tools.json"))
-            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        let tools =
+            serde_json::from_value(catalog::offered_to(FrontEnd::Mcp).map(as_tool).collect())
+                .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         Ok(ListToolsResult::with_all_items(tools))
     }
 
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let result = match self.call(&request.name, request.arguments.unwrap_or_default()).await {
+        let tool = &*request.name;
+        catalog::find(FrontEnd::Mcp, tool).ok_or_else(|| {
+            ErrorData::invalid_params(format!("there is no tool {tool:?}; list the tools"), None)
+        })?;
+        let cancelled = || {
+            let message = "the call was cancelled; observe the page to see how far it got";
+            Err(Error::new(ErrorKind::Stopped, message))
+        };
+        // rmcp only tells of a cancellation. Dropping the call is what ends its input to the page.
+        let outcome = tokio::select! {
+            biased;
+            () = context.ct.cancelled() => cancelled(),
+            () = self.client.stopped() => cancelled(),
+            outcome = self.call(tool, request.arguments.unwrap_or_default()) => outcome,
+        };
+        let result = match outcome {
             Ok(content) => CallToolResult::success(vec![content]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
         };
@@ -95,139 +128,54 @@ impl ServerHandler for Browser {
     }
 }
 
-fn invalid(message: String) -> Error {
-    Error::new(ErrorKind::InvalidArgument, message)
-}
-
-fn argument<T: DeserializeOwned>(arguments: &Map<String, Value>, name: &str) -> Result<T> {
-    T::deserialize(arguments.get(name).unwrap_or(&Value::Null))
-        .map_err(|error| invalid(format!("`{name}` is not valid: {error}")))
-}
-
 impl Browser {
-    async fn call(&self, tool: &str, arguments: Map<String, Value>) -> Result<ContentBlock> {
+    async fn call(&self, tool: &str, mut fields: Map<String, Value>) -> Result<ContentBlock> {
+        let invalid = |message: String| Error::new(ErrorKind::InvalidArgument, message);
+        let start: Option<usize> = serde_json::from_value(fields.shift_remove("start").into())
+            .map_err(|_| invalid("`start` is not valid; give a count of characters".to_owned()))?;
         let mut open = self.session.lock().await;
-        let session = match &*open {
-            Some(session) => session.clone(),
-            None => open.insert(self.builder.clone().start().await?).clone(),
+        let (_, toolbox) = match &mut *open {
+            Some(running) => running,
+            None => open.insert(self.start().await?),
         };
-        let functions = Functions::new(&session, self.resources.clone())?;
-        let mut forget_if_gone = |error: &Error| {
-            open.take_if(|_| error.kind() == ErrorKind::BrowserGone);
-        };
-        if tool == "screenshot" {
-            let picture = functions.picture().await.inspect_err(forget_if_gone)?;
-            return Ok(ContentBlock::image(BASE64_STANDARD.encode(picture), "image/jpeg"));
-        }
-        let outcome = Box::pin(self.answer(tool, &arguments, &session, &functions)).await;
-        let outcome = outcome.inspect_err(&mut forget_if_gone);
-        let text = functions.hide(
-            &outcome
-                .map_err(|error| Error::new(error.kind(), functions.hide(&error.to_string())))?,
-        );
-        let start = argument::<Option<usize>>(&arguments, "start")?.unwrap_or_default();
-        let (end, part) =
-            (start.saturating_add(MAX_TEXT_CHARS), text.chars().skip(start).take(MAX_TEXT_CHARS));
-        let more = text
-            .chars()
-            .nth(end)
-            .map(|_| format!("\n(there is more: scrape with start={end})"))
-            .unwrap_or_default();
-        Ok(ContentBlock::text(part.collect::<String>() + &more))
+        let outcome = answer(toolbox, tool, fields, start.unwrap_or_default()).await;
+        open.take_if(|_| {
+            outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::BrowserGone)
+        });
+        outcome
     }
 
-    async fn answer(
-        &self,
-        tool: &str,
-        arguments: &Map<String, Value>,
-        session: &Session,
-        functions: &Functions,
-    ) -> Result<String> {
-        let variables = || {
-            argument::<Option<BTreeMap<String, String>>>(arguments, "variables")
-                .map(Option::unwrap_or_default)
-        };
-        let said = match tool {
-            "navigate" => {
-                functions
-                    .execute(&json!({"type": "goto", "url": argument::<String>(arguments, "url")?}))
-                    .await?
-            }
-            "observe" => functions.given(),
-            "act" => functions
-                .call("act", vec![argument::<String>(arguments, "instruction")?.into()], Map::new())
-                .await?
-                .as_str()
-                .unwrap_or_default()
-                .to_owned(),
-            "execute" => functions.execute(&argument(arguments, "action")?).await?,
-            "check" => {
-                let probability = session.check(argument::<String>(arguments, "question")?).await?;
-                return Ok(format!(
-                    "{} ({probability:.2})",
-                    if probability >= 0.5 { "yes" } else { "no" }
-                ));
-            }
-            "scrape" => {
-                let mut options = ScrapeOptions::default();
-                options.only_main_content =
-                    argument::<Option<bool>>(arguments, "only_main_content")? == Some(true);
-                return session.scrape(&options).await;
-            }
-            "save_flow" => {
-                let flow = session.flow_with(0, variables()?)?;
-                flow.save(self.flow_path(arguments)?)?;
-                session.reset();
-                return Ok(format!(
-                    "Saved, with the placeholders {:?}. The next flow begins here.",
-                    flow.placeholders()
-                ));
-            }
-            "run_flow" => {
-                let flow = Flow::load(self.flow_path(arguments)?)?;
-                let result = functions.run_flow(&flow).variables(variables()?).await?;
-                if let Some(error) = result.error {
-                    let safety = match result.uncertain {
-                        true => "Some of the flow may have taken effect.",
-                        false => "Nothing took effect, so the flow is safe to run again.",
-                    };
-                    return Err(Error::new(error.kind(), format!("{error}. {safety}")));
-                }
-                let repairs = result
-                    .healed
-                    .iter()
-                    .map(|repair| format!("\nHealed step {}: {}", repair.step, repair.change));
-                ["Replayed".to_owned()]
-                    .into_iter()
-                    .chain(result.evidence.iter().map(|evidence| format!(": {evidence}")))
-                    .chain(repairs)
-                    .chain(result.data.iter().map(|data| format!("\n{data}")))
-                    .collect()
-            }
-            other => return Err(invalid(format!("there is no tool {other:?}; list the tools"))),
-        };
-        // With the page, the agent needs no second call to see what came of it.
-        let page = session
-            .observe()
-            .await
-            .map(|page| format!("URL: {}\nTitle: {}\n{}", page.url, page.title, page.text));
-        Ok(format!(
-            "{}\n\n{}",
-            said.trim_end(),
-            page.unwrap_or_else(|error| format!("The page cannot be read: {error}"))
-        ))
+    async fn start(&self) -> Result<(Session, Toolbox)> {
+        let session = self.builder.clone().start().await?;
+        let mut commands = session.commands();
+        commands.flows = Some(self.flows.clone());
+        Ok((session, Toolbox::new(commands, FrontEnd::Mcp, self.resources.clone(), ".".into())?))
     }
+}
 
-    fn flow_path(&self, arguments: &Map<String, Value>) -> Result<PathBuf> {
-        let name: String = argument(arguments, "name")?;
-        if !(1..=100).contains(&name.len())
-            || !name.chars().all(|each| each.is_alphanumeric() || "-_".contains(each))
-        {
-            return Err(invalid(
-                "a flow's name has up to 100 bytes of letters, digits, - and _; give such a name"
-                    .to_owned(),
-            ));
-        }
-        Ok(self.flows.join(format!("{name}.json")))
+async fn answer(
+    toolbox: &Toolbox,
+    tool: &str,
+    fields: Map<String, Value>,
+    start: usize,
+) -> Result<ContentBlock> {
+    let call = toolbox.read(tool, fields)?;
+    let mut result = toolbox.answer(&call).await;
+    result.error.map_or(Ok(()), Err)?;
+    if let Some(picture) = result.images.pop() {
+        return Ok(ContentBlock::image(picture, "image/jpeg"));
     }
+    let mut parts = vec![if tool == "observe" { toolbox.given() } else { result.message }];
+    parts.extend(result.content);
+    // With the page, the agent needs no second call to see what came of it.
+    if call.changes == Changes::Page {
+        let page = toolbox.answer(&toolbox.read("observe", Map::new())?).await;
+        parts
+            .extend(page.content.or(page.error.map(|it| format!("The page cannot be read: {it}"))));
+    }
+    parts.retain(|part| !part.is_empty());
+    let (text, end) = (parts.join("\n\n"), start.saturating_add(MAX_TEXT_CHARS));
+    let more = text.chars().nth(end).map(|_| format!("\n(there is more: scrape with start={end})"));
+    let part: String = text.chars().skip(start).take(MAX_TEXT_CHARS).collect();
+    Ok(ContentBlock::text(part + &more.unwrap_or_default()))
 }

@@ -1,6 +1,7 @@
 //! Agents' runs: their queue, and their record.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use axum::http::StatusCode;
@@ -33,9 +34,12 @@ pub struct AgentStatus {
     pub answer: Option<String>,
     /// The server ended before the run did.
     pub interrupted: bool,
+    /// It was stopped, or its session was closed.
+    pub stopped: bool,
     pub steps: Vec<Value>,
     pub usage: Value,
-    /// Files that were not written, and notifications that were not delivered.
+    /// Files that were not written, notifications that were not delivered, and private addresses
+    /// that pages were kept from.
     pub warnings: Vec<String>,
     /// A successful Agent's actions, for `/sessions/{session_id}/flow/run`.
     pub flow: Value,
@@ -50,12 +54,17 @@ pub enum Job {
 
 pub struct Live {
     pub session_id: String,
-    control: Control,
+    pub control: Control,
+    has_begun: AtomicBool,
     /// Changes with each step, and is true at the end.
     pub has_ended: watch::Sender<bool>,
 }
 
 impl Live {
+    pub fn is_queued(&self) -> bool {
+        !self.has_begun.load(Ordering::Relaxed)
+    }
+
     pub async fn ended(&self) {
         let _ = self.has_ended.subscribe().wait_for(|ended| *ended).await;
     }
@@ -103,6 +112,7 @@ impl App {
         let live = Arc::new(Live {
             session_id: status.session_id.clone(),
             control: Control::default(),
+            has_begun: AtomicBool::default(),
             has_ended: watch::Sender::default(),
         });
         let mut runs = self.runs.lock();
@@ -133,11 +143,13 @@ impl App {
     ) {
         // A stopped run leaves the queue, and ends before its first step.
         let _slot = tokio::select! { slot = self.run_slots.acquire() => slot.ok(), () = live.control.stopped() => None };
+        live.has_begun.store(true, Ordering::Relaxed);
         let recorder = Arc::new(Recorder {
             app: self.clone(),
             id: status.agent_id.clone(),
             live: live.clone(),
         });
+        let limit = session.limit_for_agent();
         // In a task of its own, a panic still ends the run.
         let outcome = tokio::spawn(job.run(session, recorder)).await;
         match outcome {
@@ -155,9 +167,11 @@ impl App {
                     (Some(false), Some(format!("webtiller failed ({panic}); please report it")))
             }
         }
+        status.stopped = live.control.is_stopped() && status.success != Some(true);
+        status.warnings.extend(limit.into_iter().flat_map(|limit| limit.warnings()));
         (status.status, status.closed_at) = ("closed".to_owned(), Some(now()));
         if let Err(error) = self.store.put_run(&status) {
-            eprintln!("error: {error}");
+            tracing::error!("{error}");
         }
         self.runs.lock().remove(&status.agent_id);
         live.has_ended.send_replace(true);

@@ -8,10 +8,12 @@ use std::time::{Duration, Instant, SystemTime};
 use axum::http::StatusCode;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tokio::sync::OwnedSemaphorePermit;
 use utoipa::ToSchema;
 use webtiller::{Proxy, Session, SessionBuilder};
 
+use crate::egress::{self, AgentLimit, Egress, Reach};
 use crate::error::Failure;
 use crate::{App, now, random_token, timestamp};
 
@@ -30,6 +32,8 @@ pub struct SessionStatus {
 pub struct Live {
     pub session: Session,
     pub folder: Option<PathBuf>,
+    pub holder: Mutex<Option<crate::viewer::Holder>>,
+    egress: Option<Egress>,
     status: SessionStatus,
     idle_limit: Duration,
     deadline: Option<Instant>,
@@ -51,6 +55,18 @@ impl Deref for InUse {
 
     fn deref(&self) -> &Session {
         &self.0.session
+    }
+}
+
+impl InUse {
+    /// An agent's pages may then reach the private addresses that the caller's request names.
+    pub fn asked(self, request: &Value) -> Self {
+        self.0.egress.iter().for_each(|egress| egress.note_request(request));
+        self
+    }
+
+    pub fn limit_for_agent(&self) -> Option<AgentLimit> {
+        self.0.egress.as_ref().map(Egress::limit_for_agent)
     }
 }
 
@@ -77,6 +93,8 @@ impl Live {
         Self {
             session: session.clone(),
             folder: None,
+            holder: Mutex::default(),
+            egress: None,
             status,
             idle_limit: Duration::MAX,
             deadline: None,
@@ -110,7 +128,8 @@ impl App {
 
     pub(crate) async fn open_session(
         &self,
-        mut builder: SessionBuilder,
+        builder: SessionBuilder,
+        proxy: Option<Proxy>,
         idle_limit: Duration,
         lifetime: Duration,
     ) -> Result<SessionStatus, Failure> {
@@ -124,23 +143,12 @@ impl App {
         };
         let (slot, id) =
             (self.session_slots.clone().try_acquire_owned().map_err(full)?, random_token()?);
-        let folder = self
-            .config
-            .folder
-            .clone()
-            .unwrap_or_else(std::env::temp_dir)
-            .join("sessions")
-            .join(&id);
-        if let Some(address) = self.egress {
-            let mut proxy = Proxy::new(&format!("socks5://{address}"));
-            proxy.bypass = Some("<-loopback>".to_owned());
-            builder = builder
-                .proxy(proxy)
-                .chrome_args(["--force-webrtc-ip-handling-policy=disable_non_proxied_udp"]);
-        }
+        let folder = self.sessions_folder().join(&id);
+        let (builder, egress) = self.guarded(builder, proxy).await?;
         let session = builder.confined_to(&folder).start().await?;
         let mut live = Live {
             folder: Some(folder),
+            egress,
             idle_limit,
             deadline: Some(Instant::now() + lifetime),
             _slot: Some(slot),
@@ -151,6 +159,27 @@ impl App {
         self.store.put_session(&status)?;
         self.sessions.lock().insert(id, Arc::new(live));
         Ok(status)
+    }
+
+    /// A proxy of the caller's or of the network's decides for itself what can be reached.
+    async fn guarded(
+        &self,
+        builder: SessionBuilder,
+        proxy: Option<Proxy>,
+    ) -> Result<(SessionBuilder, Option<Egress>), Failure> {
+        let Some(reach) = self.reach else { return Ok((builder, None)) };
+        let builder =
+            builder.chrome_args(["--force-webrtc-ip-handling-policy=disable_non_proxied_udp"]);
+        if let Some(proxy) =
+            proxy.or_else(egress::proxy_of_environment).filter(|_| reach == Reach::Named)
+        {
+            return Ok((builder.proxy(egress::for_all_addresses(proxy)), None));
+        }
+        let egress = Egress::start(reach).await.map_err(|error| {
+            let message = format!("the session's proxy cannot start ({error}); stop a session");
+            Failure::new(StatusCode::SERVICE_UNAVAILABLE, message)
+        })?;
+        Ok((builder.proxy(egress.proxy()), Some(egress)))
     }
 
     pub(crate) fn session_status(&self, id: &str) -> Result<SessionStatus, Failure> {
@@ -186,7 +215,6 @@ impl App {
             run.stop().await;
         }
         let stopped = live.session.stop().await;
-        live.folder.iter().for_each(|folder| drop(std::fs::remove_dir_all(folder)));
         Ok(stored.and(stopped).map(|()| closed)?)
     }
 

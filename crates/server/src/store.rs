@@ -1,8 +1,8 @@
 //! What outlasts the process: sessions, runs and their steps, in SQLite. None of it holds a secret.
 
-use std::fs::{DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::File;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use rusqlite::{Connection, Params, params};
@@ -37,7 +37,7 @@ impl Store {
         let Some(folder) = folder else {
             return Self::prepare(Connection::open_in_memory().map_err(failed)?, None);
         };
-        DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(failed)?;
+        webtiller::internal::sys::create_private_folder(folder).map_err(failed)?;
         let lock = File::create(folder.join("lock")).map_err(failed)?;
         lock.try_lock().map_err(|_| {
             Error::new(
@@ -48,7 +48,6 @@ impl Store {
                 ),
             )
         })?;
-        let _ = std::fs::remove_dir_all(folder.join("sessions"));
         Self::prepare(Connection::open(folder.join("state.sqlite3")).map_err(failed)?, Some(lock))
     }
 
@@ -103,6 +102,14 @@ impl Store {
 
     pub fn session(&self, id: &str) -> Result<Option<SessionStatus>> {
         Ok(self.read("SELECT body FROM sessions WHERE id = ?1", [id])?.pop())
+    }
+
+    /// `None` while it is open.
+    pub fn session_closed_at(&self, id: &str) -> Result<Option<SystemTime>> {
+        let query = "SELECT json_quote(unixepoch(body ->> 'closed_at', 'subsec')) FROM sessions WHERE id = ?1";
+        let seconds = self.read::<Option<f64>>(query, [id])?.pop().flatten();
+        let since = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        Ok(since.map(|since| SystemTime::UNIX_EPOCH + since))
     }
 
     pub fn put_run(&self, run: &AgentStatus) -> Result<()> {

@@ -1,255 +1,191 @@
-// Whatever comes from a page or a model is shown with `textContent`, and never as HTML.
+// Shows the session or the run that the address names after its #. All state is the server's.
+
+import { Refusal, ask, byId, complain, drawButtons, report, show, windowName } from "./common.js";
+import { drawControls, hasControl, picture, sent } from "./hands.js";
+import { addStep, clearSteps, entries } from "./steps.js";
 
 /**
- * @typedef {{title: string, lines: string[], error: string | null, seconds: number, cost: number | null, tokens: number}} Entry
- * @typedef {{agent_id: string, session_id: string, task: string, created_at: string, success: boolean | null, answer: string | null}} Run
- * @typedef {{kind: "sessions" | "runs", id: string}} Choice
+ * @typedef {{agent_id: string, session_id: string, task: string, created_at: string, state: string, answer: string | null}} Run
+ * @typedef {{session_id: string, created_at: string}} Session
+ * @typedef {{id: string, agent: string | null, holder: string | null, standing: import("./hands.js").Standing}} Live
  */
 
 const POLL_MS = 400;
-const token = new URLSearchParams(location.search).get("token") ?? "";
-const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
-const picture = /** @type {HTMLImageElement} */ (byId("picture"));
-const pause = (/** @type {number} */ ms) => new Promise((resume) => setTimeout(resume, ms));
+const MAX_RUNS = 100;
+/** @type {Record<string, string>} */
+const TONES = {
+  Succeeded: "good",
+  Failed: "bad",
+  Interrupted: "bad",
+  Running: "",
+  "You have control": "",
+};
+const toneOf = (/** @type {string} */ state) => TONES[state] ?? "still";
 
-/** @type {Choice | undefined} */
-let chosen;
-/** @type {Entry[]} */
-let entries = [];
-/** @type {"running" | "paused" | null} */
-let agent = null;
-let isTakenOver = false;
-let listed = "";
+/** The open session that is shown. @type {Live | undefined} */
+let live;
+let shown = "";
 
-/** @type {(path: string, body?: unknown) => Promise<Response>} */
-async function ask(path, body) {
-  const url = `/viewer/${path}${path.includes("?") ? "&" : "?"}token=${encodeURIComponent(token)}`;
-  const sent = {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify(body),
-  };
-  const response = await fetch(url, body === undefined ? {} : sent);
-  if (!response.ok) throw new Error((await response.json()).message);
-  return response;
-}
-
-/** @type {(tag: string, text: string, className?: string) => HTMLElement} */
-const make = (tag, textContent, className = "") =>
-  Object.assign(document.createElement(tag), { textContent, className });
-
-/** @param {Choice} choice */
-function choose(choice) {
-  [chosen, entries, agent] = [choice, [], null];
-  takeOver(false);
-  byId("steps").replaceChildren();
-  byId("totals").textContent = "";
-  picture.hidden = true;
-}
-
-/** @type {(choice: Choice, label: string, since: string, tone: string) => HTMLElement} */
-function listItem(choice, label, since, tone) {
-  const button = make("button", label, tone);
-  button.append(make("small", new Date(since).toLocaleString()));
-  button.ariaCurrent = String(chosen?.id === choice.id);
-  button.addEventListener("click", () => choose(choice));
-  const item = make("li", "");
-  item.append(button);
-  return item;
-}
-
-/** @param {Run} run */
-const toneOf = (run) => (run.success === null ? "" : run.success ? "good" : "bad");
-
-/** @param {Entry[]} some */
-function figures(some) {
-  const sum = (/** @type {"seconds" | "tokens" | "cost"} */ name) =>
-    some.reduce((total, each) => total + (each[name] ?? 0), 0);
-  // A cost that is not known is left out, and never shown as zero.
-  const isPriced = some.every((each) => !each.tokens || each.cost !== null);
-  const tokens = sum("tokens")
-    ? [
-        `${sum("tokens").toLocaleString()} tokens`,
-        ...(isPriced ? [`$${sum("cost").toFixed(4)}`] : []),
-      ]
-    : [];
-  return [`${sum("seconds").toFixed(1)} s`, ...tokens].join(" · ");
-}
-
-/** @param {Entry} entry */
-function addStep(entry) {
-  entries.push(entry);
-  const item = make("li", "");
-  item.append(
-    make("b", entry.title),
-    make("small", figures([entry])),
-    ...entry.lines.map((line) => make("code", line)),
+/** @type {(sessions: Session[], runs: Run[]) => void} */
+function drawLists(sessions, runs) {
+  /** @type {(key: string, label: string, state: string, since: string) => Parameters<typeof drawButtons>[1][0]} */
+  const item = (key, label, state, since) => ({
+    key,
+    label,
+    detail: `${state} · ${new Date(since).toLocaleString()}`,
+    tone: toneOf(state),
+    isCurrent: location.hash === key,
+    press: () => (location.hash = key),
+  });
+  drawButtons(
+    "sessions",
+    sessions.map(({ session_id: id, created_at }) => {
+      const run = runs.find((each) => each.session_id === id);
+      return item(
+        `#sessions/${id}`,
+        run?.task ?? `Session ${id.slice(0, 8)}`,
+        run?.state ?? "Open",
+        created_at,
+      );
+    }),
   );
-  if (entry.error) item.append(make("code", entry.error, "bad"));
-  byId("steps").append(item);
-  item.scrollIntoView({ block: "nearest" });
-  byId("totals").textContent = figures(entries);
+  drawButtons(
+    "runs",
+    runs.map((run) => item(`#runs/${run.agent_id}`, run.task, run.state, run.created_at)),
+  );
+  byId("older").hidden = runs.length < MAX_RUNS;
 }
-
-/** @type {(text: string, tone: string) => void} */
-const showState = (textContent, className) =>
-  void Object.assign(byId("state"), { textContent, className });
 
 async function refresh() {
-  /** @type {{sessions: {session_id: string, created_at: string}[], runs: Run[]}} */
+  /** @type {{sessions: Session[], runs: Run[]}} */
   const { sessions, runs } = await (await ask("overview")).json();
-  const isOpen =
-    chosen?.kind === "sessions" && sessions.some((each) => each.session_id === chosen?.id);
-  const run = runs.find((each) => each.agent_id === chosen?.id || each.session_id === chosen?.id);
-  if (!chosen && sessions.length) choose({ kind: "sessions", id: sessions[0].session_id });
-  else if (!isOpen && chosen?.kind !== "runs" && runs.length)
-    choose({ kind: "runs", id: (run ?? runs[0]).agent_id });
-  // A list that is drawn anew would lose a click that has begun on it.
-  if (
-    listed !== (listed = JSON.stringify([sessions.map((each) => each.session_id), runs, chosen]))
-  ) {
-    byId("sessions").replaceChildren(
-      ...sessions.map((each) =>
-        listItem(
-          { kind: "sessions", id: each.session_id },
-          `Session ${each.session_id.slice(0, 8)}`,
-          each.created_at,
-          "",
-        ),
-      ),
-    );
-    byId("runs").replaceChildren(
-      ...runs.map((each) =>
-        listItem({ kind: "runs", id: each.agent_id }, each.task, each.created_at, toneOf(each)),
-      ),
-    );
+  const isOpen = (/** @type {string | undefined} */ id) =>
+    sessions.some((it) => it.session_id === id);
+  const newestOf = (/** @type {string | undefined} */ id) =>
+    runs.find((it) => it.session_id === id);
+  let [, kind, id] = /^#(sessions|runs)\/([\w-]+)$/.exec(location.hash) ?? [];
+  if (!kind && sessions.length) [kind, id] = ["sessions", sessions[0].session_id];
+  const past = kind ? kind === "sessions" && !isOpen(id) && newestOf(id) : runs[0];
+  if (past) [kind, id] = ["runs", past.agent_id];
+  if (kind && location.hash !== `#${kind}/${id}`) history.replaceState(null, "", `#${kind}/${id}`);
+  const asked = location.hash;
+  if (shown !== (shown = asked)) {
+    clearSteps();
+    [live, picture.hidden] = [undefined, true];
   }
-  Object.assign(byId("answer"), {
-    hidden: !run?.answer,
-    textContent: run?.answer,
-    className: run && toneOf(run),
-  });
-  const asked = chosen;
-  if (asked && (isOpen || asked.kind === "runs")) {
-    const news = await (await ask(`${asked.kind}/${asked.id}?known=${entries.length}`)).json();
-    if (asked !== chosen) return;
-    news.entries.forEach(addStep);
-    agent = news.agent ?? null;
-    byId("address").textContent = news.url ?? run?.task;
-  }
-  if (isTakenOver) showState("You have control", "");
-  else if (isOpen)
-    showState(
-      { running: "Running", paused: "Paused", idle: "Live" }[agent ?? "idle"],
-      agent === "paused" ? "still" : "good",
-    );
-  else if (run)
-    showState(run.success === null ? "Running" : run.success ? "Succeeded" : "Failed", toneOf(run));
-  else showState(chosen ? "Closed" : "Waiting", "still");
-  byId("notice").textContent = isOpen
-    ? ""
-    : chosen
-      ? "Only an open session has a picture."
-      : "Start a session, and it shows here.";
-  byId("pause").textContent = agent === "paused" ? "Resume" : "Pause";
-  byId("pause").hidden = !isOpen || !agent || isTakenOver;
-  byId("stop").hidden = !isOpen || !agent;
-  byId("take").hidden = !isOpen;
+  drawLists(sessions, runs);
+
+  const known = entries.length;
+  const ofRun = kind === "runs" && (await (await ask(`runs/${id}?known=${known}`)).json());
+  /** @type {Run | undefined} */
+  const run = ofRun ? ofRun.run : newestOf(id);
+  const session = ofRun ? newestOf(run?.session_id)?.agent_id === id && ofRun.run.session_id : id;
+  const skipped = ofRun ? Number.MAX_SAFE_INTEGER : known;
+  const news =
+    isOpen(session) && (await (await ask(`sessions/${session}?known=${skipped}`)).json());
+  if (asked !== location.hash) return;
+  // A long session forgets its oldest steps.
+  if (!ofRun && news.total < known) clearSteps();
+  else (ofRun || news).entries?.forEach(addStep);
+  live = news ? { id: session, ...news } : undefined;
+  draw(run, Boolean(kind));
 }
 
+/** @type {(run: Run | undefined, isChosen: boolean) => void} */
+function draw(run, isChosen) {
+  const [had, has] = [hasControl(), live?.holder === windowName];
+  if (had && !has && live && !isSteering)
+    complain("You no longer have control: another window or the program has gone on.");
+  drawControls(has ? live?.id : undefined, live?.standing);
+  const idle = live ? "Open" : isChosen ? "Closed" : "Waiting";
+  const ofWork = run?.state ?? live?.agent ?? idle;
+  showState(has ? "You have control" : live?.holder ? "Another window has control" : ofWork);
+  show("task", run?.task ?? "");
+  Object.assign(byId("answer"), { hidden: !run?.answer, className: toneOf(ofWork) });
+  show("answer", run?.answer ?? "");
+  picture.hidden ||= !live;
+  show("notice", notice(has, isChosen));
+  show("pause", live?.agent === "Paused" ? "Resume" : "Pause");
+  show("take", has ? "Hand back" : "Take over");
+  const buttons = { pause: live?.agent && !has, stop: live?.agent, take: live };
+  for (const [id, isOffered] of Object.entries(buttons)) {
+    if (!isOffered && document.activeElement === byId(id)) byId("state").focus();
+    byId(id).hidden = !isOffered;
+  }
+}
+
+/** @type {(has: boolean, isChosen: boolean) => string} */
+function notice(has, isChosen) {
+  if (!live)
+    return isChosen ? "Only an open session has a picture." : "Start a session, and it shows here.";
+  if (has && live.standing.wants_a_file)
+    return "The page asks for a file, which the viewer cannot give. Have the program upload it.";
+  return has ? "Your keys go to the page. F2 leads back to Hand back." : "";
+}
+
+/** @type {(text: string, tone?: string) => void} */
+function showState(text, tone = toneOf(text)) {
+  show("state", text);
+  byId("state").className = tone;
+}
+
+/** @param {unknown} error */
+function showFailure(error) {
+  const status = error instanceof Refusal ? error.status : 0;
+  if (status === 401) {
+    live = undefined;
+    draw(undefined, true);
+    show(
+      "notice",
+      "This address is wrong, or has expired. Get a new one from the server, from viewer() or from `webtiller view`.",
+    );
+  }
+  showState({ 401: "No access", 404: "Not found" }[status] ?? "Disconnected", "bad");
+}
+
+/** One at a time, or two would add the same steps. */
+let refreshing = Promise.resolve();
+const update = () => (refreshing = refreshing.then(refresh).catch(showFailure));
+let isSteering = false;
+
+/** @param {"pause" | "resume" | "stop" | "take"} command */
+async function steer(command) {
+  isSteering = true;
+  complain("");
+  await sent();
+  await ask(`sessions/${live?.id}/steer`, command).catch((error) =>
+    report(`The ${command === "take" ? "take-over" : command} did not happen`, error),
+  );
+  await update();
+  isSteering = false;
+  if (command === "take") byId("keys").focus({ preventScroll: true });
+}
+
+byId("pause").addEventListener("click", () => steer(live?.agent === "Paused" ? "resume" : "pause"));
+byId("stop").addEventListener("click", () => steer("stop"));
+byId("take").addEventListener("click", () => steer(hasControl() ? "resume" : "take"));
+addEventListener("hashchange", () => {
+  drawControls(undefined);
+  update();
+});
+
 async function refreshPicture() {
-  const asked = chosen;
-  if (asked?.kind !== "sessions" || document.hidden) return;
-  const image = await (await ask(`sessions/${asked.id}/picture`)).blob();
-  if (asked !== chosen) return;
+  const asked = shown;
+  if (!live || live.standing.question || document.hidden) return;
+  const image = await (await ask(`sessions/${live.id}/picture`)).blob();
+  if (asked !== shown || !live) return;
   URL.revokeObjectURL(picture.src);
   Object.assign(picture, { src: URL.createObjectURL(image), hidden: false });
 }
 
-/** @param {"pause" | "resume" | "stop"} command */
-const steer = (command) => ask(`sessions/${chosen?.id}/steer`, command);
-
-/** @param {boolean} wanted */
-function takeOver(wanted) {
-  isTakenOver = wanted;
-  picture.classList.toggle("taken", wanted);
-  byId("take").textContent = wanted ? "Hand back" : "Take over";
+/** @param {() => Promise<void>} work */
+async function repeat(work) {
+  for (;;) {
+    await work();
+    await new Promise((resume) => setTimeout(resume, hasControl() ? POLL_MS / 5 : POLL_MS));
+  }
 }
 
-byId("pause").addEventListener("click", () => steer(agent === "paused" ? "resume" : "pause"));
-byId("stop").addEventListener("click", () => steer("stop"));
-byId("take").addEventListener("click", () => {
-  takeOver(!isTakenOver);
-  picture.focus();
-  return steer(isTakenOver ? "pause" : "resume");
-});
-
-/** Input goes one request at a time, so that it keeps its order. @type {object[]} */
-const unsent = [];
-let sending = Promise.resolve();
-
-/** @type {(event: Event, input: object) => void} */
-function send(event, input) {
-  if (!isTakenOver) return;
-  event.preventDefault();
-  if (unsent.push(input) > 1) return;
-  const path = `sessions/${chosen?.id}/input`;
-  sending = sending
-    .then(() => ask(path, unsent.splice(0)))
-    .then(
-      () => {},
-      () => {},
-    );
-}
-
-// `naturalWidth` is 0 while the next picture loads.
-let pageWidth = 0;
-picture.addEventListener("load", () => (pageWidth = picture.naturalWidth));
-
-/** @param {MouseEvent} event */
-function placeOf({ offsetX, offsetY }) {
-  const scale = pageWidth / picture.clientWidth;
-  return { x: offsetX * scale, y: offsetY * scale };
-}
-
-picture.addEventListener("mousemove", (event) =>
-  send(event, { type: "move", ...placeOf(event), pressed: event.buttons === 1 }),
-);
-picture.addEventListener("mousedown", (event) => {
-  picture.focus();
-  send(event, { type: "press", ...placeOf(event), count: Math.min(event.detail, 3) });
-});
-picture.addEventListener("mouseup", (event) =>
-  send(event, { type: "release", ...placeOf(event), count: Math.min(event.detail, 3) }),
-);
-picture.addEventListener("wheel", (event) =>
-  send(event, { type: "wheel", ...placeOf(event), across: event.deltaX, down: event.deltaY }),
-);
-picture.addEventListener("keydown", (event) => {
-  const { key, shiftKey } = event;
-  const isChord = (event.ctrlKey || event.metaKey) && !event.altKey;
-  // A paste comes as an event of its own.
-  if (/^(Shift|Control|Alt|AltGraph|Meta|CapsLock|Dead)$/.test(key) || (isChord && key === "v"))
-    return;
-  if ([...key].length === 1 && !isChord) send(event, { type: "text", text: key });
-  else
-    send(event, {
-      type: "key",
-      key: [isChord && "Control", shiftKey && "Shift", key].filter(Boolean).join("+"),
-    });
-});
-document.addEventListener("paste", (event) =>
-  send(event, { type: "text", text: event.clipboardData?.getData("text") }),
-);
-
-/** @type {(work: () => Promise<void>, onFailure: () => void) => Promise<never>} */
-async function repeat(work, onFailure) {
-  for (;;)
-    await work()
-      .catch(onFailure)
-      .then(() => pause(isTakenOver ? POLL_MS / 5 : POLL_MS));
-}
-
-repeat(refresh, () => showState("Disconnected", "bad"));
+repeat(update);
 // The last picture stays while the page is loading or busy.
-repeat(refreshPicture, () => {});
+repeat(() => refreshPicture().catch(() => {}));

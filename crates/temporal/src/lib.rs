@@ -3,6 +3,7 @@
 //! Each row is a `workflow` of its own, so no history grows with the batch. A [`Queue`] starts and
 //! collects them, and [`work`] runs them.
 
+mod key;
 mod queue;
 mod worker;
 mod workflow;
@@ -10,7 +11,7 @@ mod workflow;
 use std::fmt::Display;
 use std::time::Duration;
 
-pub use queue::Queue;
+pub use queue::{Queue, QueueConfig};
 use temporalio_client::{Client, ClientOptions, Connection, ConnectionOptions};
 use temporalio_common::envconfig::load_client_config_profile;
 use webtiller::{Error, ErrorKind, Result};
@@ -21,6 +22,11 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 fn failure(what: &str, cause: impl Display) -> Error {
     let message =
         format!("Temporal {what} ({cause}); check its address and its TEMPORAL_ variables");
+    Error::new(ErrorKind::Temporal, message)
+}
+
+fn other_release() -> Error {
+    let message = "the row is from another release of webtiller; run the same one on the batch and its workers";
     Error::new(ErrorKind::Temporal, message)
 }
 

@@ -3,39 +3,80 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use serde_json::json;
-use temporalio_client::errors::{WorkflowGetResultError, WorkflowStartError};
-use temporalio_client::tonic::IntoRequest;
+use temporalio_client::errors::{
+    WorkflowGetResultError, WorkflowInteractionError, WorkflowStartError,
+};
+use temporalio_client::tonic::{Code, IntoRequest, Status};
 use temporalio_client::{Client, NamespacedClient, WorkflowIdReusePolicy, WorkflowStartOptions};
 use temporalio_common::protos::temporal::api::taskqueue::v1::TaskQueue;
 use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeTaskQueueRequest;
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
 use webtiller::internal::{Assignment, Collected, Report, Workers};
 use webtiller::{Control, Result};
 
-use crate::workflow::{Order, Row, VERSION};
+use crate::key::QueueKey;
+use crate::workflow::{Order, Outcome, Row, VERSION};
 use crate::{connect, failure};
 
 /// Even cancelling takes a worker, and there may be none left.
 const PATIENCE_WHEN_STOPPED: Duration = Duration::from_secs(20);
 const START_POLL: Duration = Duration::from_millis(100);
+/// Waiting for a result is a long poll, of which a frontend takes 1,200 for a namespace.
+const MAX_POLLS: usize = 1000;
+const BUSY_PAUSE: Duration = Duration::from_secs(1);
+const PATIENCE_WHEN_BUSY: Duration = Duration::from_secs(600);
+
+pub struct QueueConfig {
+    pub address: String,
+    pub name: String,
+    /// Workers open it with their own keys.
+    pub model: Option<String>,
+    /// After how long without a heartbeat a row's worker counts as lost.
+    pub worker_timeout: Duration,
+}
 
 pub struct Queue {
     client: Client,
-    name: String,
-    model: Option<String>,
+    config: QueueConfig,
+    key: QueueKey,
+    polls: Semaphore,
+}
+
+fn is_busy(status: &Status) -> bool {
+    status.code() == Code::ResourceExhausted
+}
+
+/// Waits out Temporal's rate limits, on which the SDK gives up after ten seconds.
+async fn patiently<T, E, F: Future<Output = Result<T, E>>>(
+    call: impl Fn() -> F,
+    is_busy: fn(&E) -> bool,
+) -> Result<T, E> {
+    let mut busy_since = None;
+    loop {
+        match call().await {
+            Err(error)
+                if is_busy(&error)
+                    && busy_since.get_or_insert_with(Instant::now).elapsed()
+                        < PATIENCE_WHEN_BUSY => {}
+            outcome => return outcome,
+        }
+        tokio::time::sleep(BUSY_PAUSE).await;
+    }
 }
 
 impl Queue {
-    /// Workers open `model` with their own keys.
-    pub async fn connect(address: &str, name: &str, model: Option<String>) -> Result<Self> {
-        Ok(Self { client: connect(address).await?, name: name.to_owned(), model })
+    pub async fn connect(config: QueueConfig) -> Result<Self> {
+        let key = QueueKey::from_environment()?;
+        let client = connect(&config.address).await?;
+        Ok(Self { client, config, key, polls: Semaphore::new(MAX_POLLS) })
     }
 
     /// Whether any has asked for work in the last few minutes. Fails if the namespace is not there.
     pub async fn has_workers(&self) -> Result<bool> {
         let request = DescribeTaskQueueRequest {
             namespace: self.client.namespace(),
-            task_queue: Some(TaskQueue { name: self.name.clone(), ..TaskQueue::default() }),
+            task_queue: Some(TaskQueue { name: self.config.name.clone(), ..TaskQueue::default() }),
             ..DescribeTaskQueueRequest::default()
         };
         let mut service = self.client.connection().workflow_service();
@@ -48,11 +89,18 @@ impl Queue {
 #[async_trait]
 impl Workers for Queue {
     async fn send(&self, ticket: &str, row: &Assignment) -> Result<()> {
-        let order = Order { version: VERSION, assignment: json!(row), model: self.model.clone() };
-        let options = WorkflowStartOptions::new(&self.name, ticket)
-            .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
-            .build();
-        match self.client.start_workflow(Row::run, order, options).await {
+        let sealed = self.key.seal(ticket, &(row, &self.config.model))?;
+        let silence = Some(self.config.worker_timeout);
+        let order = || Order { version: VERSION, assignment: sealed.as_str().into(), silence };
+        let options = || {
+            WorkflowStartOptions::new(&self.config.name, ticket)
+                .id_reuse_policy(WorkflowIdReusePolicy::RejectDuplicate)
+                .build()
+        };
+        let start = || self.client.start_workflow(Row::run, order(), options());
+        match patiently(start, |error| matches!(error, WorkflowStartError::Rpc(it) if is_busy(it)))
+            .await
+        {
             Ok(_) | Err(WorkflowStartError::AlreadyStarted { .. }) => Ok(()),
             Err(error) => Err(failure("did not take a row", error)),
         }
@@ -61,7 +109,12 @@ impl Workers for Queue {
     async fn await_start(&self, ticket: &str) -> Result<()> {
         let workflow = self.client.get_workflow_handle::<Row>(ticket);
         loop {
-            let state = workflow.describe(Default::default()).await;
+            let describe = || workflow.describe(Default::default());
+            let state = patiently(
+                describe,
+                |error| matches!(error, WorkflowInteractionError::Rpc(it) if is_busy(it)),
+            )
+            .await;
             let state =
                 state.map_err(|error| failure("did not tell of a row", error))?.raw_description;
             let has_ended =
@@ -85,12 +138,21 @@ impl Workers for Queue {
                 tokio::time::sleep(PATIENCE_WHEN_STOPPED).await;
             }
         };
+        let poll = async {
+            let _turn = self.polls.acquire().await;
+            let ask = || workflow.get_result(Default::default());
+            patiently(ask, |error| matches!(error, WorkflowGetResultError::Rpc(it) if is_busy(it)))
+                .await
+        };
         let result = tokio::select! {
-            result = workflow.get_result(Default::default()) => result,
+            result = poll => result,
             () = withdrawal => return Ok(Collected::Left),
         };
         let cause = match result {
-            Ok(collected) => return Ok(collected),
+            Ok(Outcome::Sealed { sealed }) => {
+                return self.key.open(ticket, &sealed).map(Collected::Ran);
+            }
+            Ok(Outcome::Plain(collected)) => return Ok(collected),
             Err(WorkflowGetResultError::Rpc(status)) => {
                 return Err(failure("did not give a row's result", status.message()));
             }
@@ -99,5 +161,20 @@ impl Workers for Queue {
             Err(error) => format!("its workflow did not end with a result ({error})"),
         };
         Ok(Collected::Ran(Box::new(Report::uncertain(&cause))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use parking_lot::Mutex;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn only_a_rate_limit_is_waited_out() {
+        let limited = Status::resource_exhausted("namespace concurrent poller limit exceeded");
+        let replies = Mutex::new(vec![Ok(()), Err(Status::permission_denied("")), Err(limited)]);
+        let outcome = patiently(|| async { replies.lock().pop().unwrap_or(Ok(())) }, is_busy).await;
+        assert_eq!(outcome.map_err(|status| status.code()), Err(Code::PermissionDenied));
     }
 }

@@ -1,6 +1,7 @@
 //! The working side: runs rows in this machine's browsers, with this machine's secrets.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use serde_json::json;
@@ -11,11 +12,15 @@ use temporalio_sdk::{ApplicationFailure, Runtime, Worker, WorkerOptions};
 use webtiller::internal::{Assignment, MAX_SENT_BYTES, Report, Station};
 use webtiller::{Chat, Error, ErrorKind, Result, SessionBuilder};
 
-use crate::workflow::{HEARTBEAT, Order, Row, VERSION};
-use crate::{connect, failure};
+use crate::key::QueueKey;
+use crate::workflow::{Order, Row, VERSION};
+use crate::{connect, failure, other_release};
 
 /// Workflow tasks are brief, and rows wait on them for their claims.
 const WORKFLOW_SLOTS: usize = 100;
+/// Temporal Cloud bills and throttles heartbeats, so they are few, and several may be lost.
+const HEARTBEATS_PER_TIMEOUT: u32 = 6;
+const MIN_HEARTBEAT: Duration = Duration::from_secs(1);
 
 pub struct WorkerConfig {
     pub address: String,
@@ -30,6 +35,7 @@ pub async fn work(
     on_ready: impl FnOnce(),
     stop: impl Future<Output = ()>,
 ) -> Result<()> {
+    let key = QueueKey::from_environment()?;
     let client = connect(&config.address).await?;
     let mut stations = Station::many(&config.session, config.concurrency)?;
     // They are taken from the end, and the last browser may have fewer.
@@ -47,8 +53,8 @@ pub async fn work(
     let refused = |cause: &dyn std::fmt::Display| failure("refused the worker", cause);
     let options = WorkerOptions::new(config.queue)
         .tuner(slots)
-        .max_heartbeat_throttle_interval(HEARTBEAT)
-        .register_activities(Stations { idle: Mutex::new(stations) })
+        .max_heartbeat_throttle_interval(MIN_HEARTBEAT)
+        .register_activities(Stations { idle: Mutex::new(stations), key })
         .register_workflow::<Row>()
         .map_err(|error| refused(&error))?
         .build();
@@ -70,25 +76,30 @@ pub async fn work(
 
 pub struct Stations {
     idle: Mutex<Vec<Station>>,
+    key: QueueKey,
 }
 
 #[activities]
 impl Stations {
-    /// Returns the attempt's number, by which the workflow tells if it was the one with the claim.
+    /// Returns the attempt's number, by which the workflow tells if it was the one with the claim,
+    /// and the sealed report.
     #[activity(name = "webtiller-run-row")]
     pub async fn run_row(
         self: Arc<Self>,
         context: ActivityContext,
         order: Order,
-    ) -> Result<(u32, Report), ActivityError> {
+    ) -> Result<(u32, String), ActivityError> {
+        let ticket = context.info().workflow_id.clone().unwrap_or_default();
+        let sealed = order.assignment.as_str().filter(|_| order.version == VERSION);
+        let (row, model) = self.key.open(&ticket, sealed.ok_or_else(other_release)?)?;
         let station = self.idle.lock().pop();
         let mut station = station.ok_or_else(|| unfit("it has no free browser"))?;
         let outcome = tokio::select! {
-            report = attempt(&mut station, &context, order) => report.map_err(as_failure),
+            report = attempt(&mut station, &context, row, model) => report.map_err(as_failure),
             () = heartbeats(&context) => Err(ActivityError::cancelled()),
         };
         self.idle.lock().push(station);
-        outcome.map(|report| (context.info().attempt, within_limits(report)))
+        Ok((context.info().attempt, self.key.seal(&ticket, &within_limits(outcome?))?))
     }
 }
 
@@ -104,11 +115,13 @@ fn as_failure(error: Error) -> ActivityError {
     }
 }
 
-async fn attempt(station: &mut Station, context: &ActivityContext, order: Order) -> Result<Report> {
-    let row: Option<Assignment> =
-        serde_json::from_value(order.assignment).ok().filter(|_| order.version == VERSION);
-    let row = row.ok_or_else(|| unfit("it is from a newer webtiller; upgrade the workers"))?;
-    let model = order.model.map(Chat::new).transpose()?.map(|chat| Arc::new(chat) as _);
+async fn attempt(
+    station: &mut Station,
+    context: &ActivityContext,
+    row: Assignment,
+    model: Option<String>,
+) -> Result<Report> {
+    let model = model.map(Chat::new).transpose()?.map(|chat| Arc::new(chat) as _);
     station.run(&row, model, Box::pin(claim(context))).await
 }
 
@@ -123,7 +136,9 @@ async fn claim(context: &ActivityContext) -> Result<()> {
 
 /// Ends when the row is withdrawn, or Temporal has given up on this attempt.
 async fn heartbeats(context: &ActivityContext) {
-    while tokio::time::timeout(HEARTBEAT, context.cancelled()).await.is_err() {
+    let timeout = context.info().heartbeat_timeout.unwrap_or_default();
+    let pause = MIN_HEARTBEAT.max(timeout / HEARTBEATS_PER_TIMEOUT);
+    while tokio::time::timeout(pause, context.cancelled()).await.is_err() {
         // Nothing but the encoding of `()` can fail here.
         let _ = context.record_heartbeat(()).await;
     }
@@ -131,9 +146,13 @@ async fn heartbeats(context: &ActivityContext) {
 
 /// A result that Temporal refused would lose the row's status too.
 fn within_limits(mut report: Report) -> Report {
-    if json!(report).to_string().len() > MAX_SENT_BYTES {
+    let is_too_large = |report: &Report| json!(report).to_string().len() > MAX_SENT_BYTES;
+    if is_too_large(&report) {
+        report.picture = None;
+    }
+    if is_too_large(&report) {
         let message = "the answer is over 1 MiB, and was left out; read a smaller part of the page";
-        (report.answer, report.flow) = (None, None);
+        (report.answer, report.flow, report.values, report.patches) = Default::default();
         report.error.get_or_insert_with(|| Error::new(ErrorKind::Temporal, message));
     }
     report

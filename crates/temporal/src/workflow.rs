@@ -19,20 +19,30 @@ use webtiller::{Error, ErrorKind};
 
 use crate::worker::Stations;
 
-pub(crate) const VERSION: u64 = 1;
-pub(crate) const HEARTBEAT: Duration = Duration::from_secs(2);
-const SILENCE: Duration = Duration::from_secs(15);
+pub(crate) const VERSION: u64 = 2;
+/// For an order of version 1, which names none.
+const SILENCE: Duration = Duration::from_secs(60);
 const MAX_ROW_TIME: Duration = Duration::from_secs(6 * 3600);
 const MAX_ATTEMPTS: u32 = 4;
 /// Attempts count from 1, so this claim shuts out all of them.
 const NOBODY: u32 = 0;
 
-/// The assignment stays JSON until a worker has checked the version.
 #[derive(Serialize, Deserialize)]
 pub struct Order {
     pub version: u64,
+    /// The row and its model's name, sealed. It stays JSON until a worker has checked the version.
     pub assignment: Value,
-    pub model: Option<String>,
+    /// After how long without a heartbeat its worker counts as lost.
+    pub silence: Option<Duration>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Outcome {
+    /// A worker's [`Report`].
+    Sealed { sealed: String },
+    /// The workflow's own word, which holds nothing of the row.
+    Plain(Collected),
 }
 
 #[workflow]
@@ -44,12 +54,9 @@ pub struct Row {
 #[workflow_methods]
 impl Row {
     #[run(name = "webtiller-row")]
-    pub async fn run(
-        context: &mut WorkflowContext<Self>,
-        order: Order,
-    ) -> WorkflowResult<Collected> {
+    pub async fn run(context: &mut WorkflowContext<Self>, order: Order) -> WorkflowResult<Outcome> {
         let options = ActivityOptions::with_start_to_close_timeout(MAX_ROW_TIME)
-            .heartbeat_timeout(SILENCE)
+            .heartbeat_timeout(order.silence.unwrap_or(SILENCE))
             .retry_policy(RetryPolicy::builder().maximum_attempts(MAX_ATTEMPTS).build())
             // Cancelling must not cut off a row that has begun.
             .cancellation_token(WorkflowCancellationToken::new())
@@ -60,18 +67,18 @@ impl Row {
             _ = context.cancelled() => {
                 if close() == NOBODY {
                     activity.cancel();
-                    return Ok(Collected::Withdrawn);
+                    return Ok(Outcome::Plain(Collected::Withdrawn));
                 }
                 activity.await
             },
             outcome = activity => outcome,
         };
         Ok(match (outcome, close()) {
-            (Ok((attempt, report)), claimant) if [attempt, NOBODY].contains(&claimant) => {
-                Collected::Ran(Box::new(report))
+            (Ok((attempt, sealed)), claimant) if [attempt, NOBODY].contains(&claimant) => {
+                Outcome::Sealed { sealed }
             }
-            (Err(error), NOBODY) => Collected::Refused(refusal(&error)),
-            _ => Collected::Ran(Box::new(Report::uncertain("its worker was lost"))),
+            (Err(error), NOBODY) => Outcome::Plain(Collected::Refused(refusal(&error))),
+            _ => Outcome::Plain(Collected::Ran(Box::new(Report::uncertain("its worker was lost")))),
         })
     }
 

@@ -1,124 +1,198 @@
-//! The one definition of page actions. `docs/reference/actions.md` is made from it.
+//! The one definition of page actions.
+//!
+//! The first paragraph of each comment is what a model is told, and the whole is in
+//! `docs/reference/actions.md`. `commands/catalog.rs` explains the `extend` attributes.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use webtiller_browser::Target;
+use webtiller_core::placeholder::Variables;
+use webtiller_core::{Mask, Redact};
 
 use crate::{Error, MessageQuery, Result, WaitUntil};
 
-pub(crate) type Variables = BTreeMap<String, String>;
-
 /// A page action. Build one with a constructor, or from its JSON form with [`Action::from_json`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::IntoStaticStr)]
 #[serde(tag = "type", rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 #[non_exhaustive]
 pub enum Action {
-    /// Opens the URL. Without a scheme it gets `https://` (`http://` for loopback). `wait_until` is
-    /// `commit`, `domcontentloaded`, `load` or `networkidle`; by default the page gets three
-    /// seconds to settle.
-    Goto { url: String, wait_until: Option<WaitUntil> },
-    /// Opens the URL in a new tab, which becomes current.
-    GotoNewTab { url: String },
-    /// Makes a tab current, counting from 0, or from the last if negative.
-    SwitchTab { tab_index: i64 },
-    /// Closes the current tab.
-    CloseTab,
-    /// Goes back in the tab's history.
-    GoBack,
-    /// Goes forward in the tab's history.
-    GoForward,
-    /// Loads the page again.
-    Reload,
-    /// Waits, for up to 30,000 ms.
-    Wait { time_ms: u64 },
-    /// Presses a key or a chord, by Playwright's names: `Enter`, `Control+A`, `Shift+Tab`.
-    PressKey { key: String },
-    /// Clicks a point of the viewport, in CSS pixels.
-    ClickAt { x: f64, y: f64 },
-    /// Drags from one point of the viewport to another, as to draw or to select text.
-    DragAt { x: f64, y: f64, to_x: f64, to_y: f64 },
-    /// As `scroll_down`, the other way.
-    ScrollUp(Scroll),
-    /// Scrolls by pixels, or 70% of the area's height; with `into_view`, as far as the element.
-    /// Without a target it moves the open dialog, else the page, else the largest area that can
-    /// still scroll, and fails if nothing moves. An area that scrolls only sideways moves that way.
-    /// A wide area that is at its bottom goes on to the top of its next columns. Where nothing
-    /// scrolls at all, a page that listens for the wheel gets a turn of it.
-    ScrollDown(Scroll),
-    /// As `scroll_right`, the other way.
-    ScrollLeft(Scroll),
-    /// Scrolls the area around the element sideways, or else the largest area that can go that way.
-    ScrollRight(Scroll),
-    /// Runs in the page's own world. The value is in `result.data`.
-    EvaluateJs { code: String },
-    /// Finds the fields itself, and fails if any key found no field that took its value.
-    FormFill { value: IndexMap<String, Text> },
-    /// Waits up to `wait` seconds (30) for the persona's emails, and has up to `limit` (10) in
-    /// `result.data`. `timedelta` is their greatest age, in seconds.
-    EmailRead(MessageQuery),
-    /// As `email_read`, for text messages.
-    SmsRead(MessageQuery),
-    /// Scrolls the element into view, waits until it is enabled, still and uncovered, and clicks.
+    /// Clicks.
+    ///
+    /// It first scrolls the element into view, and waits until it is enabled, still and uncovered.
+    #[schemars(extend("to" = "agent cell"))]
     Click(Locator),
-    /// As `click`, twice.
-    DoubleClick(Locator),
-    /// As `click`, with the right button.
-    RightClick(Locator),
-    /// Rests the pointer on the element.
-    Hover(Locator),
-    /// Types, then reads the field back. Serves inputs, masks, split code boxes, rich-text editors,
-    /// dates (in segments too), colours, sliders, a grid's cells, and a `<select>` by label. If it
-    /// fails, the field keeps its old value. The field keeps the focus, so that suggestions stay
-    /// open; `change` and `blur` come with the next action. `clear_before_fill` is on by default.
+    /// Replaces a field's text. Also sets a grid's cell, a slider, a date as YYYY-MM-DD or a time
+    /// as HH:MM. With clear_before_fill false it adds, also to a multiple select.
+    ///
+    /// It serves masks, split code boxes, rich-text editors, colours and a `<select>` too, and
+    /// reads the field back. If it fails, the field keeps its old value. The field keeps the focus,
+    /// so that suggestions stay open; `change` and `blur` come with the next action.
+    #[schemars(extend("to" = "agent cell", "shows" = "press_enter clear_before_fill"))]
     Fill(Fill),
     /// As `fill`, but slowly, letting the page react to each key.
+    #[schemars(extend("needs" = "fill"))]
     FallbackFill(Fill),
-    /// As `fallback_fill`.
+    /// The same as `fallback_fill`.
+    #[schemars(extend("needs" = "fill"))]
     MultiFactorFill(Fill),
-    /// Leaves a checkbox, radio or switch in that state.
+    /// Finds the fields itself, and fails if any key found no field that took its value.
+    #[schemars(extend("needs" = "fill"))]
+    FormFill { value: IndexMap<String, Text> },
+    /// Sets a checkbox, radio button or switch.
+    #[schemars(extend("to" = "agent cell", "as" = {"cell": "set_checked"}))]
     Check {
         #[serde(flatten)]
         element: Locator,
         value: bool,
     },
-    /// Leaves a section, a menu or a tree's item open, or with `value` false, closed.
+    /// Chooses an option by its text, in a native or custom list.
+    ///
+    /// An option's value serves too. So does the start of a label that only one option has, unless
+    /// it comes from a variable. A label that options with different values share is refused.
+    #[schemars(extend("to" = "agent cell"))]
+    SelectDropdownOption {
+        #[serde(flatten)]
+        element: Locator,
+        value: Text,
+    },
+    /// Opens a section, a menu or a tree's item, or with value false closes it.
+    #[schemars(extend("to" = "agent", "shows" = "value"))]
     Expand {
         #[serde(flatten)]
         element: Locator,
         #[serde(default = "yes")]
         value: bool,
     },
-    /// Picks the option with that label or value from a `<select>`, or from a custom list that it
-    /// opens. The start of a label serves if only one option has it, unless the value comes from a
-    /// variable. A label that options with different values share is refused.
-    SelectDropdownOption {
-        #[serde(flatten)]
-        element: Locator,
-        value: Text,
-    },
-    /// Gives files to a file input, its label, a button that opens the chooser, or a drop zone.
+    /// Presses a key such as Enter, Escape, ArrowDown or Control+A, on what has the focus.
+    ///
+    /// The names are Playwright's.
+    #[schemars(extend("to" = "agent cell"))]
+    PressKey { key: String },
+    /// Rests the pointer there.
+    #[schemars(extend("to" = "agent cell"))]
+    Hover(Locator),
+    /// Clicks twice.
+    #[schemars(extend("to" = "agent"))]
+    DoubleClick(Locator),
+    /// Opens a context menu.
+    #[schemars(extend("to" = "agent"))]
+    RightClick(Locator),
+    /// Drags onto another element, by an offset in pixels, or both.
+    ///
+    /// It ends just past the target's centre, or at that centre plus the offset. It serves mouse,
+    /// pointer and HTML drag-and-drop, and fails if nothing on the page responds.
+    #[schemars(extend("to" = "agent cell", "shows" = "target_id offset_x offset_y"))]
+    Drag(Drag),
+    /// Clicks a pixel of the screenshot, for what has no id.
+    ///
+    /// Points are in CSS pixels of the viewport.
+    #[schemars(extend("to" = "agent"))]
+    ClickAt { x: f64, y: f64 },
+    /// Drags from one pixel of the screenshot to another.
+    #[schemars(extend("to" = "agent"))]
+    DragAt { x: f64, y: f64, to_x: f64, to_y: f64 },
+    /// Scrolls the page, or the area around id, by amount pixels or most of its height.
+    ///
+    /// With `into_view` it goes as far as the element. Without a target it moves the open dialog,
+    /// else the page, else the largest area that can still scroll, and fails if nothing moves. An
+    /// area that scrolls only sideways moves that way. A wide area that is at its bottom goes on to
+    /// the top of its next columns. Where nothing scrolls at all, a page that listens for the wheel
+    /// gets a turn of it.
+    #[schemars(extend("to" = "agent cell", "shows" = "id amount"))]
+    ScrollDown(Scroll),
+    /// The other way.
+    #[schemars(extend("to" = "agent", "shows" = "id amount"))]
+    ScrollUp(Scroll),
+    /// Scrolls a wide area, such as a grid around id.
+    ///
+    /// Without a target it moves the largest area that can go that way.
+    #[schemars(extend("to" = "agent", "shows" = "id amount"))]
+    ScrollRight(Scroll),
+    /// The other way.
+    #[schemars(extend("to" = "agent", "shows" = "id amount"))]
+    ScrollLeft(Scroll),
+    /// Opens an address.
+    ///
+    /// Without a scheme it gets `https://`, or `http://` for loopback. `wait_until` is `commit`,
+    /// `domcontentloaded`, `load` or `networkidle`. By default the page gets three seconds to settle.
+    #[schemars(extend("to" = "agent cell mcp", "as" = {"mcp": "navigate"}, "ends_step" = true))]
+    Goto { url: String, wait_until: Option<WaitUntil> },
+    /// Opens it in a new tab.
+    ///
+    /// That tab becomes current.
+    #[schemars(extend("to" = "agent", "ends_step" = true))]
+    GotoNewTab { url: String },
+    /// Goes back a page.
+    #[schemars(extend("to" = "agent cell", "ends_step" = true))]
+    GoBack,
+    /// Goes forward a page.
+    #[schemars(extend("needs" = "go_back", "ends_step" = true))]
+    GoForward,
+    /// Loads the page again.
+    #[schemars(extend("to" = "agent cell", "ends_step" = true))]
+    Reload,
+    /// Makes a tab current.
+    ///
+    /// Tabs count from 0, or from the last if the index is negative.
+    #[schemars(extend("to" = "agent cell", "ends_step" = true))]
+    SwitchTab { tab_index: i64 },
+    /// Closes the current tab.
+    CloseTab,
+    /// Waits, for up to 30 s.
+    #[schemars(extend("to" = "agent cell"))]
+    Wait { time_ms: u64 },
+    /// Returns a JavaScript expression's value. A last resort.
+    ///
+    /// It runs in the page's own world, and the value is in `result.data`.
+    #[schemars(extend("to" = "agent cell"))]
+    EvaluateJs { code: String },
+    /// Gives a file to a file input.
+    ///
+    /// It takes a list of paths too, and the input's label, a button that opens the chooser, or a
+    /// drop zone.
+    #[schemars(extend("to" = "agent cell"))]
     UploadFile {
         #[serde(flatten)]
         element: Locator,
+        #[schemars(with = "String")]
         file_path: Paths,
     },
     /// Clicks, and waits until the file is saved. `result.downloads` has its path.
+    #[schemars(extend("needs" = "click"))]
     DownloadFile(Locator),
-    /// Drags just past the target's centre, to that centre plus the offset, or by the offset alone.
-    /// Serves mouse, pointer and HTML drag-and-drop. It fails if nothing on the page responds.
-    Drag(Drag),
+    /// Waits for new email to your address.
+    ///
+    /// It waits up to `wait` seconds (30) for the persona's emails, and has up to `limit` (10) in
+    /// `result.data`. `timedelta` is their greatest age, in seconds.
+    #[schemars(extend("to" = "agent cell"))]
+    EmailRead(MessageQuery),
+    /// Waits for a new text message to your number.
+    #[schemars(extend("to" = "agent cell"))]
+    SmsRead(MessageQuery),
+}
+
+/// A text of an action, by what it is for. Masking, the policy and flows all go by these.
+pub(crate) enum Part<'a> {
+    Url(&'a mut String),
+    Script(&'a mut String),
+    Key(&'a mut String),
+    Element { id: &'a mut Option<String>, selector: &'a mut Option<String> },
+    Typed(&'a mut Text),
+    File(&'a mut PathBuf),
 }
 
 /// The element that an action is for. A bare string converts to an id.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Locator {
     /// From an observation.
+    #[schemars(extend("needed" = true))]
     pub id: Option<String>,
     /// Outranks `id`.
     pub selector: Option<String>,
@@ -128,7 +202,7 @@ pub struct Locator {
     pub press_enter: Option<bool>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Fill {
     #[serde(flatten)]
@@ -138,7 +212,7 @@ pub struct Fill {
     pub clear_before_fill: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Scroll {
     pub amount: Option<u32>,
@@ -149,7 +223,7 @@ pub struct Scroll {
     pub into_view: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Drag {
     #[serde(flatten)]
@@ -168,10 +242,10 @@ pub enum Paths {
 }
 
 /// Text to type. It shows and serializes with its `{{placeholders}}` unfilled.
-#[derive(Clone, PartialEq, Serialize)]
+#[derive(Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Text {
-    template: String,
+    pub(crate) template: String,
     #[serde(skip)]
     pub(crate) variables: Variables,
 }
@@ -215,12 +289,7 @@ impl Action {
             fields.retain(|_, value| !value.is_null());
         }
         let action = Self::deserialize(&json).map_err(|error| {
-            // The text in a wrong place may be a secret.
-            let cause = error.to_string();
-            let cause = cause
-                .split_once("string \"")
-                .zip(cause.rsplit_once('"'))
-                .map_or(cause.clone(), |((head, _), (_, tail))| format!("{head}text{tail}"));
+            let cause = without_values(&error);
             Error::invalid(format!("the action is malformed: {cause}; see docs/actions.md"))
         })?;
         let known = action.to_json();
@@ -244,13 +313,17 @@ impl Action {
     ) -> Self {
         let variables: Variables =
             variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect();
-        self.texts_mut().into_iter().for_each(|text| text.variables.extend(variables.clone()));
+        for part in self.parts() {
+            if let Part::Typed(text) = part {
+                text.variables.extend(variables.clone());
+            }
+        }
         self
     }
 
     /// Its `type`.
     pub fn name(&self) -> String {
-        self.to_json()["type"].as_str().unwrap_or_default().to_owned()
+        <&str>::from(self).to_owned()
     }
 
     pub(crate) fn to_json(&self) -> Value {
@@ -326,45 +399,61 @@ impl Action {
         }
     }
 
-    /// The text that the caller gave, apart from what it types.
-    pub(crate) fn plain_texts_mut(&mut self) -> Vec<&mut String> {
+    /// Every variant is named, so that a new one does not compile until it says what its texts are.
+    /// Its element comes first.
+    pub(crate) fn parts(&mut self) -> Vec<Part<'_>> {
+        use Action::*;
+        fn at(Locator { id, selector, .. }: &mut Locator) -> Part<'_> {
+            Part::Element { id, selector }
+        }
         match self {
-            Self::Goto { url, .. } | Self::GotoNewTab { url } => vec![url],
-            Self::EvaluateJs { code } => vec![code],
-            Self::PressKey { key } => vec![key],
-            Self::Click(element)
-            | Self::DoubleClick(element)
-            | Self::RightClick(element)
-            | Self::Hover(element)
-            | Self::DownloadFile(element)
-            | Self::Fill(Fill { element, .. })
-            | Self::FallbackFill(Fill { element, .. })
-            | Self::MultiFactorFill(Fill { element, .. })
-            | Self::Check { element, .. }
-            | Self::Expand { element, .. }
-            | Self::SelectDropdownOption { element, .. }
-            | Self::UploadFile { element, .. } => element.selector.iter_mut().collect(),
-            Self::Drag(drag) => {
-                drag.element.selector.iter_mut().chain(&mut drag.target_selector).collect()
+            Goto { url, .. } | GotoNewTab { url } => vec![Part::Url(url)],
+            EvaluateJs { code } => vec![Part::Script(code)],
+            PressKey { key } => vec![Part::Key(key)],
+            Click(it) | DoubleClick(it) | RightClick(it) | Hover(it) | DownloadFile(it) => {
+                vec![at(it)]
             }
-            Self::ScrollUp(scroll)
-            | Self::ScrollDown(scroll)
-            | Self::ScrollLeft(scroll)
-            | Self::ScrollRight(scroll) => scroll.selector.iter_mut().collect(),
-            _ => Vec::new(),
+            Check { element, .. } | Expand { element, .. } => vec![at(element)],
+            Fill(fill) | FallbackFill(fill) | MultiFactorFill(fill) => {
+                vec![at(&mut fill.element), Part::Typed(&mut fill.value)]
+            }
+            SelectDropdownOption { element, value } => vec![at(element), Part::Typed(value)],
+            FormFill { value } => value.values_mut().map(Part::Typed).collect(),
+            UploadFile { element, file_path } => {
+                [at(element)].into_iter().chain(file_path.iter_mut().map(Part::File)).collect()
+            }
+            Drag(self::Drag { element, target_id: id, target_selector: selector, .. }) => {
+                vec![at(element), Part::Element { id, selector }]
+            }
+            ScrollUp(area) | ScrollDown(area) | ScrollLeft(area) | ScrollRight(area) => {
+                vec![Part::Element { id: &mut area.id, selector: &mut area.selector }]
+            }
+            GoBack | GoForward | Reload | CloseTab | SwitchTab { .. } | Wait { .. } => Vec::new(),
+            ClickAt { .. } | DragAt { .. } | EmailRead(_) | SmsRead(_) => Vec::new(),
         }
     }
+}
 
-    pub(crate) fn texts_mut(&mut self) -> Vec<&mut Text> {
-        match self {
-            Self::Fill(fill) | Self::FallbackFill(fill) | Self::MultiFactorFill(fill) => {
-                vec![&mut fill.value]
+/// For a value that the caller wrote into an action in place of its placeholder.
+impl Redact for Action {
+    fn redact(&mut self, mask: &Mask) {
+        for part in self.parts() {
+            match part {
+                Part::Url(text) | Part::Script(text) | Part::Key(text) => mask.apply(text),
+                Part::Typed(text) => mask.apply(&mut text.template),
+                Part::Element { selector, .. } => mask.apply(selector),
+                // A flow needs the path whole, to tell which part of it is a variable.
+                Part::File(_) => {}
             }
-            Self::SelectDropdownOption { value, .. } => vec![value],
-            Self::FormFill { value } => value.values_mut().collect(),
-            _ => Vec::new(),
         }
     }
+}
+
+/// Serde's complaint without the text that it quotes, which may be a secret in the wrong place.
+pub(crate) fn without_values(error: &dyn fmt::Display) -> String {
+    let cause = error.to_string();
+    let around = cause.split_once("string \"").zip(cause.rsplit_once('"'));
+    around.map_or(cause.clone(), |((head, _), (_, tail))| format!("{head}text{tail}"))
 }
 
 /// A selector outranks an id. An empty one counts as absent.
@@ -392,6 +481,13 @@ impl<T: AsRef<str>> From<T> for Locator {
 }
 
 impl Paths {
+    fn iter_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        match self {
+            Self::One(path) => std::slice::from_mut(path).iter_mut(),
+            Self::Many(paths) => paths.iter_mut(),
+        }
+    }
+
     pub(crate) fn as_slice(&self) -> &[PathBuf] {
         match self {
             Self::One(path) => std::slice::from_ref(path),
@@ -404,10 +500,6 @@ impl Text {
     /// With its placeholders unfilled.
     pub fn as_str(&self) -> &str {
         &self.template
-    }
-
-    pub(crate) fn rewrite(&mut self, template: String) {
-        self.template = template;
     }
 }
 

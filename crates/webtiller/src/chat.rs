@@ -1,5 +1,7 @@
 //! Chat models: the interface, and its implementation for every supported provider.
 
+use std::time::Duration;
+
 use async_trait::async_trait;
 use serde_json::Value;
 use webtiller_models::Meter;
@@ -26,6 +28,18 @@ pub trait ChatModel: Send + Sync {
             .inspect(|completion| meter.record(None, self.name(), None, completion.tokens))
     }
 
+    /// A model that knows the limit does not wait past it for a provider to take requests again.
+    #[doc(hidden)]
+    async fn complete_within(
+        &self,
+        request: &ChatRequest,
+        meter: &Meter,
+        limit: Duration,
+    ) -> Result<Completion> {
+        let reply = tokio::time::timeout(limit, self.complete_metered(request, meter)).await;
+        reply.map_err(|_| Error::new(ErrorKind::Timeout, format!("{} timed out", self.name())))?
+    }
+
     /// How much page text one request may carry.
     #[doc(hidden)]
     fn chunk_chars(&self) -> usize {
@@ -33,7 +47,7 @@ pub trait ChatModel: Send + Sync {
     }
 }
 
-/// A provider's model. `docs/models.md` lists the providers and their variables.
+/// A provider's model. `docs/reference/models.md` lists the providers and their variables.
 pub struct Chat(Client);
 
 impl Chat {
@@ -56,12 +70,19 @@ impl Chat {
             (None, None) if chat::has_key_for(id) => "",
             (None, _) => "openrouter/",
         };
-        let mut chosen = ChatSettings::new(format!(
-            "{prefix}{}",
-            id.strip_prefix(prefix).filter(|rest| rest.contains('/')).unwrap_or(id)
-        ));
+        let id = id.strip_prefix(prefix).filter(|rest| rest.contains('/')).unwrap_or(id);
+        let mut chosen = ChatSettings::new(format!("{prefix}{id}"));
         (chosen.base_url, chosen.api_key) = (base_url, api_key);
         Self::with_settings(chosen)
+    }
+
+    /// For what runs unattended, where a key that happens to be set must not send pages away.
+    pub(crate) fn named() -> Result<Self> {
+        let message = "this sends pages to a language model, and none is named for it; pass --model or llm=, or set WEBTILLER_MODEL";
+        Self::new(
+            settings::variable("MODEL")
+                .ok_or_else(|| Error::new(ErrorKind::ModelNeeded, message))?,
+        )
     }
 
     /// This model if its provider's key is set, and else [`Chat::configured`].
@@ -77,18 +98,15 @@ impl Chat {
     pub fn configured() -> Result<Self> {
         let has_endpoint =
             settings::other_llm_endpoint().or_else(settings::openrouter_key).is_some();
-        Ok(match (settings::variable("MODEL"), chat::configured_model()) {
-            (Some(model), _) => Self::new(model)?,
-            _ if has_endpoint => Self::on_llm_endpoint(&settings::decision_model())?,
-            (_, Some(model)) => Self::new(model)?,
-            _ => {
-                let advice = "name one, or set a key such as OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY";
-                return Err(Error::new(
-                    ErrorKind::ModelNeeded,
-                    format!("this needs a language model; {advice}"),
-                ));
-            }
-        })
+        match (settings::variable("MODEL"), chat::configured_model()) {
+            (Some(model), _) => Self::new(model),
+            _ if has_endpoint => Self::on_llm_endpoint(&settings::decision_model()),
+            (_, Some(model)) => Self::new(model),
+            _ => Err(Error::new(
+                ErrorKind::ModelNeeded,
+                "this needs a language model; name one, or set a key such as OPENAI_API_KEY, ANTHROPIC_API_KEY, GEMINI_API_KEY or OPENROUTER_API_KEY",
+            )),
+        }
     }
 }
 
@@ -103,7 +121,16 @@ impl ChatModel for Chat {
     }
 
     async fn complete_metered(&self, request: &ChatRequest, meter: &Meter) -> Result<Completion> {
-        Ok(self.0.complete(request, meter).await?)
+        self.0.complete(request, meter, None).await
+    }
+
+    async fn complete_within(
+        &self,
+        request: &ChatRequest,
+        meter: &Meter,
+        limit: Duration,
+    ) -> Result<Completion> {
+        self.0.complete(request, meter, Some(limit)).await
     }
 
     fn chunk_chars(&self) -> usize {
@@ -114,9 +141,7 @@ impl ChatModel for Chat {
 impl dyn ChatModel {
     /// A reply that fits `request.schema`. One that does not is asked for again once, with its fault.
     pub async fn structured(&self, request: &ChatRequest) -> Result<Completion> {
-        self.structured_metered(request.clone(), &Meter::default())
-            .await
-            .map(|(_, completion)| completion)
+        Ok(self.structured_metered(request.clone(), &Meter::default()).await?.1)
     }
 
     pub(crate) async fn structured_metered(
@@ -134,48 +159,28 @@ impl dyn ChatModel {
                 }
                 other => other?,
             };
-            fault = match completion.json().map(|reply| (chat::validate(&reply, &schema), reply)) {
-                Ok((Ok(()), reply)) => {
-                    return Ok((
-                        reply.clone(),
-                        Completion::new(reply.to_string(), completion.tokens),
-                    ));
-                }
-                Ok((Err(error), _)) if error.kind != webtiller_models::ErrorKind::Malformed => {
-                    return Err(error.into());
-                }
-                Ok((Err(error), _)) => error.message,
+            fault = match completion.json() {
+                Ok(reply) => match chat::validate(&reply, &schema) {
+                    Ok(()) => {
+                        let completion = Completion::new(reply.to_string(), completion.tokens);
+                        return Ok((reply, completion));
+                    }
+                    Err(error) if error.kind() == ErrorKind::LlmParsing => error.to_string(),
+                    Err(error) => return Err(error),
+                },
                 Err(error) => format!("it is not JSON: {error}"),
             };
             let said =
                 if completion.text.trim().is_empty() { "(nothing)" } else { &completion.text };
             let correction =
                 format!("That does not fit the schema: {fault}. Reply again, with only the JSON.");
-            request.messages.extend([
-                Message::new(Role::Assistant, said),
-                Message::new(Role::User, correction),
-            ]);
+            request.messages.push(Message::new(Role::Assistant, said));
+            request.messages.push(Message::new(Role::User, correction));
         }
-        Err(Error::new(
-            ErrorKind::LlmParsing,
-            format!(
-                "{} twice gave a reply that does not fit the schema ({fault}); simplify the schema, or use another model",
-                self.name()
-            ),
-        ))
-    }
-}
-
-/// Needs a key only if it is asked something.
-pub(crate) struct ConfiguredOnUse;
-
-#[async_trait]
-impl ChatModel for ConfiguredOnUse {
-    async fn complete(&self, request: &ChatRequest) -> Result<Completion> {
-        Chat::configured()?.complete(request).await
-    }
-
-    fn name(&self) -> &str {
-        "the configured model"
+        let message = format!(
+            "{} twice gave a reply that does not fit the schema ({fault}); simplify the schema, or use another model",
+            self.name()
+        );
+        Err(Error::new(ErrorKind::LlmParsing, message))
     }
 }

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::{
-    Action, Chat, ChatModel, Error, ErrorKind, Persona, Proxy, Result, Session, Vault, settings,
+    Action, Chat, ChatModel, Error, ErrorKind, Persona, Proxy, Result, Session, Vault, sandbox,
+    settings,
 };
 
 /// The outcome of one of [`doctor`]'s checks.
@@ -21,8 +22,9 @@ pub async fn doctor() -> Vec<Finding> {
     let outcomes = [
         ("home", check_home()),
         ("browser", check_browser().await),
+        ("sandbox", check_sandbox().await),
         ("proxy", check_proxy()),
-        ("decider", crate::act::describe_default()),
+        ("decider", crate::deciders::describe_default()),
         ("model", check_model()),
         ("vaults", check_vaults()),
         ("mail", crate::persona::check_mail().await),
@@ -45,18 +47,43 @@ fn check_home() -> Result<String> {
 async fn check_browser() -> Result<String> {
     let named = settings::plain_variable("WEBTILLER_BROWSER");
     let executable = webtiller_browser::find_browser(named.as_deref().map(AsRef::as_ref), false)?;
-    let session = Session::builder().start().await?;
-    session.execute(Action::goto("data:text/html,<button>Check</button>")).await?;
-    session.execute(Action::click(crate::Locator::selector("button"))).await?;
+    let folder = tempfile::tempdir()
+        .map_err(|error| Error::file(&std::env::temp_dir(), "written", error))?;
+    let session = Session::builder().downloads_path(folder.path()).start().await?;
     let measure = "new OffscreenCanvas(1, 1).getContext('2d').measureText('Check').width";
     let has_fonts = session.evaluate_js(measure).await?.as_f64() > Some(0.0);
-    let version = session.browser_version().to_owned();
-    session.stop().await?;
     if !has_fonts {
         let message = "the browser has no font, so pages show no text; install one (`sudo apt install fonts-liberation`)";
         return Err(Error::new(ErrorKind::BrowserLaunch, message));
     }
-    Ok(format!("{version} at {}", executable.display()))
+    let page = "data:text/html,<a download=check.txt href=data:,text><button>Check</button></a><input type=file>";
+    session.execute(Action::goto(page)).await?;
+    // A browser that is confined, as a snap is, may start and still not reach our files.
+    let saved =
+        session.execute(Action::DownloadFile(crate::Locator::selector("button"))).await?.downloads;
+    let upload =
+        serde_json::json!({"type": "upload_file", "selector": "input", "file_path": saved});
+    session.execute(Action::from_json(upload)?).await?;
+    let version = session.browser_version().to_owned();
+    session.stop().await?;
+    let sandbox = match webtiller_browser::has_sandbox() {
+        true => "",
+        false => ", without its sandbox, since this is root and user namespaces are not allowed",
+    };
+    Ok(format!("{version} at {}{sandbox}", executable.display()))
+}
+
+/// A system that cannot confine it is no fault of the set-up.
+async fn check_sandbox() -> Result<String> {
+    let granted = sandbox::confinement().await;
+    let granted = granted.map_err(|cause| Error::new(ErrorKind::Interpreter, cause))?;
+    let said = match (granted.landlock, granted.seccomp) {
+        (true, true) => "confined by Landlock and seccomp",
+        (false, true) => "confined by seccomp; this kernel has no Landlock",
+        (true, false) => "partly confined: Landlock shuts its files, but seccomp is not available",
+        (false, false) => "not confined: this system has neither Landlock nor seccomp",
+    };
+    Ok(said.to_owned())
 }
 
 fn check_proxy() -> Result<String> {

@@ -12,70 +12,71 @@
 //! # }
 //! ```
 
-mod act;
+// `docs/architecture.md` has the layers of these modules, and `tests/layers.rs` holds them to it.
 mod action;
 mod agent;
+mod api;
 mod batch;
 mod chat;
-mod code;
-mod disk;
+mod commands;
+mod control;
+mod deciders;
 mod doctor;
-#[cfg(feature = "embedded")]
-mod embedded;
-mod error;
-mod extract;
 mod flow;
 mod notify;
 mod persona;
-mod random;
-mod remote;
+mod record;
+mod rows;
+mod sandbox;
 mod secrets;
 mod session;
 mod settings;
+mod site;
+mod steps;
 mod store;
+mod suite;
 mod table;
-mod text;
-mod tools;
-mod trajectory;
 mod vault;
 mod verdict;
+mod workspace;
 
-pub use act::{
-    Act, ActResult, Ask, Choice, Decider, Operation, State, Status, Timings, WriteContext,
-};
 pub use action::{Action, Locator, Text};
 pub use agent::{
-    Agent, AgentAction, AgentRun, AgentSettings, AgentStep, Approval, Compaction, Control,
-    Judgement, Supervisor, Thoughts, Vision,
+    Agent, AgentSettings, CodeAgent, CodeSettings, Compaction, Interpreter, Notebook, Vision,
 };
 pub use async_trait::async_trait;
 pub use batch::{Batch, BatchSummary, Job, RowStatus};
 pub use chat::{Chat, ChatModel};
-pub use code::{Cell, CellStatus, CellType, CodeAgent, CodeSettings, Interpreter, Notebook};
-pub use doctor::{Finding, doctor};
+pub use commands::{Resources, Tool, ToolCall, Tools};
+pub use control::{Approval, Control, Supervisor};
 #[cfg(feature = "embedded")]
-pub use embedded::EmbeddedDecider;
-pub use error::{Error, ErrorKind, Result};
-pub use extract::Extract;
-pub use flow::{ElementQuery, Flow, FlowResult, Repair, Replay};
+pub use deciders::{CascadeDecider, EmbeddedDecider};
+pub use deciders::{Decider, JevDecider, LlmDecider, LlmWriter, State, WriteContext};
+pub use doctor::{Finding, doctor};
+pub use flow::{Flow, FlowResult, Repair, Replay};
 pub use notify::Notifier;
 pub use persona::{Email, MessageQuery, Persona, PersonaInfo, Sms};
-#[cfg(feature = "embedded")]
-pub use remote::CascadeDecider;
-pub use remote::{JevDecider, LlmDecider, LlmWriter};
+pub use record::{
+    ActResult, AgentAction, AgentRun, AgentStep, Cell, CellStatus, CellType, Data, ExecutionResult,
+    Judgement, Reading, Status, Step, Thoughts, Timings, ToolResult,
+};
+pub use rows::{Record, Rows};
 pub use secrets::Secret;
-pub use session::{Data, ExecutionResult, Session, SessionBuilder};
-pub use tools::{Resources, Tool, ToolCall, ToolResult, Tools};
-pub use trajectory::{Reading, Step};
+pub use session::{RequestQuery, Session, SessionBuilder};
+pub use steps::{Act, Ask, Choice, Extract};
 pub use vault::{Card, Credentials, Listed, Vault};
 pub use verdict::Verdict;
 pub use webtiller_browser::{
-    Cookie, Dialog, Dialogs, Effect, Element, ImageFormat, InvalidField, Navigation, Observation,
-    PageMessage, PdfOptions, Proxy, Request, ScrapeOptions, ScreenshotOptions, SelectOption, Tab,
-    Tone, Viewport, WaitUntil,
+    ConsoleMessage, Cookie, Device, Dialog, Dialogs, Effect, Exchange, Geolocation, ImageFormat,
+    InvalidField, Level, Navigation, PageMessage, PdfOptions, Proxy, Request, Route, ScrapeOptions,
+    ScreenshotOptions, Timing, Tone, WaitUntil,
 };
+pub use webtiller_core::{
+    Element, Error, ErrorKind, Observation, Result, SelectOption, Tab, Viewport,
+};
+pub use webtiller_grounding::{ElementQuery, Operation};
 pub use webtiller_models::chat::{
-    ChatRequest, ChatSettings, Completion, Detail, Message, Part, Role,
+    ChatRequest, ChatSettings, Completion, Detail, Message, Part, ReasoningEffort, Role,
 };
 pub use webtiller_models::jev::{JevRoute, JevSettings};
 pub use webtiller_models::{Answer, Answers, Price, Question, Questions, Tokens, Usage};
@@ -83,11 +84,27 @@ pub use webtiller_models::{Answer, Answers, Price, Question, Questions, Tokens, 
 /// For webtiller's own front ends. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use webtiller_browser::Input;
+    pub use webtiller_browser::{Feedback, Input};
+    pub use webtiller_core::compat;
+    pub use webtiller_core::sys::{
+        self, create_private_folder, make_private, random_token, replace_file,
+    };
+    pub use webtiller_core::text::{as_text, clipped};
 
+    pub use crate::agent::{CellRunner, Setup};
     pub use crate::batch::{Assignment, Collected, MAX_SENT_BYTES, Report, Station, Workers};
-    pub use crate::code::Functions;
-    pub use crate::random::token as random_token;
-    pub use crate::session::{Proxies, SensitiveData, SessionOptions};
+    pub use crate::commands::{
+        ActRequest, Call, Command, Dispatcher, FrontEnd, Observed, Options, Output, Outputs,
+        Progress, RunFlow, Toolbox, catalog,
+    };
+    pub use crate::deciders::prepare_decider;
+    pub use crate::deciders::{introduction, remote_part};
+    pub use crate::flow::Demonstration;
+    pub use crate::notify::AddressFilter;
+    pub use crate::sandbox::name_binary;
+    pub use crate::session::{Proxies, SensitiveData, SessionOptions, login_path};
     pub use crate::settings::home;
+    pub use crate::suite::{Outcome, Suite};
+    pub use crate::table::csv_of;
+    pub use webtiller_grounding::bare_answer;
 }

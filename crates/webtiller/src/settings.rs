@@ -2,13 +2,16 @@
 
 use std::path::PathBuf;
 
+use webtiller_core::compat::notte;
 pub(crate) use webtiller_models::variable as plain_variable;
 
 const DECISION_MODEL: &str = "google/gemini-3.1-flash-lite";
 
 /// `WEBTILLER_{name}`, else `NOTTE_{name}`. An empty one counts as unset.
 pub(crate) fn variable(name: &str) -> Option<String> {
-    ["WEBTILLER", "NOTTE"].iter().find_map(|prefix| plain_variable(&format!("{prefix}_{name}")))
+    ["WEBTILLER", notte::VARIABLE_PREFIX]
+        .iter()
+        .find_map(|prefix| plain_variable(&format!("{prefix}_{name}")))
 }
 
 /// The deciders' LLM endpoint, if it is not OpenRouter.

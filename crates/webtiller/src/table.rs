@@ -6,11 +6,14 @@ use std::collections::HashSet;
 use indexmap::IndexSet;
 use regex::Regex;
 use serde_json::Value;
+use webtiller_core::text::as_text;
 
 use crate::{Error, Result};
 
 pub(crate) type Row = Vec<String>;
 
+/// Without it, Excel reads a CSV file in the system's old encoding.
+pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 pub(crate) const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// The separator and the header are told from this many rows.
 const SAMPLE_ROWS: usize = 50;
@@ -57,12 +60,17 @@ pub(crate) fn cells(text: &str, separator: u8) -> Result<Vec<Row>> {
         rows.remove(rule);
         rows.iter_mut().flatten().for_each(|cell| *cell = cell.trim().to_owned());
     }
+    Ok(unescaped(rows))
+}
+
+/// Without the apostrophes that kept cells from being formulas.
+pub(crate) fn unescaped(mut rows: Vec<Row>) -> Vec<Row> {
     for cell in
         rows.iter_mut().flatten().filter(|cell| cell.strip_prefix('\'').is_some_and(is_formula))
     {
         cell.remove(0);
     }
-    Ok(rows)
+    rows
 }
 
 /// A header of "a, b" shows that a space belongs to the separator, where it would hide a quote.
@@ -162,35 +170,36 @@ pub(crate) fn as_records(rows: Vec<Row>) -> Vec<Value> {
     rows.map(|row| names.iter().cloned().zip(row).collect()).collect()
 }
 
+/// Null is an empty cell.
+pub(crate) fn cell_text(cell: &Value) -> String {
+    if cell.is_null() { String::new() } else { as_text(cell) }
+}
+
 /// Takes a list of objects, or of lists.
 pub(crate) fn from_json(rows: &Value) -> Option<Vec<Row>> {
-    let text = |cell: &Value| match cell {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    };
     let rows = rows.as_array()?;
-    if rows.iter().all(Value::is_array) {
-        return Some(
-            rows.iter()
-                .filter_map(Value::as_array)
-                .map(|row| row.iter().map(text).collect())
-                .collect(),
-        );
+    if let Some(lists) = rows.iter().map(Value::as_array).collect::<Option<Vec<_>>>() {
+        return Some(lists.iter().map(|row| row.iter().map(cell_text).collect()).collect());
     }
     let records = rows.iter().map(Value::as_object).collect::<Option<Vec<_>>>()?;
     let names: IndexSet<&String> = records.iter().flat_map(|record| record.keys()).collect();
-    let cells = rows.iter().map(|row| names.iter().map(|name| text(&row[name])).collect());
+    let cells = rows.iter().map(|row| names.iter().map(|name| cell_text(&row[name])).collect());
     Some([names.iter().map(ToString::to_string).collect()].into_iter().chain(cells).collect())
 }
 
+/// The CSV of a list of objects, or of lists.
+pub fn csv_of(rows: &Value) -> Option<String> {
+    Some(from_json(rows)?.iter().map(|row| line(row)).collect())
+}
+
 /// A negative amount is left as it is. A phone number would be worked out as a sum, or lose its plus.
-fn is_formula(cell: &str) -> bool {
+pub(crate) fn is_formula(cell: &str) -> bool {
     let is_amount = |rest: &str| {
         !rest.contains(|each: char| each.is_alphabetic() || "|!=@+-*/^&(".contains(each))
     };
+    let is_scientific = |rest: &str| rest.parse::<f64>().is_ok_and(f64::is_finite);
     cell.trim_start().starts_with(['=', '+', '-', '@'])
-        && !cell.strip_prefix('-').is_some_and(is_amount)
+        && !cell.strip_prefix('-').is_some_and(|rest| is_amount(rest) || is_scientific(rest))
 }
 
 /// One line of CSV. A cell that a spreadsheet would run as a formula gets an apostrophe.
@@ -209,9 +218,55 @@ pub(crate) fn line(row: &[String]) -> String {
     row.iter().map(written).collect::<Vec<_>>().join(",") + "\n"
 }
 
+/// CSV that is added to a file with that start and end, with an apostrophe before each formula.
+pub(crate) fn escaped(added: &str, [start, end]: [String; 2]) -> String {
+    let sample = if start.contains('\n') { start } else { start + added };
+    let separator = char::from(separator_of(&sample).unwrap_or(b','));
+    // The added text may go on with a line, or with a cell.
+    let begun = end.rsplit('\n').next().unwrap_or_default();
+    let text = format!("{begun}{added}");
+    let (mut out, mut copied, mut at) = (String::new(), 0, 0);
+    while at < text.len() {
+        let cell = first_cell(&text[at..], separator);
+        let inner = cell.trim_start_matches('\u{feff}');
+        let inner = inner.strip_prefix('"').unwrap_or(inner);
+        if is_formula(inner.trim_end_matches([separator, '"', '\r', '\n']))
+            && let Some(place) = (at + cell.len() - inner.len()).checked_sub(begun.len())
+        {
+            out.extend([&added[copied..place], "'"]);
+            copied = place;
+        }
+        at += cell.len();
+    }
+    out + &added[copied..]
+}
+
+/// With the character that ends it. A quote counts only in a cell that begins with one.
+fn first_cell(text: &str, separator: char) -> &str {
+    let (has_quotes, mut is_open) = (text.starts_with('"'), false);
+    let ends_it = |each: char| {
+        is_open ^= has_quotes && each == '"';
+        !is_open && [separator, '\r', '\n'].contains(&each)
+    };
+    text.split_inclusive(ends_it).next().unwrap_or(text)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_cell_that_would_be_a_formula_is_escaped() {
+        for (before, added, expected) in [
+            ("", "a,b\n=1,-2\r\n\"@x\",\"é,\n=y\"", "a,b\n'=1,-2\r\n\"'@x\",\"é,\n=y\""),
+            ("", "\u{feff}=a,5\" nail,+b,'=c", "\u{feff}'=a,5\" nail,'+b,'=c"),
+            ("a;b\n", "-5;=x,y\n", "-5;'=x,y\n"),
+            ("a,b\n2024", "-05-01,", "-05-01,"),
+            ("a,b\nc,\"", "=1", "'=1"),
+        ] {
+            assert_eq!(escaped(added, [before.into(), before.into()]), expected);
+        }
+    }
 
     #[test]
     fn a_table_reads_the_same_however_it_was_saved() {

@@ -43,16 +43,16 @@ fn reports_error(body: &Value, depth: usize) -> bool {
     })
 }
 
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|each: char| !each.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
 /// `errors` are those that the page shows.
 pub(crate) fn read(body: &str, errors: &[&str]) -> Answer {
     let Ok(json) = serde_json::from_str::<Value>(body) else {
         // Markup and entities break a sentence up.
         let is_quoted = |error: &&str| {
-            let words: Vec<_> = error
-                .split(|each: char| !each.is_alphanumeric())
-                .filter(|word| !word.is_empty())
-                .collect();
-            words.iter().filter(|word| body.contains(**word)).count() * 2 > words.len()
+            words(error).filter(|word| body.contains(word)).count() * 2 > words(error).count()
         };
         return if errors.iter().any(is_quoted) { Answer::Error } else { Answer::Plain };
     };

@@ -2,14 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{Activity, State, TabState, Tabs, downloads, requests, setup};
+use super::{Activity, Consent, State, TabState, Tabs, downloads, intercept, requests, setup};
 use crate::page::load_failure;
 use crate::protocol::{Channel, Message, Text};
 use crate::{Dialog, Dialogs, Error, Navigation};
 
 /// A page that opens dialogs in a loop must not fill our memory.
 const MAX_DIALOGS: usize = 100;
-const MAX_ORIGINS: usize = 1000;
 
 impl Tabs {
     /// Returns whether the event was this context's.
@@ -17,11 +16,23 @@ impl Tabs {
         self.state.send_if_modified(|state| match &event.session_id {
             None => self.browser_event(state, &event.method, &event.params),
             Some(session) => {
-                let holds = |tab: &TabState| tab.channels().any(|channel| channel.is(session));
-                let index = state.tabs.iter().position(holds);
-                index
-                    .map(|index| self.tab_event(state, index, &self.root.to(session), event))
-                    .is_some()
+                let holds = |tab: &TabState| {
+                    tab.channels().any(|channel| channel.is(session))
+                        || tab.workers.contains(session)
+                };
+                let Some(index) = state.tabs.iter().position(holds) else { return false };
+                let (tab, channel) = (&state.tabs[index], self.root.to(session));
+                let page = Some(&*tab.url).filter(|_| tab.id == state.current);
+                if !tab.blank {
+                    state.diagnostics.note(&channel, &event.method, &event.params, page);
+                }
+                if !tab.workers.contains(session) {
+                    if state.hearing.is_installed {
+                        state.hear(index, &channel, &event.method, &event.params);
+                    }
+                    self.tab_event(state, index, &channel, event);
+                }
+                true
             }
         })
     }
@@ -30,12 +41,23 @@ impl Tabs {
         match method {
             "Target.attachedToTarget" => self.tab_opened(state, params),
             "Target.detachedFromTarget" => tab_closed(state, params.text("sessionId")),
-            "Browser.downloadWillBegin" => downloads::begin(state, params, &self.root),
-            "Browser.downloadProgress" => {
-                downloads::progress(state, params, &self.options.downloads)
-            }
+            "Target.targetCreated" => self.attach_pop_up(state, &params["targetInfo"]),
+            "Browser.downloadWillBegin" => downloads::begin(state, params, self),
+            "Browser.downloadProgress" => downloads::progress(state, params, self),
             _ => false,
         }
+    }
+
+    /// In a person's own browser, only the tabs that ours have opened are attached to.
+    fn attach_pop_up(&self, state: &State, info: &Value) -> bool {
+        let is_ours = state.tab(info.text("openerId")).is_some();
+        if is_ours {
+            self.root.tell(
+                "Target.attachToTarget",
+                json!({"targetId": info["targetId"], "flatten": true}),
+            );
+        }
+        is_ours
     }
 
     fn tab_opened(&self, state: &mut State, params: &Value) -> bool {
@@ -51,17 +73,34 @@ impl Tabs {
             return false;
         }
         let channel = self.root.to(params.text("sessionId"));
-        setup::prepare(&channel, &self.options, true);
+        setup::prepare(&channel, &self.options, true, state.needs());
         state.tabs.push(TabState::new(id, channel, info["openerId"].as_str(), url));
         state.activity.opened_tabs.push(id.to_owned());
-        if state.current_tab().is_none() {
+        // A person sees only the current tab.
+        if state.current_tab().is_none() || state.has_person {
             state.current = id.to_owned();
         }
         true
     }
 
     fn tab_event(&self, state: &mut State, index: usize, channel: &Channel, event: &Message) {
-        let State { tabs, activity, effect, entries, origins, current, .. } = state;
+        let needs = state.needs();
+        let State {
+            tabs,
+            activity,
+            effect,
+            routes,
+            has_person,
+            question,
+            entries,
+            origins,
+            current,
+            consent,
+            is_scripted,
+            holds_writes,
+            ..
+        } = state;
+        let is_alone = tabs.len() == 1;
         let (tab, params) = (&mut tabs[index], &event.params);
         let frame = params.text("frameId");
         // What other tabs load meanwhile is not the action's doing.
@@ -69,6 +108,10 @@ impl Tabs {
         let acted_on = tab.id == *current || activity.opened_tabs.contains(&tab.id);
         let activity = if acted_on { activity } else { &mut unrelated };
         match event.method.as_str() {
+            "Target.attachedToTarget" if params["targetInfo"]["type"] == "worker" => {
+                setup::prepare_worker(&self.root.to(params.text("sessionId")));
+                tab.workers.insert(params.text("sessionId").to_owned());
+            }
             "Target.attachedToTarget" if params["targetInfo"]["type"] != "iframe" => {
                 let worker = params.text("sessionId");
                 self.root.to(worker).tell("Runtime.runIfWaitingForDebugger", json!({}));
@@ -77,7 +120,7 @@ impl Tabs {
             "Target.attachedToTarget" => {
                 let (id, remote) =
                     (params["targetInfo"].text("targetId"), self.root.to(params.text("sessionId")));
-                setup::prepare(&remote, &self.options, false);
+                setup::prepare(&remote, &self.options, false, needs);
                 tab.worlds.remove(id);
                 *tab.frames.entry(id.to_owned()).or_default() += 1;
                 tab.remote_frames.insert(id.to_owned(), remote);
@@ -116,17 +159,23 @@ impl Tabs {
             }
             "Page.frameNavigated" => {
                 let origin = params["frame"].text("securityOrigin");
-                if origin.starts_with("http") && origins.len() < MAX_ORIGINS {
+                if origin.starts_with("http") {
                     origins.insert(origin.to_owned());
                 }
+                // A script can live on in any other tab that it could reach.
+                *is_scripted &= !is_alone || params["frame"].text("id") != tab.id;
                 self.navigated(tab, activity, channel, &params["frame"]);
             }
             "Page.lifecycleEvent" if frame == tab.id => {
                 tab.stages.insert(params.text("name").to_owned());
             }
             "Page.windowOpen" => activity.announced_tabs += 1,
+            "Page.javascriptDialogOpening" if *has_person && self.options.dialogs.is_none() => {
+                *question = Some((channel.clone(), params.clone()));
+            }
+            "Page.javascriptDialogClosed" => *question = None,
             "Page.javascriptDialogOpening" => {
-                let dialog = self.answer_dialog(channel, params);
+                let dialog = self.answer_dialog(channel, consent.as_ref(), params);
                 if effect.dialogs.len() < MAX_DIALOGS {
                     effect.dialogs.push(dialog);
                 }
@@ -135,7 +184,12 @@ impl Tabs {
                 activity.file_chooser = Some((channel.clone(), params.clone()))
             }
             "Input.dragIntercepted" => activity.dragged = Some(params["data"].clone()),
-            "Fetch.requestPaused" => self.vet_request(tab, activity, channel, params),
+            "Fetch.requestPaused" if *holds_writes && intercept::may_write(params) => {
+                intercept::abort(channel, params);
+            }
+            "Fetch.requestPaused" => {
+                self.vet_request(tab, activity, *is_scripted, routes, channel, params)
+            }
             "Fetch.authRequired" => self.authenticate(channel, params),
             network => {
                 requests::track(&mut effect.requests, entries, network, params, acted_on);
@@ -187,64 +241,25 @@ impl Tabs {
         }
     }
 
-    fn answer_dialog(&self, channel: &Channel, params: &Value) -> Dialog {
+    fn answer_dialog(
+        &self,
+        channel: &Channel,
+        consent: Option<&Consent>,
+        params: &Value,
+    ) -> Dialog {
         let kind = params.text("type").to_owned();
-        // Refusing to leave would undo the navigation that the caller asked for.
-        let accepted = self.options.dialogs == Dialogs::Accept || kind == "beforeunload";
+        let message: String = params.text("message").chars().take(2000).collect();
+        let accepted = match (kind.as_str(), self.options.dialogs) {
+            // Refusing to leave would undo the navigation that the caller asked for.
+            ("beforeunload", _) | ("alert", None) => true,
+            (_, Some(always)) => always == Dialogs::Accept,
+            (_, None) => consent.is_some_and(|accepts| accepts(&message)),
+        };
         channel.tell(
             "Page.handleJavaScriptDialog",
             json!({"accept": accepted, "promptText": params.text("defaultPrompt")}),
         );
-        Dialog { kind, message: params.text("message").chars().take(2000).collect(), accepted }
-    }
-
-    fn vet_request(
-        &self,
-        tab: &TabState,
-        activity: &mut Activity,
-        channel: &Channel,
-        params: &Value,
-    ) {
-        let id = &params["requestId"];
-        if tab.blank {
-            let headers = json!([{"name": "Content-Type", "value": "text/html"}]);
-            return channel.tell("Fetch.fulfillRequest", json!({"requestId": id, "responseCode": 200, "responseHeaders": headers, "body": ""}));
-        }
-        let is_document = params["resourceType"] == "Document";
-        let Some(Err(refusal)) =
-            is_document.then(|| self.options.domains.check(params["request"].text("url")))
-        else {
-            return channel.tell("Fetch.continueRequest", json!({"requestId": id}));
-        };
-        // An aborted navigation leaves the present page as it is, where a blocked one would not.
-        channel.tell("Fetch.failRequest", json!({"requestId": id, "errorReason": "Aborted"}));
-        if params.text("frameId") == tab.id {
-            activity.failure = Some(refusal);
-            if tab.opener.is_some() && !tab.has_navigated {
-                self.root.tell("Target.closeTarget", json!({"targetId": tab.id}));
-            }
-        }
-    }
-
-    fn authenticate(&self, channel: &Channel, params: &Value) {
-        // The proxy's password is not for a site that asks for one.
-        let answer = match self
-            .options
-            .proxy
-            .as_ref()
-            .filter(|_| params["authChallenge"]["source"] == "Proxy")
-        {
-            Some(proxy) => json!({
-                "response": "ProvideCredentials",
-                "username": proxy.username,
-                "password": proxy.password.as_deref().unwrap_or_default(),
-            }),
-            None => json!({"response": "CancelAuth"}),
-        };
-        channel.tell(
-            "Fetch.continueWithAuth",
-            json!({"requestId": params["requestId"], "authChallengeResponse": answer}),
-        );
+        Dialog { kind, message, accepted }
     }
 }
 
@@ -264,6 +279,7 @@ fn tab_closed(state: &mut State, session: &str) -> bool {
 }
 
 fn frame_process_gone(tab: &mut TabState, session: &str) {
+    tab.workers.remove(session);
     tab.worlds.retain(|_, world| !world.channel.is(session));
     for (_, channel) in tab.remote_frames.extract_if(|_, channel| channel.is(session)) {
         channel.abandon(&Error::document_gone());

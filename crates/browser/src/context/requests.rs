@@ -85,14 +85,13 @@ fn begun(params: &Value, entries: &mut [Entry]) -> Option<Request> {
                 && (kind.contains("form") || kind.contains("json"))
         })
     };
-    let decoded = percent_encoding::percent_decode_str(&body.replace('+', " "))
-        .decode_utf8_lossy()
-        .into_owned();
-    for entry in entries
-        .iter_mut()
-        .filter(|entry| [&body, &decoded].iter().any(|body| holds(body, &entry.value)))
-    {
-        (entry.was_sent, carries_input) = (true, true);
+    let spaced = body.replace('+', " ");
+    let decoded = percent_encoding::percent_decode_str(&spaced).decode_utf8_lossy();
+    let spellings = [body.to_lowercase(), decoded.to_lowercase()];
+    for entry in entries {
+        if spellings.iter().any(|body| lower_case_holds(body, &entry.value)) {
+            (entry.was_sent, carries_input) = (true, true);
+        }
     }
     let url = request.text("url").split(['?', '#']).next().unwrap_or_default();
     Some(Request {
@@ -120,8 +119,12 @@ fn body_of(request: &Value) -> String {
 
 /// Whether the value's first line stands in the text as a whole, in JSON's spelling or its own.
 pub(crate) fn holds(text: &str, value: &str) -> bool {
+    lower_case_holds(&text.to_lowercase(), value)
+}
+
+fn lower_case_holds(text: &str, value: &str) -> bool {
     // A page may send it in another letter case.
-    let (text, value) = (text.to_lowercase(), value.to_lowercase());
+    let value = value.to_lowercase();
     let line = value.trim().lines().next().unwrap_or_default();
     let escaped = Value::from(line).to_string();
     let is_whole = |spelling: &str| {
@@ -136,10 +139,11 @@ pub(crate) fn holds(text: &str, value: &str) -> bool {
             [before, after].into_iter().flatten().all(is_edge)
         })
     };
-    !line.is_empty() && (is_whole(line) || is_whole(&escaped[1..escaped.len() - 1]))
+    let escaped = &escaped[1..escaped.len() - 1];
+    !line.is_empty() && (is_whole(line) || escaped != line && is_whole(escaped))
 }
 
-fn is_graphql_query(body: &str) -> bool {
+pub(super) fn is_graphql_query(body: &str) -> bool {
     let is_query = |operation: &Value| {
         let query = operation.text("query").trim_start();
         (query.starts_with("query") || query.starts_with('{')) && query.ends_with(['}', '\n'])

@@ -2,52 +2,54 @@
 
 use serde_json::{Value, json};
 
-use crate::Options;
+use super::{hearing, intercept};
 use crate::protocol::Channel;
+use crate::{Options, emulation};
 
-const HOOK: &str = include_str!("../../page/hook.js");
+const HOOK: &str = include_str!("../../bundle/hook.js");
+
+/// What the session has come to need since it began.
+pub(super) struct Needs {
+    pub pauses_all: bool,
+    pub records: bool,
+}
 
 pub(super) fn auto_attach(filter: Value) -> Value {
     json!({"autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter})
 }
 
-pub(super) fn prepare(channel: &Channel, options: &Options, is_tab: bool) {
+pub(super) fn prepare(channel: &Channel, options: &Options, is_tab: bool, needs: Needs) {
     channel.tell("Page.enable", json!({}));
     let hook = json!({"source": HOOK, "includeCommandLineAPI": true, "runImmediately": true});
     channel.tell("Page.addScriptToEvaluateOnNewDocument", hook);
-    // Enough to tell which request carries the typed values, and whether a short answer is an error,
-    // even after its page has been left.
-    let buffers = json!({"maxTotalBufferSize": 1 << 19, "maxResourceBufferSize": 1 << 16, "maxPostDataSize": 1 << 16, "enableDurableMessages": true});
-    channel.tell("Network.enable", buffers);
+    listen(channel);
+    channel.tell("Log.enable", json!({}));
     if is_tab {
         channel.tell("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
-        if let Some((width, height)) = options.viewport() {
-            let metrics =
-                json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
-            channel.tell("Emulation.setDeviceMetricsOverride", metrics);
-        }
     }
-    if let Some(agent) = &options.user_agent {
-        channel.tell("Emulation.setUserAgentOverride", json!({"userAgent": agent}));
-    }
+    emulation::apply(channel, options, is_tab);
     if !options.headers.is_empty() {
         channel.tell("Network.setExtraHTTPHeaders", json!({"headers": options.headers}));
     }
-    intercept(channel, options);
+    drop(intercept::enable(channel, options, needs.pauses_all));
+    if needs.records {
+        hearing::install(channel);
+    }
     // Chromium holds a new worker or worklet for the debugger even if the filter leaves it out.
     let held = ["iframe", "worker", "worklet"].map(|kind| json!({"type": kind}));
     channel.tell("Target.setAutoAttach", auto_attach(json!(held)));
     channel.tell("Runtime.runIfWaitingForDebugger", json!({}));
 }
 
-fn intercept(channel: &Channel, options: &Options) {
-    if options.domains.restricts() {
-        // A service worker could answer a navigation before the policy sees it.
-        channel.tell("Network.setBypassServiceWorker", json!({"bypass": true}));
-    }
-    if options.proxy.as_ref().is_some_and(|proxy| proxy.username.is_some()) {
-        channel.tell("Fetch.enable", json!({"handleAuthRequests": true}));
-    } else if options.domains.restricts() {
-        channel.tell("Fetch.enable", json!({"patterns": [{"resourceType": "Document"}]}));
-    }
+/// A worker is only listened to.
+pub(super) fn prepare_worker(channel: &Channel) {
+    listen(channel);
+    channel.tell("Runtime.runIfWaitingForDebugger", json!({}));
+}
+
+fn listen(channel: &Channel) {
+    // Bodies are kept even after their page has been left, for a verdict and for diagnostics.
+    let buffers = json!({"maxTotalBufferSize": 1 << 22, "maxResourceBufferSize": 1 << 19, "maxPostDataSize": 1 << 16, "enableDurableMessages": true});
+    channel.tell("Network.enable", buffers);
+    channel.tell("Runtime.enable", json!({}));
 }

@@ -3,10 +3,17 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::hearing::Hearing;
+use super::routes::Route;
+use super::setup::Needs;
+use crate::diagnostics::Diagnostics;
 use crate::page::{Entry, Watched};
 use crate::protocol::Channel;
 use crate::world::World;
 use crate::{Effect, Error};
+
+/// Whether to accept a `confirm` or a `prompt` with this text.
+pub type Consent = Box<dyn Fn(&str) -> bool + Send + Sync>;
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -17,6 +24,14 @@ pub(crate) struct State {
     pub activity: Activity,
     /// The part of the latest action's effect that the browser's events tell.
     pub effect: Effect,
+    pub diagnostics: Diagnostics,
+    /// The newest comes last.
+    pub routes: Vec<Route>,
+    /// A person has the mouse and the keyboard.
+    pub has_person: bool,
+    /// The dialog that waits for them, with its event.
+    pub question: Option<(Channel, Value)>,
+    pub hearing: Hearing,
     pub watched: Watched,
     /// The page was still at work when the wait for it ended.
     pub is_unsettled: bool,
@@ -25,6 +40,12 @@ pub(crate) struct State {
     pub downloads: HashMap<String, String>,
     /// Where local storage may have been written.
     pub origins: BTreeSet<String>,
+    /// Of the operation under way. A question that comes at any other time is dismissed.
+    pub consent: Option<Consent>,
+    /// A model's script may be at work, so every request is held to the domain policy.
+    pub is_scripted: bool,
+    /// In a dry run, no request leaves that could change something.
+    pub holds_writes: bool,
 }
 
 /// What the latest action has started.
@@ -70,6 +91,8 @@ pub(crate) struct TabState {
     pub frames: HashMap<String, u64>,
     /// Frames that run in another process, by id.
     pub remote_frames: HashMap<String, Channel>,
+    /// The sessions of its workers.
+    pub workers: HashSet<String>,
     pub worlds: HashMap<String, Arc<World>>,
     /// Frames that did not answer in time when last observed.
     pub silent_frames: HashSet<String>,
@@ -89,6 +112,7 @@ impl TabState {
             stages: HashSet::new(),
             frames: HashMap::from([(id.to_owned(), 0)]),
             remote_frames: HashMap::new(),
+            workers: HashSet::new(),
             worlds: HashMap::new(),
             silent_frames: HashSet::new(),
         }
@@ -109,6 +133,11 @@ impl TabState {
 }
 
 impl State {
+    pub(super) fn needs(&self) -> Needs {
+        let pauses_all = self.is_scripted || self.holds_writes || !self.routes.is_empty();
+        Needs { pauses_all, records: self.hearing.is_installed }
+    }
+
     pub fn tab(&self, id: &str) -> Option<&TabState> {
         self.tabs.iter().find(|tab| tab.id == id)
     }

@@ -2,19 +2,20 @@
 
 mod find;
 mod profile;
+mod sandbox;
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use command_fds::{CommandFdExt, FdMapping};
 pub use find::find_browser;
-use profile::TemporaryProfile;
-use rustix::process::{Pid, Signal, geteuid, kill_process_group};
+pub(crate) use find::running_browser;
+use profile::Profile;
+pub use sandbox::has_sandbox;
+use webtiller_core::sys;
 
 use crate::protocol::{Channel, Listener, pipe};
 use crate::{Error, ErrorKind, Options, Result};
@@ -27,7 +28,7 @@ const ARGUMENTS: &[&str] = &[
     "--no-first-run",
     "--no-default-browser-check",
     "--log-level=3",
-    // Nothing but the pages talks to the network, or to the desktop's key store.
+    // Nothing but the pages talks to the network.
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-component-extensions-with-background-pages",
@@ -35,8 +36,6 @@ const ARGUMENTS: &[&str] = &[
     "--disable-sync",
     "--disable-breakpad",
     "--disable-field-trial-config",
-    "--password-store=basic",
-    "--use-mock-keychain",
     // A tab that is not in front runs as if it were.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
@@ -54,16 +53,23 @@ const ARGUMENTS: &[&str] = &[
     "--site-per-process",
     // Containers have little shared memory.
     "--disable-dev-shm-usage",
-    concat!(
-        "--disable-features=Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,",
-        "Prerender2,AutofillServerCommunication,",
-        // A new context discards the spare process, and a new frame for each document is costly.
-        "SpareRendererForSitePerProcess,RenderDocument,",
-        // Each window would otherwise start a renderer for parts of its toolbar.
-        "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,",
-        "InitialWebUI,WebUIReloadButton",
-    ),
 ];
+
+/// The desktop's key store may ask a person for its password.
+const WITHOUT_KEY_STORE: [&str; 2] = ["--password-store=basic", "--use-mock-keychain"];
+
+const DISABLE_FEATURES: &str = "--disable-features=";
+const DISABLED_FEATURES: &str = concat!(
+    "Translate,MediaRouter,OptimizationHints,HttpsUpgrades,PaintHolding,",
+    "Prerender2,AutofillServerCommunication,",
+    // A new context discards the spare process, and a new frame for each document is costly.
+    "SpareRendererForSitePerProcess,RenderDocument,",
+    // After a click, the page's timers and its form's submission would wait for the next frame.
+    "DeferRendererTasksAfterInput,",
+    // Each window would otherwise start a renderer for parts of its toolbar.
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,",
+    "InitialWebUI,WebUIReloadButton",
+);
 
 /// Sessions that agree on these can share a process.
 #[derive(Clone, PartialEq, Eq)]
@@ -71,6 +77,9 @@ pub(crate) struct Launch {
     executable: PathBuf,
     arguments: Vec<String>,
     profile: Option<PathBuf>,
+    profile_copies: PathBuf,
+    /// Root's browser is started in a user namespace.
+    in_namespace: bool,
 }
 
 impl Launch {
@@ -90,50 +99,72 @@ impl Launch {
             arguments
                 .extend(proxy.bypass.iter().map(|hosts| format!("--proxy-bypass-list={hosts}")));
         }
+        // Chromium heeds only the last such list.
+        let lists = options.arguments.iter().filter_map(|each| each.strip_prefix(DISABLE_FEATURES));
+        let features: Vec<_> = [DISABLED_FEATURES].into_iter().chain(lists).collect();
         arguments.extend(options.arguments.iter().cloned());
+        arguments.push(format!("{DISABLE_FEATURES}{}", features.join(",")));
         // The headless shell keeps no cookies in a profile the way the full browser does.
         let needs_full = options.headed || options.profile.is_some();
-        let executable = find_browser(options.executable.as_deref(), needs_full)?;
-        Ok(Self { executable, arguments, profile: options.profile.clone() })
+        let named =
+            options.executable.clone().or_else(|| find::maker_of(options.profile.as_ref()?));
+        let executable = find_browser(named.as_deref(), needs_full)?;
+        let profile = options.profile.clone();
+        // Without a profile it plays no part, and must not keep sessions from sharing a browser.
+        let profile_copies =
+            profile.as_ref().map(|_| options.profile_copies.clone()).unwrap_or_default();
+        let in_namespace = sandbox::needs_namespace();
+        Ok(Self { executable, arguments, profile, profile_copies, in_namespace })
     }
 
-    pub fn spawn(&self, listener: Arc<dyn Listener>) -> Result<(Process, Channel)> {
-        self.try_spawn(listener).map_err(|error| self.failure(&error.to_string()))
+    /// What is left to try if the browser does not start.
+    pub fn fallback(&self) -> Option<Self> {
+        self.in_namespace.then(|| Self { in_namespace: false, ..self.clone() })
+    }
+
+    pub async fn spawn(&self, listener: Arc<dyn Listener>) -> Result<(Process, Channel)> {
+        let launch = self.clone();
+        // Copying a profile takes a while.
+        let spawned = tokio::task::spawn_blocking(move || launch.try_spawn(listener)).await;
+        spawned
+            .unwrap_or_else(|error| Err(error.into()))
+            .map_err(|error| self.failure(&error.to_string()))
     }
 
     fn try_spawn(&self, listener: Arc<dyn Listener>) -> io::Result<(Process, Channel)> {
-        let (profile, temporary) = match &self.profile {
-            Some(path) => (std::path::absolute(path)?, None),
-            None => TemporaryProfile::create()
-                .map(|profile| (profile.path().to_owned(), Some(profile)))?,
+        let snap = find::snap_folder(&self.executable);
+        let profile = match (&self.profile, &snap) {
+            (Some(path), _) => {
+                Profile::lasting(path, snap.as_ref().unwrap_or(&self.profile_copies))?
+            }
+            (None, _) => Profile::temporary(&snap.clone().unwrap_or_else(std::env::temp_dir))?,
         };
-        std::fs::create_dir_all(&profile)?;
         let log = tempfile::tempfile()?;
         let (its_input, input) = io::pipe()?;
         let (output, its_output) = io::pipe()?;
-        let mut command = Command::new(&self.executable);
-        command.args(ARGUMENTS).arg(format!("--user-data-dir={}", profile.display()));
-        // Chromium refuses to start its sandbox as root.
-        if geteuid().is_root() {
-            command.arg("--no-sandbox");
+        let mut command = sandbox::command(&self.executable, self.in_namespace);
+        command.args(ARGUMENTS).arg(format!("--user-data-dir={}", profile.path.display()));
+        if !profile.needs_key_store {
+            command.args(WITHOUT_KEY_STORE);
         }
-        let pipes = vec![
-            FdMapping { parent_fd: its_input.into(), child_fd: 3 },
-            FdMapping { parent_fd: its_output.into(), child_fd: 4 },
-        ];
         command
             .args(&self.arguments)
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(log.try_clone()?);
         // In a group of its own, it survives the Ctrl-C that only cancels a call.
-        command.process_group(0).fd_mappings(pipes).map_err(io::Error::other)?;
-        let process = Process { child: command.spawn()?, log, _profile: temporary };
+        let child =
+            sys::spawn_with_pipes(sys::in_its_own_group(&mut command), its_input, its_output)?;
+        let is_confined = snap.is_some() || self.in_namespace;
+        let process = Process { child, log, profile, is_confined };
         Ok((process, pipe::connect(input, output, listener)))
     }
 
     pub fn failure(&self, cause: &str) -> Error {
         let advice = match &self.profile {
+            _ if cause.to_lowercase().contains("sandbox") => {
+                "allow it user namespaces, in Docker with docker/seccomp.json, or pass --no-sandbox in chrome_args".to_owned()
+            }
             Some(profile) => format!(
                 "close any browser that uses {}, or run `webtiller doctor`",
                 profile.display()
@@ -142,32 +173,32 @@ impl Launch {
                 "run `webtiller doctor`, or name another browser in WEBTILLER_BROWSER".to_owned()
             }
         };
-        Error::new(
-            ErrorKind::BrowserLaunch,
-            format!("{} did not start ({cause}); {advice}", self.executable.display()),
-        )
+        let message = format!("{} did not start ({cause}); {advice}", self.executable.display());
+        Error::new(ErrorKind::BrowserLaunch, message)
     }
 }
 
 pub(crate) struct Process {
     child: Child,
     log: File,
-    _profile: Option<TemporaryProfile>,
+    profile: Profile,
+    /// It cannot write everywhere that we can.
+    is_confined: bool,
 }
 
 impl Process {
+    /// A folder that a confined browser can write in.
+    pub fn own_folder(&self) -> Option<&Path> {
+        self.is_confined.then_some(&self.profile.path)
+    }
+
     /// The end of what the browser wrote to stderr.
     pub fn last_words(&mut self) -> String {
         let mut log = String::new();
         let _ = self.log.rewind().and_then(|()| self.log.read_to_string(&mut log));
         let mut lines =
             log.lines().rev().map(|line| line.rsplit("] ").next().unwrap_or(line).trim());
-        lines
-            .find(|line| !line.is_empty())
-            .unwrap_or("it gave no reason")
-            .chars()
-            .take(300)
-            .collect()
+        format!("{:.300}", lines.find(|line| !line.is_empty()).unwrap_or("it gave no reason"))
     }
 
     /// Blocks until the browser has exited, which it does when its channel is closed.
@@ -178,7 +209,7 @@ impl Process {
         }
         if matches!(self.child.try_wait(), Ok(None)) {
             // The child may be only a launcher script, with the browser below it.
-            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+            sys::kill_with_its_group(&mut self.child);
         }
         let _ = self.child.wait();
     }

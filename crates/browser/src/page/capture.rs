@@ -4,17 +4,21 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use futures_util::future::join_all;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Page;
 use crate::protocol::Text;
 use crate::world::World;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// The largest picture that Chromium draws reliably.
 const MAX_SIDE: f64 = 16_384.0;
 const JPEG_QUALITY: u8 = 80;
+/// For a page that draws a secret between its being covered and the picture.
+const MAX_TAKES: usize = 4;
 
 /// Width and height in inches.
 #[rustfmt::skip]
@@ -23,7 +27,7 @@ const PAPERS: &[(&str, f64, f64)] = &[
     ("A3", 11.7, 16.54), ("A4", 8.27, 11.7), ("A5", 5.83, 8.27),
 ];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ImageFormat {
@@ -32,7 +36,7 @@ pub enum ImageFormat {
     Png,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct ScreenshotOptions {
@@ -43,7 +47,7 @@ pub struct ScreenshotOptions {
     pub format: ImageFormat,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct PdfOptions {
@@ -57,12 +61,8 @@ pub struct PdfOptions {
 
 impl Default for PdfOptions {
     fn default() -> Self {
-        Self {
-            paper_format: "Letter".to_owned(),
-            landscape: false,
-            print_background: true,
-            scale: 1.0,
-        }
+        let paper_format = "Letter".to_owned();
+        Self { paper_format, landscape: false, print_background: true, scale: 1.0 }
     }
 }
 
@@ -77,29 +77,33 @@ impl Page<'_> {
         Ok(texts)
     }
 
-    /// Covers every text that `is_secret` picks, in all frames, while `capture` runs.
-    pub async fn concealing<T>(
+    /// A screenshot in which every text that `is_secret` picks is covered, in all frames.
+    pub async fn screenshot_hiding(
         &self,
-        whole_page: bool,
+        options: ScreenshotOptions,
         is_secret: impl Fn(&str) -> bool,
-        capture: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        let worlds = self.all_worlds().await?;
-        for world in &worlds {
-            world.open_all_closed_roots().await?;
-            let texts: Vec<String> = world.call("listTexts", json!([whole_page])).await?;
-            let secret: Vec<_> =
-                (0..texts.len()).filter(|index| is_secret(&texts[*index])).collect();
-            world.call::<()>("coverTexts", json!([secret])).await?;
+    ) -> Result<Vec<u8>> {
+        for _ in 0..MAX_TAKES {
+            let worlds = self.all_worlds().await?;
+            cover(&worlds, options.full_page, &is_secret).await?;
+            let picture = self.screenshot(options).await;
+            let uncover =
+                |world: &Arc<World>| world.call("uncoverTexts", json!([options.full_page]));
+            let bare: Vec<Result<Vec<String>>> = join_all(worlds.iter().map(uncover)).await;
+            let mut is_safe = bare.iter().all(Result::is_ok);
+            for (world, texts) in worlds.iter().zip(bare) {
+                let texts = texts.unwrap_or_default();
+                let shown: Vec<_> = (0..texts.len()).filter(|at| is_secret(&texts[*at])).collect();
+                is_safe &= shown.is_empty();
+                world.tell("noteRestless", json!([shown]));
+            }
+            if picture.is_err() || is_safe {
+                return picture;
+            }
         }
-        // A frame in another process shows its last picture until it has drawn again.
-        for world in worlds.iter().skip(1) {
-            world.call::<Value>("nextFrame", json!([])).await?;
-            world.call::<Value>("nextFrame", json!([])).await?;
-        }
-        let captured = capture.await;
-        worlds.iter().for_each(|world| world.tell("uncoverTexts", json!([])));
-        captured
+        Err(Error::failed(
+            "the page keeps drawing a secret anew, so it cannot be covered; take the picture when the page is still",
+        ))
     }
 
     pub async fn screenshot(&self, options: ScreenshotOptions) -> Result<Vec<u8>> {
@@ -142,13 +146,12 @@ impl Page<'_> {
     }
 
     pub async fn pdf(&self, options: &PdfOptions) -> Result<Vec<u8>> {
-        let Some((_, width, height)) =
-            PAPERS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(&options.paper_format))
-        else {
-            let names: Vec<_> = PAPERS.iter().map(|(name, ..)| *name).collect();
+        let paper =
+            PAPERS.iter().find(|(name, ..)| name.eq_ignore_ascii_case(&options.paper_format));
+        let Some((_, width, height)) = paper else {
+            let names = PAPERS.iter().map(|(name, ..)| *name).collect::<Vec<_>>().join(", ");
             return Err(Error::invalid(format!(
-                "that paper format is unknown; use one of {}",
-                names.join(", ")
+                "that paper format is unknown; use one of {names}"
             )));
         };
         if !(0.1..=2.0).contains(&options.scale) {
@@ -166,12 +169,46 @@ impl Page<'_> {
     }
 }
 
+async fn cover(
+    worlds: &[Arc<World>],
+    whole_page: bool,
+    is_secret: impl Fn(&str) -> bool,
+) -> Result<()> {
+    let frames: Vec<_> = worlds.iter().filter_map(|it| it.owners().into_iter().next()).collect();
+    for world in worlds {
+        world.open_all_closed_roots().await?;
+        let texts: Vec<String> = world.call("listTexts", json!([whole_page])).await?;
+        let secret: Vec<_> = (0..texts.len()).filter(|index| is_secret(&texts[*index])).collect();
+        let answering = frames.iter().filter(|frame| frame.is_in(world)).map(|frame| frame.key);
+        world.call::<()>("coverTexts", json!([secret, Vec::from_iter(answering)])).await?;
+    }
+    // A frame in another process shows its last picture until it has drawn again.
+    for world in worlds.iter().skip(1) {
+        world.next_frame().await?;
+        world.next_frame().await?;
+    }
+    Ok(())
+}
+
 fn decoded(reply: &Value) -> Result<Vec<u8>> {
-    let bytes = BASE64_STANDARD.decode(reply.text("data"));
-    bytes.map_err(|error| {
-        Error::new(
-            ErrorKind::Protocol,
-            format!("the browser sent a damaged file ({error}); try again"),
-        )
+    BASE64_STANDARD.decode(reply.text("data")).map_err(|error| {
+        Error::protocol(format!("the browser sent a damaged file ({error}); try again"))
     })
+}
+
+impl Page<'_> {
+    /// Of the current tab.
+    pub async fn set_viewport(
+        &self,
+        (width, height): (u32, u32),
+        is_mobile: bool,
+        has_touch: bool,
+    ) -> Result<()> {
+        let (tab, metrics) = (
+            self.channel()?,
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": is_mobile}),
+        );
+        tab.tell("Emulation.setTouchEmulationEnabled", json!({"enabled": has_touch}));
+        tab.call("Emulation.setDeviceMetricsOverride", metrics).await.map(drop)
+    }
 }

@@ -1,6 +1,5 @@
 //! Text that turns into a field when it is clicked, and the cells of a grid.
 
-use futures_util::future::BoxFuture;
 use serde_json::json;
 
 use super::typing::Facts;
@@ -12,16 +11,6 @@ impl Page<'_> {
     async fn focused_field(&self, node: &Node) -> Result<Option<Field>> {
         let facts: Option<Facts> = node.world.call("focusedField", json!([])).await?;
         Ok(facts.map(|facts| facts.in_world(&node.world)))
-    }
-
-    /// Boxed, because `fill` is also the caller.
-    fn fill_editor<'a>(
-        &'a self,
-        editor: &'a Field,
-        value: &'a str,
-        typing: &'a Typing,
-    ) -> BoxFuture<'a, Result<()>> {
-        Box::pin(self.fill(editor, value, typing))
     }
 
     pub(super) async fn fill_opened(
@@ -36,22 +25,22 @@ impl Page<'_> {
                 "it is not a field, and clicking it opened none; fill an element whose id starts with I",
             )
         })?;
-        self.fill_editor(&field, value, typing).await
+        Box::pin(self.fill(&field, value, typing)).await
     }
 
     /// A grid keeps a value only once its editor is closed, so this also presses Enter.
     pub(super) async fn fill_cell(&self, cell: &Node, value: &str, typing: &Typing) -> Result<()> {
         let editor = self.open_editor(cell).await?;
-        let filled = self.fill_editor(&editor, value, typing).await;
+        let filled = Box::pin(self.fill(&editor, value, typing)).await;
         self.take_entry(&editor.node);
         if filled.is_err() {
             return self.strike_and_settle("Escape").await.and(filled);
         }
         // A list may have closed its editor with the choice.
-        if self.cell_text(cell).await?.is_none() {
+        if cell.call::<Option<String>>("cellText").await?.is_none() {
             self.strike_and_settle("Enter").await?;
         }
-        match self.cell_text(cell).await {
+        match cell.call::<Option<String>>("cellText").await {
             Ok(Some(text)) if readback::survives(value, &text) => Ok(()),
             Ok(Some(_)) => Err(Error::failed("the cell shows another value; look at the page")),
             Ok(None) => {
@@ -59,17 +48,9 @@ impl Page<'_> {
                 Err(Error::failed("the cell did not take the value; check what kind it takes"))
             }
             // A sorted or filtered grid moves the row away.
-            Err(error)
-                if matches!(error.kind, ErrorKind::StaleElement | ErrorKind::DocumentGone) =>
-            {
-                Ok(())
-            }
+            Err(error) if error.kind == ErrorKind::StaleElement => Ok(()),
             Err(error) => Err(error),
         }
-    }
-
-    async fn cell_text(&self, cell: &Node) -> Result<Option<String>> {
-        cell.world.call("cellText", json!([cell.key])).await
     }
 
     async fn open_editor(&self, cell: &Node) -> Result<Field> {

@@ -68,11 +68,7 @@ impl Page<'_> {
                 Err(Error::failed("it was clicked, but the page kept its state"))
             }
             // A ticked item may leave its list.
-            Err(error)
-                if !matches!(error.kind, ErrorKind::StaleElement | ErrorKind::DocumentGone) =>
-            {
-                Err(error)
-            }
+            Err(error) if error.kind != ErrorKind::StaleElement => Err(error),
             _ => Ok(()),
         }
     }
@@ -121,10 +117,8 @@ impl Page<'_> {
         }
         let Some(Found { key, label, chosen }) = search.found else {
             let opened = if was_open { "" } else { "was clicked open, but " };
-            return Err(Error::failed(format!(
-                "it {opened}has no option \"{value}\"; {}",
-                search.seen
-            )));
+            let seen = search.seen;
+            return Err(Error::failed(format!("it {opened}has no option \"{value}\"; {seen}")));
         };
         if chosen {
             // A list that was opened only to look is closed again, if a click on it still lands.
@@ -155,7 +149,7 @@ impl Page<'_> {
             if !search.scrolled {
                 break;
             }
-            list.world.call::<Value>("nextFrame", json!([])).await?;
+            list.world.next_frame().await?;
             list.world.call::<bool>("settle", json!([500])).await?;
             search = find(false).await?;
         }

@@ -24,14 +24,11 @@ pub(super) fn drag_event(tab: &Channel, kind: &str, Point { x, y }: Point, data:
 impl Page<'_> {
     pub async fn drag(&self, source: &Target, Drop { target, offset }: Drop<'_>) -> Result<()> {
         let node = &self.resolve(source).await?;
-        let target = match target {
-            Some(target) => Some(self.resolve(target).await?),
-            None => None,
-        };
+        let target = self.resolve_if_given(target).await?;
         if let Some(target) = &target
-            && target.world.call("isInView", json!([target.key])).await?
+            && target.call("isInView").await?
         {
-            self.retry(|_| target.world.call::<Point>("centreOf", json!([target.key]))).await?;
+            self.retry(|_| target.call::<Point>("centreOf")).await?;
         }
         let tab = &self.channel()?;
         let grab = |number| async move {
@@ -59,6 +56,18 @@ impl Page<'_> {
         self.settle(watch).await
     }
 
+    /// A drag whose call was cancelled is still in the air, and would take every later click.
+    pub(super) fn end_abandoned_drag(&self) {
+        let dragged = self.state().activity.dragged.clone();
+        if let Some((data, tab)) = dragged.zip(self.channel().ok()) {
+            tab.tell(
+                "Input.dispatchDragEvent",
+                json!({"type": "dragCancel", "x": 0, "y": 0, "data": data}),
+            );
+            tab.tell("Input.setInterceptDrags", json!({"enabled": false}));
+        }
+    }
+
     /// Lets go of the held pointer whether or not it arrives.
     async fn carry_and_drop(
         &self,
@@ -79,11 +88,9 @@ impl Page<'_> {
         }
         tab.tell("Input.setInterceptDrags", json!({"enabled": false}));
         let end = *carried.as_ref().unwrap_or(&start);
+        let ending = if carried.is_ok() { "drop" } else { "dragCancel" };
         match self.update(|state| state.activity.dragged.take()) {
-            Some(data) => {
-                drag_event(tab, if carried.is_ok() { "drop" } else { "dragCancel" }, end, &data)
-                    .await?
-            }
+            Some(data) => drag_event(tab, ending, end, &data).await?,
             None => mouse(tab, "mouseReleased", end, "left", 1).await?,
         };
         carried.map(drop)
@@ -101,22 +108,17 @@ impl Page<'_> {
         let mut end = start;
         if let Some(target) = target {
             // The drag has to begin before the page scrolls to a distant target.
-            if !target.world.call::<bool>("isInView", json!([target.key])).await? {
-                mouse(&tab, "mouseMoved", Point { x: start.x + 8.0, y: start.y + 8.0 }, "left", 0)
-                    .await?;
+            if !target.call::<bool>("isInView").await? {
+                let aside = Point { x: start.x + 8.0, y: start.y + 8.0 };
+                mouse(&tab, "mouseMoved", aside, "left", 0).await?;
             }
-            end = self
-                .to_top(target, target.world.call("centreOf", json!([target.key])).await?, false)
-                .await?;
+            end = self.to_top(target, target.call("centreOf").await?, false).await?;
         }
         // A sortable list makes room only once the pointer is past the middle of an item.
         let past =
             |way: f64| if way.abs() > 2.0 * OVERSHOOT { OVERSHOOT.copysign(way) } else { 0.0 };
-        let offset = if offset == (0.0, 0.0) {
-            (past(end.x - start.x), past(end.y - start.y))
-        } else {
-            offset
-        };
+        let overshoot = (past(end.x - start.x), past(end.y - start.y));
+        let offset = if offset == (0.0, 0.0) { overshoot } else { offset };
         let end = Point { x: end.x + offset.0, y: end.y + offset.1 };
         let mut next_event = "dragEnter";
         // The last point is visited twice: many drop zones need one move to enter and one to hover.
@@ -134,7 +136,7 @@ impl Page<'_> {
                 }
                 None => mouse(&tab, "mouseMoved", point, "left", 0).await?,
             };
-            world.call::<Value>("nextFrame", json!([])).await?;
+            world.next_frame().await?;
         }
         Ok(end)
     }

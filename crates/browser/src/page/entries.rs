@@ -58,8 +58,14 @@ pub(super) enum Purpose {
 }
 
 impl Entry {
+    /// One that a person has typed.
+    pub fn heard(node: Node, value: &str) -> Self {
+        let (typing, around, was_sent, was_refilled) = Default::default();
+        Self { node, value: value.to_owned(), typing, around, was_sent, was_refilled }
+    }
+
     fn is_at(&self, node: &Node) -> bool {
-        self.node.key == node.key && Arc::ptr_eq(&self.node.world, &node.world)
+        self.node.key == node.key && self.node.is_in(&node.world)
     }
 
     fn is_emptied(&self, now: &Shown) -> bool {
@@ -115,15 +121,14 @@ impl Page<'_> {
 
     pub(super) fn entered_keys(&self, world: &Arc<World>) -> Vec<u64> {
         let state = self.state();
-        let own = state.entries.iter().filter(|entry| Arc::ptr_eq(&entry.node.world, world));
+        let own = state.entries.iter().filter(|entry| entry.node.is_in(world));
         own.map(|entry| entry.node.key).collect()
     }
 
     /// The documents of the current tab that were typed into.
     pub(super) fn entered_worlds(&self) -> Vec<Arc<World>> {
-        let all = self.with_tab(|tab| tab.worlds.values().cloned().collect::<Vec<_>>());
         let has_entries = |world: &Arc<World>| !self.entered_keys(world).is_empty();
-        all.unwrap_or_default().into_iter().filter(has_entries).collect()
+        self.known_worlds().into_iter().filter(has_entries).collect()
     }
 
     pub(super) async fn read_entries(&self) -> Result<Reading> {
@@ -132,7 +137,7 @@ impl Page<'_> {
             let keys = self.entered_keys(&world);
             let shown = world.call::<Vec<Option<Shown>>>("readEntries", json!([keys])).await;
             let state = self.state();
-            let own = state.entries.iter().filter(|entry| Arc::ptr_eq(&entry.node.world, &world));
+            let own = state.entries.iter().filter(|entry| entry.node.is_in(&world));
             let pairs = own.zip(shown.unless_gone()?.unwrap_or_default());
             reading.extend(pairs.filter_map(|(entry, shown)| Some((entry.clone(), shown?))));
         }
@@ -174,11 +179,10 @@ impl Page<'_> {
         before.retain(|(_, now)| !now.suggests);
         require_unaltered(&before, Purpose::Send, "so the key was not pressed")?;
         if let Some((_, now)) = before.iter().find(|(_, now)| now.out_of_range) {
-            let cause = format!(
-                "the value of {:?} is out of the field's range, so the key was not pressed",
+            return Err(Error::failed(format!(
+                "the value of {:?} is out of the field's range, so the key was not pressed; fill it with a value that it keeps",
                 now.name
-            );
-            return Err(Error::failed(format!("{cause}; fill it with a value that it keeps")));
+            )));
         }
         let worlds = self.entered_worlds();
         for world in &worlds {

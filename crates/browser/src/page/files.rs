@@ -11,7 +11,7 @@ use super::drag::drag_event;
 use super::pointer::Button;
 use super::{Page, Target};
 use crate::protocol::Channel;
-use crate::world::Node;
+use crate::world::{Node, World};
 use crate::{Error, ErrorKind, Result};
 
 /// The browser reports a chooser a moment after the click that opens it.
@@ -27,25 +27,20 @@ impl Page<'_> {
     pub async fn upload(&self, target: &Target, paths: &[PathBuf]) -> Result<()> {
         let files = paths.iter().map(|path| readable(path)).collect::<Result<Vec<_>>>()?;
         let node = self.resolve(target).await?;
-        let input = self
-            .retry(|_| node.world.call::<Option<FileInput>>("inspectUpload", json!([node.key])))
-            .await?;
+        require_readable(&node.world, &files).await?;
+        let input = self.retry(|_| node.call::<Option<FileInput>>("inspectUpload")).await?;
+        let channel = &node.world.channel;
         if let Some(FileInput { key, multiple }) = input {
             let input = node.world.describe(key).await?;
-            return self.give_files(&node.world.channel, &input, multiple, &files).await;
+            return self.give_files(channel, &input, multiple, &files).await;
         }
         let intercept = |enabled| {
-            node.world
-                .channel
-                .call("Page.setInterceptFileChooserDialog", json!({"enabled": enabled}))
+            channel.call("Page.setInterceptFileChooserDialog", json!({"enabled": enabled}))
         };
         intercept(true).await?;
         let clicked = self.click_node(&node).await;
-        let _ = timeout(
-            CHOOSER_DELAY,
-            self.tabs().until(|state| state.activity.file_chooser.is_some()),
-        )
-        .await;
+        let opened = self.tabs().until(|state| state.activity.file_chooser.is_some());
+        let _ = timeout(CHOOSER_DELAY, opened).await;
         drop(intercept(false));
         clicked?;
         match self.update(|state| state.activity.file_chooser.take()) {
@@ -68,12 +63,8 @@ impl Page<'_> {
             return Err(Error::failed("it takes one file; upload them one at a time"));
         }
         let watch = self.begin();
-        channel
-            .call(
-                "DOM.setFileInputFiles",
-                json!({"files": files, "backendNodeId": input["backendNodeId"]}),
-            )
-            .await?;
+        let params = json!({"files": files, "backendNodeId": input["backendNodeId"]});
+        channel.call("DOM.setFileInputFiles", params).await?;
         self.settle(watch).await
     }
 
@@ -118,18 +109,28 @@ impl Page<'_> {
     }
 }
 
+/// The browser is given only a path, and makes an empty file of one that it cannot read.
+async fn require_readable(world: &World, files: &[String]) -> Result<()> {
+    let sizes = world.sizes_of(files).await?;
+    let differs = |(index, path): &(usize, &String)| {
+        let own = std::fs::metadata(path).ok().and_then(|file| i64::try_from(file.len()).ok());
+        own != sizes.get(*index).copied()
+    };
+    let Some((_, path)) = files.iter().enumerate().find(differs) else { return Ok(()) };
+    let message = format!(
+        "the browser cannot read {path}, perhaps because it runs on another machine, in a container or as a snap; put the file where it has the same path for both"
+    );
+    Err(Error::new(ErrorKind::File, message))
+}
+
 fn readable(path: &Path) -> Result<String> {
     let refusal = |cause: String| {
-        Error::new(
-            ErrorKind::File,
-            format!("{} cannot be read ({cause}); check the path", path.display()),
-        )
+        let message = format!("{} cannot be read ({cause}); check the path", path.display());
+        Error::new(ErrorKind::File, message)
     };
     if path.is_dir() {
         return Err(refusal("it is a folder".to_owned()));
     }
-    let absolute = std::fs::metadata(path)
-        .and_then(|_| std::path::absolute(path))
-        .map_err(|error| refusal(error.to_string()))?;
-    Ok(absolute.to_string_lossy().into_owned())
+    let absolute = std::fs::metadata(path).and_then(|_| std::path::absolute(path));
+    Ok(absolute.map_err(|error| refusal(error.to_string()))?.to_string_lossy().into_owned())
 }

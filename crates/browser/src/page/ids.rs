@@ -39,10 +39,8 @@ impl Ids {
 
     pub fn node(&self, text: &str) -> Result<Node> {
         let mut letters = text.trim().trim_matches(['[', ']']).chars();
-        let id = letters
-            .next()
-            .map(|prefix| prefix.to_ascii_uppercase())
-            .zip(letters.as_str().parse().ok());
+        let prefix = letters.next().map(|prefix| prefix.to_ascii_uppercase());
+        let id = prefix.zip(letters.as_str().parse().ok());
         let issued = |(prefix, number): &Id| {
             self.last.get(prefix).is_some_and(|last| (1..=*last).contains(number))
         };

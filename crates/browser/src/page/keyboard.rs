@@ -1,6 +1,7 @@
 //! Key events, on a US layout and with Playwright's names.
 
 use futures_util::future::try_join_all;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Page, Target};
@@ -74,25 +75,14 @@ impl Key {
 
     fn named(name: &str) -> Option<Self> {
         let single = |text: &str| text.parse::<char>().ok();
-        let physical = || {
-            name.strip_prefix("Key")
-                .or(name.strip_prefix("Digit"))
-                .and_then(single)
-                .map(|each| each.to_ascii_lowercase())
-        };
-        let mark = || {
-            PUNCTUATION
-                .iter()
-                .find(|(code, ..)| code.eq_ignore_ascii_case(name))
-                .map(|(_, _, plain, _)| *plain)
-        };
-        if let Some(character) = single(name).or_else(physical).or_else(mark) {
+        let physical = name.strip_prefix("Key").or(name.strip_prefix("Digit")).and_then(single);
+        let physical = physical.map(|each| each.to_ascii_lowercase());
+        let mark = PUNCTUATION.iter().find(|(code, ..)| code.eq_ignore_ascii_case(name));
+        if let Some(character) = single(name).or(physical).or(mark.map(|(_, _, plain, _)| *plain)) {
             return Some(Self::of(character));
         }
-        let name = ALIASES
-            .iter()
-            .find(|(alias, _)| alias.eq_ignore_ascii_case(name))
-            .map_or(name, |(_, name)| name);
+        let alias = ALIASES.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name));
+        let name = alias.map_or(name, |(_, name)| name);
         let (name, number) = NAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
         let mut key = Self {
             name: (*name).to_owned(),
@@ -125,16 +115,12 @@ impl Key {
             }
             _ => self.name.clone(),
         };
-        let text = self
-            .text
-            .filter(|_| down && !is_shortcut)
-            .map(|text| if text == '\r' { "\r" } else { &name });
-        let kind = if !down {
-            "keyUp"
-        } else if text.is_some() {
-            "keyDown"
-        } else {
-            "rawKeyDown"
+        let typed = self.text.filter(|_| down && !is_shortcut);
+        let text = typed.map(|text| if text == '\r' { "\r" } else { &name });
+        let kind = match (down, text) {
+            (false, _) => "keyUp",
+            (true, Some(_)) => "keyDown",
+            (true, None) => "rawKeyDown",
         };
         let modifiers = held | if self.shifted && !is_shortcut { SHIFT } else { 0 };
         json!({"type": kind, "key": name, "code": self.code, "windowsVirtualKeyCode": self.number, "modifiers": modifiers, "text": text.unwrap_or_default(), "commands": self.command(held).filter(|_| down).as_slice()})
@@ -187,7 +173,57 @@ fn strike(tab: &Channel, keys: &[Key]) -> Vec<Reply> {
         .collect()
 }
 
+/// The field or the selection that has the focus.
+#[derive(Deserialize)]
+pub struct Focus {
+    pub text: String,
+    pub editable: bool,
+    pub selected: bool,
+    /// A secret was typed there, whatever the page has made of it.
+    pub has_secret: bool,
+}
+
+/// What a chord does to text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keystroke {
+    /// It sends or leaves the field, or moves in a list of suggestions.
+    Leaves,
+    Pastes,
+    Edits,
+}
+
+impl Keystroke {
+    pub fn of(chord: &str) -> Result<Self> {
+        let keys = parse_chord(chord)?;
+        let held = keys.iter().fold(0, |held, key| held | key.modifier());
+        let pastes = |key: &Key| match key.code.as_str() {
+            "KeyV" => held & (CONTROL | META) != 0,
+            code => code == "Insert" && held & SHIFT != 0,
+        };
+        let leaves = |key: &Key| match key.name.as_str() {
+            "Enter" | "Tab" | "Escape" => true,
+            "ArrowUp" | "ArrowDown" | "PageUp" | "PageDown" => held == 0,
+            _ => key.modifier() != 0,
+        };
+        Ok(match (keys.iter().any(pastes), keys.iter().all(leaves)) {
+            (true, _) => Self::Pastes,
+            (_, true) => Self::Leaves,
+            _ => Self::Edits,
+        })
+    }
+}
+
 impl Page<'_> {
+    /// Of each document that has the focus, or holds the one that has.
+    pub async fn focus(&self) -> Result<Vec<Focus>> {
+        let mut found = Vec::new();
+        for world in self.all_worlds().await? {
+            world.open_all_closed_roots().await?;
+            found.extend(world.call::<Option<Focus>>("inspectFocus", json!([])).await?);
+        }
+        Ok(found)
+    }
+
     pub async fn press_key(&self, chord: &str) -> Result<()> {
         let keys = parse_chord(chord)?;
         self.main_world().await?;
@@ -210,7 +246,7 @@ impl Page<'_> {
     /// Presses Enter after an action on the element, unless that action has left the page.
     pub async fn press_enter_on(&self, target: &Target) -> Result<()> {
         let Ok(node) = self.find(target).await else { return Ok(()) };
-        let _ = node.world.call::<()>("focus", json!([node.key])).await;
+        let _ = node.call::<()>("focus").await;
         self.press_key("Enter").await
     }
 
@@ -220,11 +256,8 @@ impl Page<'_> {
 
     /// Text as an input method commits it: one trusted `input` event and no key events.
     pub(super) async fn insert(&self, text: &str) -> Result<()> {
-        self.channel()?
-            .call("Input.insertText", json!({"text": text}))
-            .await
-            .unless_gone()
-            .map(drop)
+        let inserted = self.channel()?.call("Input.insertText", json!({"text": text}));
+        inserted.await.unless_gone().map(drop)
     }
 
     /// Inserts between the two events of a key, which an editor's autosave listens for. The keys

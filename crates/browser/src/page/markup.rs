@@ -1,7 +1,5 @@
 //! The page's HTML, where names and text are not enough.
 
-use std::sync::Arc;
-
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
@@ -14,8 +12,8 @@ impl Page<'_> {
     /// Each observed element as a line of HTML, or `None` if it has gone.
     pub async fn markup(&self, elements: &[Element]) -> Result<Vec<Option<String>>> {
         let markup = |element: &Element| {
-            let node = self.find_by_id(&element.id).ok();
-            let call = node.map(|node| node.world.call::<String>("markupOf", json!([node.key])));
+            let call =
+                self.find_by_id(&element.id).ok().map(|node| node.call::<String>("markupOf"));
             async { call?.await.ok() }
         };
         Ok(join_all(elements.iter().map(markup).collect::<Vec<_>>()).await)
@@ -31,11 +29,9 @@ impl Page<'_> {
             elements.iter().map(|element| self.find_by_id(&element.id).ok()).collect();
         let mut all = Vec::new();
         // Neighbours in one frame share a call.
-        let frames = nodes.chunk_by(|one, next| {
-            one.as_ref()
-                .zip(next.as_ref())
-                .is_some_and(|(one, next)| Arc::ptr_eq(&one.world, &next.world))
-        });
+        let frames = nodes.chunk_by(
+            |one, next| matches!((one, next), (Some(one), Some(next)) if one.is_in(&next.world)),
+        );
         for nodes in frames.collect::<Vec<_>>() {
             let keys: Vec<_> = nodes.iter().flatten().map(|node| node.key).collect();
             let read = match &nodes[0] {
@@ -78,8 +74,7 @@ impl Page<'_> {
     }
 
     pub async fn selector_for(&self, id: &str) -> Result<String> {
-        let node = self.find_by_id(id)?;
-        node.world.call("selectorFor", json!([node.key])).await
+        self.find_by_id(id)?.call("selectorFor").await
     }
 
     /// Of the top document and every drawn frame.

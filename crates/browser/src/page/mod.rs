@@ -4,19 +4,21 @@ mod capture;
 mod cells;
 mod choices;
 mod dates;
-mod describe;
+mod deeds;
 mod drag;
 mod entries;
 mod files;
 mod forward;
 mod ids;
 mod keyboard;
+mod lists;
 mod markup;
 mod navigate;
 mod observe;
 mod pointer;
 mod readback;
 mod render;
+mod routing;
 mod scrape;
 mod script;
 mod scroll;
@@ -32,11 +34,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use capture::{ImageFormat, PdfOptions, ScreenshotOptions};
-pub use describe::Identity;
 pub use drag::Drop;
 pub(crate) use entries::Entry;
-pub use forward::Input;
+pub use forward::{Feedback, Input};
 pub(crate) use ids::Ids;
+pub use keyboard::{Focus, Keystroke};
+pub use lists::{ListState, Onward};
 pub(crate) use navigate::load_failure;
 pub use navigate::{WaitUntil, is_loopback, parse_url};
 use parking_lot::Mutex;
@@ -52,10 +55,10 @@ pub use typing::{Field, Typing};
 pub use watch::Attention;
 pub(crate) use watch::Watched;
 
-use crate::context::{State, TabState, Tabs};
+use crate::context::{Consent, State, TabState, Tabs};
 use crate::protocol::Channel;
 use crate::world::{Node, World};
-use crate::{Context, Error, ErrorKind, Result};
+use crate::{Context, Dialog, Error, ErrorKind, Result};
 
 /// A page that does not answer an empty call in this long is running a script of its own.
 const PROBE: Duration = Duration::from_millis(750);
@@ -71,6 +74,16 @@ pub struct Page<'a> {
     _turn: MutexGuard<'a, ()>,
 }
 
+impl std::ops::Drop for Page<'_> {
+    fn drop(&mut self) {
+        self.tabs().state.send_if_modified(|state| {
+            // What the action started may yet ask.
+            state.consent.take_if(|_| !state.is_unsettled);
+            false
+        });
+    }
+}
+
 impl<'a> Page<'a> {
     pub(crate) fn new(
         context: &'a Context,
@@ -78,14 +91,8 @@ impl<'a> Page<'a> {
         what: String,
         limit: Duration,
     ) -> Self {
-        Self {
-            context,
-            what,
-            limit,
-            deadline: Instant::now() + limit,
-            log: Mutex::default(),
-            _turn: turn,
-        }
+        let deadline = Instant::now() + limit;
+        Self { context, what, limit, deadline, log: Mutex::default(), _turn: turn }
     }
 
     /// Runs one of this page's operations under the deadline, and tells its story if it fails.
@@ -100,6 +107,16 @@ impl<'a> Page<'a> {
             let advice = error.advice().map(|advice| format!("; {advice}")).unwrap_or_default();
             Error::new(error.kind, format!("{} failed: {error}{}{advice}", self.what, self.story()))
         })
+    }
+
+    /// Says which of the page's questions this operation accepts. Without it, it accepts none.
+    pub fn consent_to(&self, consent: Consent) {
+        self.update(|state| state.consent = Some(consent));
+    }
+
+    /// Those that have not been reported yet.
+    pub fn dialogs(&self) -> Vec<Dialog> {
+        self.state().effect.dialogs.clone()
     }
 
     /// The session, the browser or the tab is gone.
@@ -138,26 +155,18 @@ impl<'a> Page<'a> {
         }
         sleep_until(self.deadline).await;
         // An action that was carried out in time still gets to settle, and a last attempt to end.
-        if !self.is_navigating() || self.state().activity.settling {
-            sleep(
-                if self.state().activity.settling { settle::LIMIT } else { Duration::ZERO } + probe,
-            )
-            .await;
+        let is_settling = self.state().activity.settling;
+        if !self.is_navigating() || is_settling {
+            sleep(if is_settling { settle::LIMIT + probe } else { probe }).await;
         }
-        let cause = if self.is_navigating() {
-            "the server had not answered"
-        } else {
-            "it had not finished"
-        };
-        if let Ok(tab) = self.channel()
-            && self.is_navigating()
-        {
+        let is_navigating = self.is_navigating();
+        if is_navigating && let Ok(tab) = self.channel() {
             tab.tell("Page.stopLoading", json!({}));
         }
-        Error::new(
-            ErrorKind::Timeout,
-            format!("{cause} after {seconds} s; try again, or allow it longer"),
-        )
+        let cause =
+            if is_navigating { "the server had not answered" } else { "it had not finished" };
+        let message = format!("{cause} after {seconds} s; try again, or allow it longer");
+        Error::new(ErrorKind::Timeout, message)
     }
 
     /// Stops the script of each process of the tab that does not answer, and says if any did not.
@@ -186,7 +195,7 @@ impl<'a> Page<'a> {
         let mut number = 0;
         loop {
             let error = match attempt(number).await {
-                Err(error) if error.passing => error,
+                Err(error) if error.retryable => error,
                 Err(error) => return Err(error),
                 Ok(value) => {
                     self.log.lock().clear();
@@ -251,6 +260,11 @@ impl<'a> Page<'a> {
         self.with_tab(|tab| tab.channel.clone())
     }
 
+    /// Of the current tab's documents, those that have one already.
+    fn known_worlds(&self) -> Vec<Arc<World>> {
+        self.with_tab(|tab| tab.worlds.values().cloned().collect()).unwrap_or_default()
+    }
+
     /// The top document's world. A session whose last tab has closed gets an empty one.
     async fn main_world(&self) -> Result<Arc<World>> {
         self.retry(|_| async {
@@ -258,7 +272,7 @@ impl<'a> Page<'a> {
                 self.tabs().open_tab().await?;
             }
             let (id, channel) = self.with_tab(|tab| (tab.id.clone(), tab.channel.clone()))?;
-            self.world(&id, channel).await.map_err(passing_if_gone)
+            self.world(&id, channel).await.map_err(retryable_if_gone)
         })
         .await
     }
@@ -294,6 +308,6 @@ async fn answers(channel: &Channel, patience: Duration) -> bool {
 }
 
 /// For reads, which can start over on the next document.
-fn passing_if_gone(error: Error) -> Error {
-    Error { passing: error.passing || error.kind == ErrorKind::DocumentGone, ..error }
+fn retryable_if_gone(error: Error) -> Error {
+    Error { retryable: error.retryable || error.document_gone, ..error }
 }

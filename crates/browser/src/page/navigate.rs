@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::{Host, Url};
 
 use super::settle::Watch;
 use super::{Page, answers};
+use crate::context::TabState;
 use crate::protocol::{Channel, Text};
 use crate::{Error, ErrorKind, Result};
 
@@ -18,7 +20,7 @@ const MAX_URL_BYTES: usize = 2 << 20;
 const OPAQUE_SCHEMES: [&str; 5] = ["about", "data", "blob", "view-source", "javascript"];
 
 /// How far a page must have loaded before `goto` returns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum WaitUntil {
@@ -83,6 +85,9 @@ pub(crate) fn load_failure(url: &str, code: &str) -> Error {
         "ERR_HTTP_RESPONSE_CODE_FAILURE" => {
             "the server answered with an error and no page; check the address"
         }
+        "ERR_SOCKS_CONNECTION_FAILED" => {
+            "its host is unknown, nothing listens there, or it is private and not allowed; check the address"
+        }
         "ERR_ABORTED" => "the server sent no page; check the address",
         _ if code.contains("CERT") || code.contains("SSL") => {
             "its TLS set-up is not trusted; check the certificate, or use http://"
@@ -92,8 +97,7 @@ pub(crate) fn load_failure(url: &str, code: &str) -> Error {
         }
         _ => "the request failed; check the address and the network",
     };
-    let start: String = url.chars().take(200).collect();
-    Error::new(ErrorKind::PageLoading, format!("{start} did not load ({code}): {cause}"))
+    Error::new(ErrorKind::PageLoading, format!("{url:.200} did not load ({code}): {cause}"))
 }
 
 impl Page<'_> {
@@ -113,13 +117,7 @@ impl Page<'_> {
         if reply["isDownload"] == true {
             self.update(|state| state.activity.download_likely = true);
         } else if reply.get("loaderId").is_some() {
-            self.tabs()
-                .until(|state| {
-                    state
-                        .current_tab()
-                        .is_none_or(|tab| tab.crashed || tab.documents_of(&tab.id) > documents)
-                })
-                .await?;
+            self.until_tab(|tab| tab.documents_of(&tab.id) > documents).await?;
             if let Some(stage) = wait_until {
                 self.reach(&tab, stage).await?;
                 return Ok(self.http_status());
@@ -132,7 +130,7 @@ impl Page<'_> {
     /// A tab refuses these commands for the moment in which one document replaces another.
     async fn steer(&self, tab: &Channel, method: &'static str, params: Value) -> Result<Value> {
         self.retry(|_| async {
-            tab.call(method, params.clone()).await.map_err(super::passing_if_gone)
+            tab.call(method, params.clone()).await.map_err(super::retryable_if_gone)
         })
         .await
     }
@@ -146,12 +144,14 @@ impl Page<'_> {
         };
         // Enabling these repeats the ones that have already happened.
         tab.tell("Page.setLifecycleEventsEnabled", json!({"enabled": true}));
-        self.tabs()
-            .until(|state| {
-                state.current_tab().is_none_or(|tab| tab.crashed || tab.stages.contains(event))
-            })
-            .await?;
+        self.until_tab(|tab| tab.stages.contains(event)).await?;
         self.channel().map(drop)
+    }
+
+    /// Also ends if the current tab closes or crashes.
+    async fn until_tab(&self, is_ready: impl Fn(&TabState) -> bool) -> Result<()> {
+        let has_ended = |tab: &TabState| tab.crashed || is_ready(tab);
+        self.tabs().until(|state| state.current_tab().is_none_or(has_ended)).await
     }
 
     /// The current tab, replaced by a new one if it has crashed or its script cannot be stopped.

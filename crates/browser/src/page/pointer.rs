@@ -6,7 +6,7 @@
 
 use futures_util::future::try_join_all;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::entries::{Purpose, Reading, require_unaltered};
 use super::settle::Watch;
@@ -77,7 +77,7 @@ impl Page<'_> {
                 // A selector can find the element that replaces a stale one.
                 let replaceable =
                     matches!((target, error.kind), (Target::Selector(_), ErrorKind::StaleElement));
-                Error { passing: error.passing || replaceable, ..error }
+                Error { retryable: error.retryable || replaceable, ..error }
             })
         };
         let (watch, before) = self.retry(attempt).await?;
@@ -184,8 +184,8 @@ impl Page<'_> {
         if aim.reveals {
             let point = self.to_top(node, aim.point, false).await?;
             mouse(&self.channel()?, "mouseMoved", point, "none", 0).await?;
-            node.world.call::<Value>("nextFrame", json!([])).await?;
-            return Err(Error::passing(ErrorKind::ActionFailed, "it shows only on hover"));
+            node.world.next_frame().await?;
+            return Err(Error::retryable(ErrorKind::ActionFailed, "it shows only on hover"));
         }
         let point =
             self.to_top(node, aim.point, press).await.inspect_err(|_| lower_guards(node))?;
@@ -213,12 +213,9 @@ impl Page<'_> {
     }
 
     pub(super) async fn confirm_press(&self, node: &Node) -> Result<()> {
-        let worlds = [node.world.clone()]
-            .into_iter()
-            .chain(node.world.owners().into_iter().map(|owner| owner.world));
-        let checks = try_join_all(
-            worlds.map(|world| world.call::<bool>("checkPress", json!([]))).collect::<Vec<_>>(),
-        );
+        let worlds = node.worlds().into_iter();
+        let checks = worlds.map(|world| world.call::<bool>("checkPress", json!([])));
+        let checks = try_join_all(checks.collect::<Vec<_>>());
         // A swallowed press starts no navigation, and one that has started would hold up the answer.
         let left = self.tabs().until(|state| {
             state.current_tab().is_none_or(|tab| tab.navigating || !tab.shows(&node.world))
@@ -230,7 +227,7 @@ impl Page<'_> {
         };
         match heard {
             Some(heard) if !heard[0] => {
-                Err(Error::passing(ErrorKind::ActionFailed, "the click did not reach it"))
+                Err(Error::retryable(ErrorKind::ActionFailed, "the click did not reach it"))
             }
             _ => Ok(()),
         }
@@ -238,6 +235,5 @@ impl Page<'_> {
 }
 
 pub(super) fn lower_guards(node: &Node) {
-    node.world.tell("lowerGuard", json!([]));
-    node.world.owners().iter().for_each(|owner| owner.world.tell("lowerGuard", json!([])));
+    node.worlds().iter().for_each(|world| world.tell("lowerGuard", json!([])));
 }

@@ -1,6 +1,7 @@
 //! Judges whether a field took what was typed: it may add formatting, but lose or alter nothing.
 
 use super::dates;
+use crate::context::answers::words;
 use crate::{Error, Result};
 
 pub(super) fn holds(wanted: &str, shown: &str) -> bool {
@@ -76,15 +77,11 @@ fn is_amount(text: &str) -> bool {
 
 /// Whether each word has newly appeared in a text, as when a tag input turns it into a chip.
 pub(super) fn appeared(wanted: &str, before: &str, after: &str) -> bool {
-    let mut words = wanted
-        .split(|each: char| !each.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .peekable();
     // An error message may quote a rejected value, but then says more besides.
     let little_else = after.chars().count() <= before.chars().count() + 2 * wanted.chars().count();
-    words.peek().is_some()
+    words(wanted).next().is_some()
         && little_else
-        && words.all(|word| after.matches(word).count() > before.matches(word).count())
+        && words(wanted).all(|word| after.matches(word).count() > before.matches(word).count())
 }
 
 fn digits(text: &str) -> String {

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use sha2::{Digest, Sha256};
+use webtiller_core::Folded;
 
 use crate::Element;
 
@@ -12,6 +13,8 @@ const SHOWN_VALUE_CHARS: usize = 200;
 #[derive(Default)]
 pub(super) struct Rendering {
     pub elements: Vec<Element>,
+    pub folded: Vec<Folded>,
+    pub tables: Vec<Vec<Vec<String>>>,
     /// The text above, in and below the view.
     zones: [String; 3],
     zone: i8,
@@ -117,6 +120,12 @@ fn head(text: &str, characters: usize) -> &str {
     text.char_indices().nth(characters).map_or(text, |(end, _)| &text[..end])
 }
 
+/// With an ellipsis after the cut, if there is one.
+fn abridged(text: &str, characters: usize) -> String {
+    let shown = head(text, characters);
+    format!("{shown}{}", if shown.len() < text.len() { "…" } else { "" })
+}
+
 fn tail(text: &str, characters: usize) -> &str {
     &text
         [text.char_indices().rev().take(characters).last().map_or(text.len(), |(start, _)| start)..]
@@ -161,28 +170,14 @@ fn state_of(element: &Element) -> String {
     ];
     notes.extend(flags.into_iter().flatten().map(str::to_owned));
     if let Some(options) = &element.options {
-        let labels: Vec<_> = options
-            .iter()
-            .take(LISTED_OPTIONS)
-            .map(|option| {
-                let shown = head(&option.label, 60);
-                format!("{shown}{}", if shown.len() < option.label.len() { "…" } else { "" })
-            })
-            .collect();
-        let rest = if options.len() > labels.len() {
-            format!(" and {} more", options.len() - labels.len())
-        } else {
-            String::new()
-        };
+        let listed = options.iter().take(LISTED_OPTIONS);
+        let labels: Vec<_> = listed.map(|option| abridged(&option.label, 60)).collect();
+        let unlisted = options.len() - labels.len();
+        let rest = if unlisted > 0 { format!(" and {unlisted} more") } else { String::new() };
         notes.push(format!("options: {}{rest}", labels.join("; ")));
     }
     let value = element.value.as_deref().filter(|value| !value.is_empty()).map(|value| {
-        let shown = head(value, SHOWN_VALUE_CHARS);
-        format!(
-            "= \"{}{}\"",
-            shown.replace(['\n', '\t'], " "),
-            if shown.len() < value.len() { "…" } else { "" }
-        )
+        format!("= \"{}\"", abridged(value, SHOWN_VALUE_CHARS).replace(['\n', '\t'], " "))
     });
     let notes = if notes.is_empty() { String::new() } else { format!("({})", notes.join(", ")) };
     format!("{} {notes}", value.unwrap_or_default())

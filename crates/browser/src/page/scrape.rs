@@ -1,20 +1,19 @@
 use std::sync::Arc;
 
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use htmd::options::{BulletListMarker, Options};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::target::MAX_FRAME_DEPTH;
-use super::{Page, passing_if_gone};
+use super::{Page, retryable_if_gone};
 use crate::world::World;
 use crate::{Error, ErrorKind, Result};
 
 const UNREAD_FRAME: &str = "<p>(a frame that could not be read)</p>";
 
 /// What part of the page `scrape` turns into Markdown.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct ScrapeOptions {
@@ -26,6 +25,10 @@ pub struct ScrapeOptions {
     pub only_main_content: bool,
     pub ignored_tags: Vec<String>,
 }
+
+webtiller_core::redact_fields!(ScrapeOptions { selector } except {
+    links, images, only_main_content, ignored_tags
+});
 
 impl Default for ScrapeOptions {
     fn default() -> Self {
@@ -49,9 +52,8 @@ enum Piece {
 impl Page<'_> {
     pub async fn scrape(&self, options: &ScrapeOptions) -> Result<String> {
         let read = |_| async {
-            self.html_of(self.main_world().await?, options.clone(), 0)
-                .await
-                .map_err(passing_if_gone)
+            let top = self.main_world().await?;
+            Box::pin(self.html_of(&top, options, 0)).await.map_err(retryable_if_gone)
         };
         let html = self.retry(read).await?;
         let convert = move || {
@@ -66,46 +68,39 @@ impl Page<'_> {
         let markdown =
             tokio::task::spawn_blocking(convert).await.map_err(std::io::Error::other).flatten();
         markdown.map_err(|error| {
-            Error::new(
-                ErrorKind::Protocol,
-                format!("the page cannot be converted ({error}); scrape a part of it"),
-            )
+            Error::protocol(format!("the page cannot be converted ({error}); scrape a part of it"))
         })
     }
 
-    fn html_of(
+    async fn html_of(
         &self,
-        world: Arc<World>,
-        options: ScrapeOptions,
+        world: &Arc<World>,
+        options: &ScrapeOptions,
         depth: usize,
-    ) -> BoxFuture<'_, Result<String>> {
-        async move {
-            world.open_all_closed_roots().await?;
-            let mut html = String::new();
-            for piece in world.call::<Vec<Piece>>("scrape", json!([options])).await? {
-                match piece {
-                    Piece::Html(text) => html += &text,
-                    Piece::Frame(_) if depth >= MAX_FRAME_DEPTH => {
-                        return Err(Error::failed(format!(
-                            "it has frames nested over {MAX_FRAME_DEPTH} deep; scrape a part of it"
-                        )));
-                    }
-                    Piece::Frame(key) => {
-                        let whole = ScrapeOptions { selector: None, ..options.clone() };
-                        html += &match self.answering_world_in(&world.node(key)).await {
-                            Some(inner) => match self.html_of(inner, whole, depth + 1).await {
-                                Err(error) if error.kind != ErrorKind::ActionFailed => {
-                                    UNREAD_FRAME.to_owned()
-                                }
-                                inner => inner?,
-                            },
-                            None => UNREAD_FRAME.to_owned(),
-                        };
+    ) -> Result<String> {
+        world.open_all_closed_roots().await?;
+        let mut html = String::new();
+        for piece in world.call::<Vec<Piece>>("scrape", json!([options])).await? {
+            match piece {
+                Piece::Html(text) => html += &text,
+                Piece::Frame(_) if depth >= MAX_FRAME_DEPTH => {
+                    return Err(Error::failed(format!(
+                        "it has frames nested over {MAX_FRAME_DEPTH} deep; scrape a part of it"
+                    )));
+                }
+                Piece::Frame(key) => {
+                    let Some(inner) = self.answering_world_in(&world.node(key)).await else {
+                        html += UNREAD_FRAME;
+                        continue;
+                    };
+                    let whole = ScrapeOptions { selector: None, ..options.clone() };
+                    match Box::pin(self.html_of(&inner, &whole, depth + 1)).await {
+                        Err(error) if error.kind != ErrorKind::ActionFailed => html += UNREAD_FRAME,
+                        inner => html += &inner?,
                     }
                 }
             }
-            Ok(html)
         }
-        .boxed()
+        Ok(html)
     }
 }

@@ -18,22 +18,19 @@ impl Page<'_> {
         let value = evaluate(&tab, code).await;
         self.accept_edits(&typed).await?;
         tab.tell("Runtime.releaseObjectGroup", json!({"objectGroup": GROUP}));
-        match value {
+        let message = match value {
             Ok(value) if value.to_string().len() > MAX_RESULT_BYTES => {
-                Err(Error::new(ErrorKind::Script, "its result is over 16 MiB; return less"))
+                "its result is over 16 MiB; return less"
             }
-            Err(error) if error.kind == ErrorKind::Protocol => Err(Error::new(
-                ErrorKind::Script,
-                format!(
-                    "its result is not JSON, or nests over 120 levels; return plain data ({error})"
-                ),
-            )),
-            Err(error) if error.kind == ErrorKind::DocumentGone => Err(Error::new(
-                ErrorKind::Script,
-                "the page navigated before it had a result; do not wait in a script that navigates",
-            )),
-            other => other,
-        }
+            Err(error) if error.kind == ErrorKind::Protocol => &format!(
+                "its result is not JSON, or nests over 120 levels; return plain data ({error})"
+            ),
+            Err(error) if error.document_gone => {
+                "the page navigated before it had a result; do not wait in a script that navigates"
+            }
+            other => return other,
+        };
+        Err(Error::new(ErrorKind::Script, message))
     }
 
     /// Whether V8 can tell that the code changes nothing, and so leaves nothing behind.
@@ -43,21 +40,32 @@ impl Page<'_> {
         // Braces keep a declaration from counting as a change of the global scope.
         for expression in [format!("{{\n{code}\n}}"), body] {
             let trial = json!({"expression": expression, "throwOnSideEffect": true, "timeout": 1000, "objectGroup": GROUP});
-            match tab.call("Runtime.evaluate", trial).await {
-                Ok(reply)
-                    if thrown(&reply)
-                        .is_some_and(|error| error.starts_with("SyntaxError: Illegal return")) => {}
+            let Ok(reply) = tab.call("Runtime.evaluate", trial).await else { break };
+            if !is_a_body(&reply) {
                 // A function would still be called, and a promise awaited.
-                Ok(reply) => {
-                    let result = &reply["result"];
-                    return Ok(thrown(&reply).is_none()
-                        && result["type"] != "function"
-                        && result["subtype"] != "promise");
-                }
-                Err(_) => break,
+                let result = &reply["result"];
+                let runs_on = result["type"] == "function" || result["subtype"] == "promise";
+                return Ok(thrown(&reply).is_none() && !runs_on);
             }
         }
         Ok(false)
+    }
+
+    /// Holds all that the open documents request to the domain policy, for as long as they last.
+    ///
+    /// A script can have the page make a request for it, so there is no telling whose one is.
+    pub async fn confine_requests(&self) -> Result<()> {
+        let options = &self.tabs().options;
+        if !options.domains.restricts() {
+            return Ok(());
+        }
+        self.pause_all(|state| state.is_scripted = true).await?;
+        // A socket is never paused, and a page that is being left is no longer watched.
+        let policy = options.domains.content_security_policy();
+        for world in self.all_worlds().await? {
+            world.call::<()>("restrict", json!([policy])).await?;
+        }
+        Ok(())
     }
 
     pub async fn evaluate_and_settle(&self, code: &str) -> Result<Value> {
@@ -75,7 +83,7 @@ async fn evaluate(tab: &Channel, code: &str) -> Result<Value> {
         tab.call("Runtime.evaluate", json!({"expression": expression, "replMode": true, "awaitPromise": true, "userGesture": true, "objectGroup": GROUP}))
     };
     let mut reply = run(code).await?;
-    if thrown(&reply).is_some_and(|error| error.starts_with("SyntaxError: Illegal return")) {
+    if is_a_body(&reply) {
         reply = run(&format!("(async () => {{\n{code}\n}})()")).await?;
     }
     if thrown(&reply).is_none() && reply["result"].get("objectId").is_some() {
@@ -83,15 +91,12 @@ async fn evaluate(tab: &Channel, code: &str) -> Result<Value> {
         let bare = |text: &str| {
             text.trim_matches(|each: char| each.is_whitespace() || "();".contains(each)).to_owned()
         };
-        let function = match &reply["result"] {
-            result
-                if result["type"] == "function"
-                    && bare(result.text("description")) == bare(code) =>
-            {
-                "function () { return this() }"
-            }
-            result if result["type"] == "function" => "function () {}",
-            result if result["subtype"] == "date" => "function () { return this.toJSON() }",
+        let result = &reply["result"];
+        let is_the_code = bare(result.text("description")) == bare(code);
+        let function = match (result.text("type"), result.text("subtype")) {
+            ("function", _) if is_the_code => "function () { return this() }",
+            ("function", _) => "function () {}",
+            (_, "date") => "function () { return this.toJSON() }",
             _ => "function () { return this }",
         };
         let call = json!({"objectId": reply["result"]["objectId"], "functionDeclaration": function, "awaitPromise": true, "returnByValue": true, "userGesture": true});
@@ -105,10 +110,14 @@ async fn evaluate(tab: &Channel, code: &str) -> Result<Value> {
     Ok(unusual.unwrap_or_else(|| reply["result"]["value"].take()))
 }
 
+/// Whether the code failed for its `return`, and so is a function's body.
+fn is_a_body(reply: &Value) -> bool {
+    thrown(reply).is_some_and(|error| error.starts_with("SyntaxError: Illegal return"))
+}
+
 fn thrown(reply: &Value) -> Option<String> {
     let exception = &reply.get("exceptionDetails")?["exception"];
-    let text = exception["description"]
-        .as_str()
-        .map_or_else(|| exception["value"].to_string(), str::to_owned);
+    let text = exception["description"].as_str().map(str::to_owned);
+    let text = text.unwrap_or_else(|| exception["value"].to_string());
     Some(text.split("\n    at ").next().unwrap_or_default().chars().take(1000).collect())
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::pointer::Point;
 use super::target::MAX_FRAME_DEPTH;
@@ -39,10 +39,8 @@ fn at_end(direction: Direction) -> Error {
         Direction::Left => ("left edge", "right"),
         Direction::Right => ("right edge", "left"),
     };
-    Error::new(
-        ErrorKind::ScrollFailed,
-        format!("everything in view is at its {end}; scroll {other}, or name an area"),
-    )
+    let message = format!("everything in view is at its {end}; scroll {other}, or name an area");
+    Error::new(ErrorKind::ScrollFailed, message)
 }
 
 impl Page<'_> {
@@ -66,13 +64,12 @@ impl Page<'_> {
             None => self.wheel_area(self.main_world().await?, sign).await?,
         };
         let Some((world, key)) = area else {
-            return match self.scroll_sideways(None, sign, None, true).await? {
-                0 => Ok((
-                    self.turn_wheel(sign, amount).await?.ok_or_else(|| at_end(direction))?,
-                    false,
-                )),
-                pixels => Ok((pixels, true)),
-            };
+            let sideways = self.scroll_sideways(None, sign, None, true).await?;
+            if sideways > 0 {
+                return Ok((sideways, true));
+            }
+            let turned = self.turn_wheel(sign, amount).await?;
+            return Ok((turned.ok_or_else(|| at_end(direction))?, false));
         };
         let watch = self.begin();
         let moved = world.call("scrollArea", json!([key, sign, amount])).await?;
@@ -87,10 +84,8 @@ impl Page<'_> {
         amount: Option<u32>,
         wraps: bool,
     ) -> Result<u32> {
-        let areas = match target {
-            Some(target) => {
-                self.resolve(target).await.map(|node| vec![(node.world, Some(node.key))])?
-            }
+        let areas = match self.resolve_if_given(target).await? {
+            Some(node) => vec![(node.world, Some(node.key))],
             None => self.all_worlds().await?.into_iter().map(|world| (world, None)).collect(),
         };
         let watch = self.begin();
@@ -117,7 +112,7 @@ impl Page<'_> {
         let wheel = json!({"type": "mouseWheel", "x": x, "y": y, "deltaX": 0, "deltaY": down});
         self.channel()?.call("Input.dispatchMouseEvent", wheel).await?;
         // A passive listener hears of it only with the next frame.
-        top.call::<Value>("nextFrame", json!([])).await?;
+        top.next_frame().await?;
         self.settle(watch).await?;
         let is_heeded = top.call("heededWheel", json!([])).await.unless_gone()? != Some(false);
         Ok((is_heeded && self.observe().await?.fingerprint != before).then_some(pixels))
@@ -127,13 +122,13 @@ impl Page<'_> {
     pub async fn reveal(&self, target: &Target) -> Result<()> {
         let node = self.resolve(target).await?;
         let watch = self.begin();
-        node.world.call::<()>("reveal", json!([node.key])).await?;
+        node.call::<()>("reveal").await?;
         self.settle(watch).await
     }
 
     async fn area_of(&self, target: &Target, sign: i8) -> Result<(Arc<World>, Option<u64>)> {
         let node = self.resolve(target).await?;
-        if node.world.call("isFrame", json!([node.key])).await?
+        if node.call("isFrame").await?
             && let Some(inner) = self.world_in(&node).await?
         {
             return Ok(self.wheel_area(inner.clone(), sign).await?.unwrap_or((inner, None)));

@@ -1,7 +1,7 @@
 //! A date or a time that is typed in parts (`segments.js`).
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Page, dates};
 use crate::world::Node;
@@ -91,8 +91,7 @@ impl Page<'_> {
     }
 
     async fn read_segments(&self, group: &Node) -> Result<Vec<Segment>> {
-        let mut segments: Vec<Segment> =
-            group.world.call("readSegments", json!([group.key])).await?;
+        let mut segments: Vec<Segment> = group.call("readSegments").await?;
         segments.sort_by_key(|segment| segment.part);
         Ok(segments)
     }
@@ -105,16 +104,15 @@ impl Page<'_> {
         keys: &[String],
     ) -> Result<bool> {
         let watch = self.begin();
-        let frame = || group.world.call::<Value>("nextFrame", json!([]));
         for (segment, keys) in segments.iter().zip(keys) {
             self.retry(|_| group.world.call::<()>("focusSegment", json!([segment.key]))).await?;
-            frame().await?;
+            group.world.next_frame().await?;
             for _ in 0..if keys.is_empty() { segment.keys().len().max(1) } else { 0 } {
                 self.strike("Backspace").await?;
             }
             for key in keys.chars() {
                 self.type_keys(&key.to_string()).await?;
-                frame().await?;
+                group.world.next_frame().await?;
             }
         }
         self.settle(watch).await?;

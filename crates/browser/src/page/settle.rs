@@ -37,16 +37,11 @@ fn is_quiet(state: &State) -> bool {
 impl Page<'_> {
     /// Whatever starts from now on is the next input's doing.
     pub(super) fn begin(&self) -> Watch {
+        self.end_abandoned_drag();
         self.update(|state| state.activity = Activity::default());
-        let worlds = self
-            .with_tab(|tab| tab.worlds.values().cloned().collect::<Vec<_>>())
-            .unwrap_or_default();
-        Watch(
-            worlds
-                .into_iter()
-                .map(|world| (world.clone(), world.call("beginAction", json!([])).boxed()))
-                .collect(),
-        )
+        let tell =
+            |world: Arc<World>| (world.clone(), world.call("beginAction", json!([])).boxed());
+        Watch(self.known_worlds().into_iter().map(tell).collect())
     }
 
     /// Fails if the action led to a page that cannot or may not be loaded.
@@ -74,6 +69,7 @@ impl Page<'_> {
 
     /// Lets a page finish that the latest action left busy. One that never does costs this only once.
     pub async fn catch_up(&mut self) {
+        self.end_take_over();
         if self.state().is_unsettled {
             // What went wrong there is not the next action's failure.
             let _ = self.settle_further(CATCH_UP.min(self.limit)).await;
@@ -95,11 +91,9 @@ impl Page<'_> {
                 None => None,
             };
             let mut has_waited = false;
-            for world in worlds
-                .iter()
-                .filter(|world| node.as_ref().is_none_or(|node| Arc::ptr_eq(&node.world, world)))
-            {
-                let arguments = json!([node.as_ref().map(|node| node.key), SAVING.as_millis()]);
+            let node = node.as_ref();
+            for world in worlds.iter().filter(|world| node.is_none_or(|node| node.is_in(world))) {
+                let arguments = json!([node.map(|node| node.key), SAVING.as_millis()]);
                 has_waited |= world.call::<bool>("awaitSaving", arguments).await.ok()?;
             }
             if has_waited {
@@ -116,11 +110,9 @@ impl Page<'_> {
         let mut begun = Some(begun);
         let left = || json!([end.saturating_duration_since(Instant::now()).as_millis()]);
         loop {
+            let has_arrived = |state: &State| !state.activity.navigating.contains(&state.current);
             self.tabs()
-                .until(|state| {
-                    state.activity.failure.is_some()
-                        || !state.activity.navigating.contains(&state.current)
-                })
+                .until(|state| state.activity.failure.is_some() || has_arrived(state))
                 .await?;
             if self.state().activity.failure.is_some() || self.state().tabs.is_empty() {
                 return Ok(());
@@ -133,11 +125,8 @@ impl Page<'_> {
             };
 
             // A frame that has not even heard of the action by now is stuck, and not waited for.
-            let heard = begun
-                .take()
-                .into_iter()
-                .flatten()
-                .filter_map(|(world, told)| told.now_or_never().map(|_| world));
+            let told = begun.take().into_iter().flatten();
+            let heard = told.filter_map(|(world, told)| told.now_or_never().map(|_| world));
             let mut frames: Vec<_> = heard.filter(|world| world.frame != main.frame).collect();
             for (frame, channel) in self.update(|state| std::mem::take(&mut state.activity.arrived))
             {

@@ -1,7 +1,6 @@
 //! Sliders that are made of plain elements: by the arrow keys, or else by the pointer.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::Page;
 use super::pointer::{Point, hold, mouse};
@@ -20,12 +19,21 @@ struct Slider {
     pixels_per_unit: Option<f64>,
 }
 
+async fn inspect(slider: &Node) -> Result<Slider> {
+    slider.call("inspectSlider").await
+}
+
+async fn after_a_frame(slider: &Node) -> Result<Slider> {
+    slider.world.next_frame().await?;
+    inspect(slider).await
+}
+
 impl Page<'_> {
     pub(super) async fn slide(&self, slider: &Node, value: &str) -> Result<()> {
         let wanted: f64 =
             value.trim().parse().map_err(|_| Error::failed("it is a slider; give a number"))?;
         let watch = self.begin();
-        let start = self.retry(|_| self.inspect_slider(slider)).await?.value;
+        let start = self.retry(|_| inspect(slider)).await?.value;
         let has_arrived = self.slide_to(slider, wanted).await?;
         if let Some(start) = start.filter(|_| !has_arrived) {
             self.slide_to(slider, start).await?;
@@ -37,17 +45,8 @@ impl Page<'_> {
         Err(Error::failed("the slider does not stop at that value; check its range and step"))
     }
 
-    async fn inspect_slider(&self, slider: &Node) -> Result<Slider> {
-        slider.world.call("inspectSlider", json!([slider.key])).await
-    }
-
-    async fn after_a_frame(&self, slider: &Node) -> Result<Slider> {
-        slider.world.call::<Value>("nextFrame", json!([])).await?;
-        self.inspect_slider(slider).await
-    }
-
     async fn slide_to(&self, slider: &Node, wanted: f64) -> Result<bool> {
-        let mut now = self.inspect_slider(slider).await?;
+        let mut now = inspect(slider).await?;
         let mut hears_keys = false;
         let mut pairs =
             [("ArrowUp", "ArrowDown"), ("ArrowRight", "ArrowLeft")].into_iter().peekable();
@@ -57,7 +56,7 @@ impl Page<'_> {
             };
             let Some((more, less)) = pairs.peek() else { break };
             self.strike(if before < wanted { more } else { less }).await?;
-            now = self.after_a_frame(slider).await?;
+            now = after_a_frame(slider).await?;
             if now.value == Some(before) {
                 pairs.next();
                 continue;
@@ -91,7 +90,7 @@ impl Page<'_> {
                 mouse(&tab, "mouseMoved", at(share), "left", 0).await?;
             }
             mouse(&tab, "mouseReleased", at(1.0), "left", 1).await?;
-            now = self.after_a_frame(slider).await?;
+            now = after_a_frame(slider).await?;
             gain = match now.value {
                 Some(value) if value == before => gain * 1.5,
                 Some(value) if (value > wanted) != (before > wanted) => gain * 0.7,

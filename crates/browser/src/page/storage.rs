@@ -1,12 +1,17 @@
-//! Cookies and local storage: what keeps a person logged in.
+//! Cookies, local storage and IndexedDB: what keeps a person logged in.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Page;
+use crate::context::TabState;
+use crate::world::World;
 use crate::{Error, ErrorKind, Result};
+
+const MAX_ORIGINS: usize = 1000;
+const PART_BYTES: usize = 4 << 20;
 
 /// A cookie, in the JSON shape that Playwright, Notte and browser extensions share.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,6 +85,8 @@ pub struct OriginStorage {
     origin: String,
     #[serde(default)]
     local_storage: Vec<Item>,
+    #[serde(default, rename = "indexedDB", skip_serializing_if = "Vec::is_empty")]
+    indexed_db: Vec<Value>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -98,10 +105,8 @@ impl Page<'_> {
     pub async fn set_cookies(&self, cookies: &[Cookie]) -> Result<()> {
         // One at a time, because the browser would not say which of a batch it refuses.
         let set = |cookie: &Cookie| {
-            self.tabs().root.call(
-                "Storage.setCookies",
-                self.tabs().scoped(json!({"cookies": [cookie.for_protocol()]})),
-            )
+            let params = self.tabs().scoped(json!({"cookies": [cookie.for_protocol()]}));
+            self.tabs().root.call("Storage.setCookies", params)
         };
         let replies: Vec<_> = cookies.iter().map(set).collect();
         for (cookie, reply) in cookies.iter().zip(replies) {
@@ -114,29 +119,58 @@ impl Page<'_> {
     }
 
     pub async fn storage_state(&self) -> Result<StorageState> {
-        let visited: BTreeSet<String> = self.state().origins.clone();
-        let visits =
-            visited.into_iter().map(|origin| OriginStorage { origin, local_storage: Vec::new() });
-        let mut origins = self.exchange_storage(visits.collect()).await?;
-        origins.retain(|storage| !storage.local_storage.is_empty());
+        let visited = Vec::from_iter(self.state().origins.clone());
+        if visited.len() > MAX_ORIGINS {
+            return Err(Error::invalid(format!(
+                "the session has been to over {MAX_ORIGINS} origins, whose storage cannot all be saved; use cookie_file or user_data_dir"
+            )));
+        }
+        let read = |_, world: Arc<World>| world.call("readStorage", json!([]));
+        let mut origins = Vec::new();
+        for (storage, mut sealed) in
+            self.at_each::<(OriginStorage, Vec<String>), _>(&visited, read).await?
+        {
+            sealed.dedup();
+            for store in sealed {
+                let origin = &storage.origin;
+                tracing::warn!(
+                    "{store} of {origin} holds a value that no script can copy, such as a private key; if the login needs it, use user_data_dir"
+                );
+            }
+            origins.push(storage);
+        }
+        origins.retain(|it| !it.local_storage.is_empty() || !it.indexed_db.is_empty());
         Ok(StorageState { cookies: self.cookies().await?, origins })
     }
 
-    pub async fn restore(&self, state: StorageState) -> Result<()> {
+    pub async fn restore(&self, mut state: StorageState) -> Result<()> {
         self.set_cookies(&state.cookies).await?;
-        self.exchange_storage(state.origins).await.map(drop)
+        state.origins.retain(|storage| storage.origin.starts_with("http"));
+        let origins: Vec<_> = state.origins.iter().map(|it| it.origin.clone()).collect();
+        let stored = &state.origins;
+        let write = |index: usize, world: Arc<World>| async move {
+            let json = json!(stored[index]).to_string();
+            let mut rest = json.as_str();
+            while !rest.is_empty() {
+                let part;
+                (part, rest) = rest.split_at(rest.floor_char_boundary(PART_BYTES));
+                world.call::<()>("writeStorage", json!([part, rest.is_empty()])).await?;
+            }
+            Ok(())
+        };
+        self.at_each::<(), _>(&origins, write).await.map(drop)
     }
 
-    /// Adds the items to each origin's storage and returns all that it then holds.
-    ///
     /// Storage can be reached only from a page of its origin, so a spare tab visits each, with
     /// every request answered locally.
-    async fn exchange_storage(
+    async fn at_each<T, F: Future<Output = Result<T>>>(
         &self,
-        mut origins: Vec<OriginStorage>,
-    ) -> Result<Vec<OriginStorage>> {
+        origins: &[String],
+        visit: impl Fn(usize, Arc<World>) -> F,
+    ) -> Result<Vec<T>> {
+        let mut results = Vec::new();
         if origins.is_empty() {
-            return Ok(origins);
+            return Ok(results);
         }
         let opener = self.state().current.clone();
         self.tabs().open_tab().await?;
@@ -144,27 +178,20 @@ impl Page<'_> {
             state.current_tab_mut().map(|tab| (tab.blank, tab.opener) = (true, Some(opener)))
         });
         let (spare, tab) = self.with_tab(|tab| (tab.id.clone(), tab.channel.clone()))?;
-        let exchanged: Result<()> = async {
+        let visited: Result<()> = async {
             tab.tell("Network.setBypassServiceWorker", json!({"bypass": true}));
             tab.call("Fetch.enable", json!({})).await?;
-            for storage in origins.iter_mut().filter(|storage| storage.origin.starts_with("http")) {
+            for (index, origin) in origins.iter().enumerate() {
                 let documents = self.with_tab(|tab| tab.documents_of(&spare))?;
-                tab.call("Page.navigate", json!({"url": storage.origin})).await?;
-                self.tabs()
-                    .until(|state| {
-                        state.tab(&spare).is_none_or(|tab| tab.documents_of(&spare) > documents)
-                    })
-                    .await?;
-                storage.local_storage = self
-                    .main_world()
-                    .await?
-                    .call("exchangeStorage", json!([storage.local_storage]))
-                    .await?;
+                tab.call("Page.navigate", json!({"url": origin})).await?;
+                let has_arrived = |tab: &TabState| tab.documents_of(&spare) > documents;
+                self.tabs().until(|state| state.tab(&spare).is_none_or(has_arrived)).await?;
+                results.push(visit(index, self.main_world().await?).await?);
             }
             Ok(())
         }
         .await;
         self.close(&spare).await?;
-        exchanged.map(|()| origins)
+        visited.map(|()| results)
     }
 }

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::time::timeout;
 
-use super::{Page, ids, passing_if_gone};
+use super::{Page, ids, retryable_if_gone};
 use crate::world::{Node, World};
-use crate::{ElementState, Error, ErrorKind, Result};
+use crate::{ElementDescriptor, ElementState, Error, ErrorKind, Result};
 
 /// A frame that hangs must not hold up a search of the others.
 pub(super) const FRAME_PATIENCE: Duration = Duration::from_millis(1500);
@@ -43,8 +43,13 @@ struct Matches {
 impl Page<'_> {
     /// An observed element as it is now.
     pub async fn glance(&self, target: &Target) -> Result<ElementState> {
-        let node = self.find(target).await?;
-        node.world.call("glance", json!([node.key])).await
+        self.find(target).await?.call("glance").await
+    }
+
+    /// The element that a selector matches at this moment, in terms that outlast its page
+    /// (`describe.js`).
+    pub async fn identify(&self, target: &Target) -> Result<ElementDescriptor> {
+        self.find(target).await?.call("identify").await
     }
 
     /// Waits for a selector to match.
@@ -52,11 +57,16 @@ impl Page<'_> {
         self.retry(|_| self.find(target)).await
     }
 
+    pub(super) async fn resolve_if_given(&self, target: Option<&Target>) -> Result<Option<Node>> {
+        let Some(target) = target else { return Ok(None) };
+        self.resolve(target).await.map(Some)
+    }
+
     pub(super) async fn find(&self, target: &Target) -> Result<Node> {
         match target {
             Target::Id(id) => self.find_by_id(id),
             Target::Selector(selector) => {
-                self.find_by_selector(selector).await.map_err(passing_if_gone)
+                self.find_by_selector(selector).await.map_err(retryable_if_gone)
             }
         }
     }
@@ -92,21 +102,17 @@ impl Page<'_> {
         let any_shown = found.iter().any(|(_, matches)| matches.shown);
         found.retain(|(_, matches)| matches.count > 0 && matches.shown == any_shown);
         match found.as_slice() {
-            [] => Err(Error::passing(
+            [] => Err(Error::retryable(
                 ErrorKind::ElementNotFound,
                 "it matches nothing; check it against the page",
             )),
             [(world, Matches { count: 1, key: Some(key), .. })] => Ok(world.node(*key)),
             several => {
                 let count: usize = several.iter().map(|(_, matches)| matches.count).sum();
-                let examples: Vec<_> = several
-                    .iter()
-                    .flat_map(|(_, matches)| matches.examples.clone())
-                    .take(3)
-                    .collect();
+                let examples = several.iter().flat_map(|(_, matches)| matches.examples.clone());
+                let examples = examples.take(3).collect::<Vec<_>>().join(", ");
                 let message = format!(
-                    "it matches {count} elements ({}); narrow it, or add `>> nth=0`",
-                    examples.join(", ")
+                    "it matches {count} elements ({examples}); narrow it, or add `>> nth=0`"
                 );
                 Err(Error::new(ErrorKind::ElementNotFound, message))
             }

@@ -264,7 +264,7 @@ impl Page<'_> {
         let keyed = !focused.editor && !confined && (focused.hears_keys || typing.slowly);
         if focused.editor {
             // An editor learns of the new selection only from an event that follows it.
-            field.world.call::<Value>("nextFrame", json!([])).await?;
+            field.world.next_frame().await?;
         }
         if !append && focused.keeps_selection {
             self.strike("ControlOrMeta+a").await?;
@@ -334,9 +334,8 @@ impl Page<'_> {
         split: bool,
         confined: bool,
     ) -> Result<()> {
-        for (offset, character) in
-            value.chars().filter(|each| !split || !is_separator(each)).enumerate()
-        {
+        let characters = value.chars().filter(|each| !split || !is_separator(each));
+        for (offset, character) in characters.enumerate() {
             if field.world.call::<()>("focusBox", json!([offset])).await.unless_gone()?.is_none() {
                 break;
             }
@@ -345,11 +344,8 @@ impl Page<'_> {
             } else {
                 self.type_keys(&character.to_string()).await?;
             }
-            field
-                .world
-                .call::<bool>("settle", json!([KEY_SETTLE.as_millis()]))
-                .await
-                .unless_gone()?;
+            let settled = field.world.call::<bool>("settle", json!([KEY_SETTLE.as_millis()]));
+            settled.await.unless_gone()?;
         }
         Ok(())
     }
@@ -364,28 +360,17 @@ impl Page<'_> {
         for by_key in [true, false] {
             let set = |_| async {
                 let watch = self.begin();
-                Ok((
-                    watch,
-                    field
-                        .world
-                        .call::<Option<Staged>>(setter, json!([field.key, value, by_key]))
-                        .await?,
-                ))
+                let arguments = json!([field.key, value, by_key]);
+                Ok((watch, field.world.call::<Option<Staged>>(setter, arguments).await?))
             };
             let (watch, Some(staged)) = self.retry(set).await? else { return Ok(None) };
             if let Some(key) = &staged.key {
                 self.strike(key).await?;
             }
             self.settle(watch).await?;
-            let shown = if self.is_navigating() {
-                None
-            } else {
-                field
-                    .world
-                    .call::<Option<String>>("stagedValue", json!([]))
-                    .await
-                    .unless_gone()?
-                    .flatten()
+            let shown: Option<String> = match self.is_navigating() {
+                true => None,
+                false => field.world.call("stagedValue", json!([])).await.unless_gone()?.flatten(),
             };
             if shown.is_none_or(|shown| shown == staged.value) {
                 return Ok(Some(staged.value));

@@ -11,15 +11,18 @@ use crate::context::{answers, requests};
 use crate::effect::{Answer, Effect, FormFate, Navigation, Sender, Tone};
 use crate::protocol::Text;
 use crate::world::World;
-use crate::{Identity, Result};
+use crate::{ElementDescriptor, Result};
+
+/// A longer answer is data, and no word of an error.
+const MAX_ANSWER_BYTES: usize = 1 << 16;
 
 /// The documents as they were before the latest action. The one that it was in comes first.
 #[derive(Clone, Default)]
 pub(crate) struct Watched {
-    url: String,
-    tab: String,
-    documents: Vec<(Arc<World>, Value)>,
-    typed: Vec<String>,
+    pub(super) url: String,
+    pub(super) tab: String,
+    pub(super) documents: Vec<(Arc<World>, Value)>,
+    pub(super) typed: Vec<String>,
 }
 
 impl Watched {
@@ -45,11 +48,8 @@ impl Page<'_> {
         &self,
         target: Option<&Target>,
         attention: Attention,
-    ) -> Result<Option<Identity>> {
-        let node = match target {
-            Some(target) => Some(self.resolve(target).await?),
-            None => None,
-        };
+    ) -> Result<Option<ElementDescriptor>> {
+        let node = self.resolve_if_given(target).await?;
         self.forget_left_entries();
         let (url, tab) = (self.url(), self.state().current.clone());
         let typed = self.state().entries.iter().map(|entry| entry.value.clone()).collect();
@@ -67,17 +67,17 @@ impl Page<'_> {
             state.effect.navigation = None;
             state.is_unsettled = false;
             state.effect.signs.opened_tab = false;
+            state.diagnostics.begin_action();
             state.watched = Watched { url, tab, documents: Vec::new(), typed };
         });
         let identity = node.as_ref().map(|node| {
             // A selector has just been looked up, so only an id can name an older price.
             let submits = attention == Attention::Full && matches!(target, Some(Target::Id(_)));
             let touched = node.world.call::<()>("touch", json!([node.key, submits]));
-            (touched, node.world.call::<Identity>("identify", json!([node.key])))
+            (touched, node.call::<ElementDescriptor>("identify"))
         });
         let watches = worlds.iter().map(|world| {
-            let key =
-                node.as_ref().filter(|node| Arc::ptr_eq(&node.world, world)).map(|node| node.key);
+            let key = node.as_ref().filter(|node| node.is_in(world)).map(|node| node.key);
             let arguments = json!([key, self.entered_keys(world), attention == Attention::Full]);
             world.call::<Value>("watchEffect", arguments)
         });
@@ -109,6 +109,8 @@ impl Page<'_> {
             effect.downloads = std::mem::take(&mut own.downloads);
             effect.requests.clone_from(&own.requests);
             effect.signs.opened_tab = own.signs.opened_tab;
+            effect.signs.failed_read = state.diagnostics.failed_read();
+            effect.problems = state.diagnostics.problems();
             let status = own.navigation.as_ref().and_then(|navigation| navigation.status);
             let has_moved = effect.signs.new_document || status.is_some() || url != watched.url;
             effect.navigation = has_moved.then(|| Navigation { url: url.clone(), status });
@@ -161,7 +163,8 @@ impl Page<'_> {
         Some(all)
     }
 
-    /// Reads the JSON with which the action's requests were accepted.
+    /// Reads the bodies with which the action's requests were accepted, for word of a failure.
+    /// `errors` are those that the page shows.
     async fn read_answers(&self, errors: &[&str]) {
         let answered: Vec<String> = (self.state().effect.requests.iter())
             .filter(|request| request.status.is_some_and(|status| status < 300))
@@ -173,12 +176,11 @@ impl Page<'_> {
             .filter(|traits| traits.answer == Answer::Plain)
             .map(|traits| traits.id.clone())
             .collect();
-        let world = self.state().watched.documents.first().map(|(world, _)| world.clone());
-        let Some(world) = world else { return };
+        let Some(world) = self.state().watched.worlds().into_iter().next() else { return };
         for id in answered {
-            // The browser has dropped a long one.
             let reply = world.channel.call("Network.getResponseBody", json!({"requestId": id}));
-            let Ok(reply) = reply.await else { continue };
+            let is_short = |reply: &Value| reply.text("body").len() <= MAX_ANSWER_BYTES;
+            let Some(reply) = reply.await.ok().filter(is_short) else { continue };
             self.update(|state| {
                 let request = state.effect.requests.iter_mut().find(|each| each.traits.id == id)?;
                 request.traits.answer = answers::read(reply.text("body"), errors);
@@ -189,8 +191,7 @@ impl Page<'_> {
 
     /// Whether the action has set a timer of a few seconds, after which it may yet send its form.
     pub async fn has_slow_timers(&self) -> bool {
-        let world = self.state().watched.documents.first().map(|(world, _)| world.clone());
-        let Some(world) = world else { return false };
+        let Some(world) = self.state().watched.worlds().into_iter().next() else { return false };
         matches!(timeout(self.limit, world.call("maySendLater", json!([]))).await, Ok(Ok(true)))
     }
 }

@@ -1,6 +1,8 @@
 //! How providers differ, as data.
 
 use super::dialect::Dialect;
+use super::sampling::ReasoningEffort::{self, High, Low, Max, Medium, Minimal, XHigh};
+use super::sampling::Setting;
 use super::schema::Subset;
 use crate::Price;
 
@@ -18,16 +20,25 @@ pub(super) struct Provider {
     pub dialect: Dialect,
     pub base: &'static str,
     pub base_variables: &'static [&'static str],
+    /// Whether its own client adds the version to an address that has a path.
+    pub adds_version: bool,
     pub key_variables: &'static [&'static str],
     pub needs_key: bool,
     pub key_header: &'static str,
     pub structure: Structure,
     pub subset: Subset,
+    /// The ends of the hosts at which it puts a schema before the model.
+    pub shows_schema_at: &'static [&'static str],
     pub limit_field: &'static str,
-    /// Parts of the ids of its models that have no vision. The empty one matches all.
+    /// Parts, in lower case, of the ids of its models that have no vision.
     pub text_only: &'static [&'static str],
     pub takes_image_detail: bool,
-    pub takes_temperature: bool,
+    /// The settings that its API does not have.
+    pub lacks: &'static [Setting],
+    /// Its levels of effort, from the lowest, unless it takes them all.
+    pub efforts: &'static [ReasoningEffort],
+    /// Whether thinking is turned off by a field of its own, and not by a level.
+    pub has_thinking_switch: bool,
     /// JSON that every request gets.
     pub extra: &'static str,
     /// JSON that requests with a response format get.
@@ -45,6 +56,13 @@ pub(super) struct Provider {
     pub default_model: Option<&'static str>,
 }
 
+impl Provider {
+    pub fn has_vision(&self, id: &str) -> bool {
+        let id = id.to_lowercase();
+        !self.text_only.iter().any(|part| id.contains(part))
+    }
+}
+
 const MAX_TOKENS: &str = "max_tokens";
 
 /// Any OpenAI-compatible server.
@@ -53,15 +71,19 @@ pub(super) const COMPATIBLE: Provider = Provider {
     dialect: Dialect::OpenAi,
     base: "",
     base_variables: &[],
+    adds_version: false,
     key_variables: &[],
     needs_key: false,
     key_header: "authorization",
     structure: Structure::Schema,
     subset: Subset::STRICT,
+    shows_schema_at: &[],
     limit_field: MAX_TOKENS,
     text_only: &[],
     takes_image_detail: true,
-    takes_temperature: true,
+    lacks: &[],
+    efforts: &[],
+    has_thinking_switch: false,
     extra: "{}",
     structured_extra: "{}",
     counts_reasoning_apart: false,
@@ -80,10 +102,13 @@ const GEMINI: Provider = Provider {
     dialect: Dialect::Gemini,
     base: "https://generativelanguage.googleapis.com/v1",
     base_variables: &["GEMINI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"],
-    key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    adds_version: true,
+    key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
     key_header: "x-goog-api-key",
     subset: Subset { all_required: false, enum_values: 90, ..Subset::STRICT },
+    shows_schema_at: &[".googleapis.com"],
     limit_field: "maxOutputTokens",
+    efforts: &[Minimal, Low, Medium, High, XHigh],
     price_id: Some("google"),
     default_model: Some("gemini-3.5-flash"),
     ..HOSTED
@@ -103,6 +128,7 @@ pub(super) const PROVIDERS: &[Provider] = &[
         base: "https://api.openai.com/v1",
         base_variables: &["OPENAI_BASE_URL"],
         key_variables: &["OPENAI_API_KEY"],
+        shows_schema_at: &[".openai.com"],
         text_only: &["gpt-3.5", "gpt-oss", "o3-mini"],
         price_id: Some("openai"),
         default_model: Some("gpt-6-luna"),
@@ -113,6 +139,7 @@ pub(super) const PROVIDERS: &[Provider] = &[
         base_variables: &["AZURE_OPENAI_ENDPOINT"],
         key_variables: &["AZURE_OPENAI_API_KEY", "AZURE_OPENAI_KEY"],
         key_header: "api-key",
+        shows_schema_at: &[".openai.azure.com", ".cognitiveservices.azure.com"],
         price_id: Some("azure"),
         ..HOSTED
     },
@@ -121,11 +148,13 @@ pub(super) const PROVIDERS: &[Provider] = &[
         dialect: Dialect::Anthropic,
         base: "https://api.anthropic.com/v1",
         base_variables: &["ANTHROPIC_BASE_URL"],
-        key_variables: &["ANTHROPIC_API_KEY"],
-        key_header: "x-api-key",
+        adds_version: true,
+        key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
         subset: Subset { all_required: false, optional: 24, unions: 16, ..Subset::STRICT },
+        shows_schema_at: &[".anthropic.com"],
         limit_field: MAX_TOKENS,
-        takes_temperature: false,
+        lacks: &[Setting::Temperature, Setting::TopP, Setting::Seed],
+        efforts: &[Low, Medium, High, XHigh, Max],
         price_id: Some("anthropic"),
         default_model: Some("claude-sonnet-5-5"),
         ..HOSTED
@@ -137,6 +166,8 @@ pub(super) const PROVIDERS: &[Provider] = &[
         key_variables: &["OPENROUTER_API_KEY"],
         // Its default models are Gemini's, which choke on long enums.
         subset: Subset { enum_values: 90, ..Subset::STRICT },
+        // Many of its endpoints list only this name, and `require_parameters` passes those over.
+        limit_field: MAX_TOKENS,
         text_only: &["mercury", "gpt-oss", "deepseek-r1"],
         structured_extra: r#"{"provider": {"require_parameters": true}}"#,
         price_id: Some("openrouter"),
@@ -147,9 +178,11 @@ pub(super) const PROVIDERS: &[Provider] = &[
         prefix: "cerebras",
         base: "https://api.cerebras.ai/v1",
         base_variables: &["CEREBRAS_BASE_URL"],
+        adds_version: true,
         key_variables: &["CEREBRAS_API_KEY"],
         subset: Subset { enum_values: 500, characters: 5000, ..Subset::STRICT },
-        text_only: &[""],
+        text_only: &["gpt-oss", "llama", "qwen-3-32b"],
+        efforts: &[ReasoningEffort::None, Low, Medium, High, Max],
         price_id: Some("cerebras"),
         default_model: Some("gpt-oss-120b"),
         ..HOSTED
@@ -158,8 +191,10 @@ pub(super) const PROVIDERS: &[Provider] = &[
         prefix: "groq",
         base: "https://api.groq.com/openai/v1",
         base_variables: &["GROQ_BASE_URL"],
+        adds_version: true,
         key_variables: &["GROQ_API_KEY"],
-        text_only: &["gpt-oss", "llama-3"],
+        text_only: &["gpt-oss", "llama-3", "minimax-m2"],
+        efforts: &[ReasoningEffort::None, Low, Medium, High],
         price_id: Some("groq"),
         aliases: &[("gpt-oss-120b", "openai/gpt-oss-120b"), ("gpt-oss-20b", "openai/gpt-oss-20b")],
         default_model: Some("gpt-oss-120b"),
@@ -170,8 +205,11 @@ pub(super) const PROVIDERS: &[Provider] = &[
         dialect: Dialect::Responses,
         base: "https://api.perplexity.ai/v1",
         base_variables: &["PERPLEXITY_BASE_URL"],
+        adds_version: true,
         key_variables: &["PERPLEXITY_API_KEY", "PERPLEXITYAI_API_KEY"],
         limit_field: "max_output_tokens",
+        lacks: &[Setting::Seed],
+        efforts: &[ReasoningEffort::None, Minimal, Low, Medium, High, XHigh],
         price_id: Some("perplexity"),
         aliases: &[("sonar", "perplexity/sonar")],
         ..HOSTED
@@ -183,9 +221,9 @@ pub(super) const PROVIDERS: &[Provider] = &[
         key_variables: &["DEEPSEEK_API_KEY"],
         structure: Structure::JsonObject,
         limit_field: MAX_TOKENS,
-        text_only: &["reasoner", "deepseek-chat"],
+        text_only: &["reasoner", "deepseek-chat", "deepseek-r1", "v4-pro"],
+        has_thinking_switch: true,
         price_id: Some("deepseek"),
-        aliases: &[("deepseek-r1", "deepseek-reasoner")],
         default_model: Some("deepseek-flash"),
         ..HOSTED
     },
@@ -195,13 +233,10 @@ pub(super) const PROVIDERS: &[Provider] = &[
         base_variables: &["TOGETHER_BASE_URL"],
         key_variables: &["TOGETHER_API_KEY"],
         limit_field: MAX_TOKENS,
-        text_only: &["Llama-3", "gpt-oss"],
+        text_only: &["llama-3", "gpt-oss"],
+        efforts: &[Low, Medium, High],
         takes_image_detail: false,
         price_id: Some("together"),
-        aliases: &[(
-            "meta-llama/llama-3.3-70b-instruct",
-            "meta-llama/Llama-3.3-70B-Instruct-Turbo",
-        )],
         ..HOSTED
     },
     Provider {
@@ -210,7 +245,7 @@ pub(super) const PROVIDERS: &[Provider] = &[
         base_variables: &["MOONSHOT_BASE_URL"],
         key_variables: &["MOONSHOT_API_KEY"],
         limit_field: MAX_TOKENS,
-        takes_temperature: false,
+        lacks: &[Setting::Temperature],
         price_id: Some("moonshotai"),
         ..HOSTED
     },
@@ -232,7 +267,7 @@ pub(super) const PROVIDERS: &[Provider] = &[
         key_variables: &["MINIMAX_API_KEY"],
         structure: Structure::Prompt,
         limit_field: MAX_TOKENS,
-        text_only: &[""],
+        text_only: &["minimax-m1", "minimax-m2"],
         extra: r#"{"reasoning_split": true}"#,
         price_id: Some("minimax"),
         aliases: &[("minimax-m2.5", "MiniMax-M2.5")],
@@ -242,6 +277,7 @@ pub(super) const PROVIDERS: &[Provider] = &[
         prefix: "ollama",
         base: "http://localhost:11434/v1",
         base_variables: &["OLLAMA_BASE_URL", "OLLAMA_HOST"],
+        adds_version: true,
         key_variables: &["OLLAMA_API_KEY"],
         // It drops what exceeds its context, often 4,096 tokens, and says nothing.
         chunk_chars: 8_000,
@@ -252,8 +288,9 @@ pub(super) const PROVIDERS: &[Provider] = &[
         dialect: Dialect::BrowserUse,
         base: "https://llm.api.browser-use.com/v1",
         base_variables: &["BROWSER_USE_LLM_URL"],
+        adds_version: true,
         key_variables: &["BROWSER_USE_API_KEY"],
-        takes_temperature: false,
+        lacks: &Setting::ALL,
         limit_field: "",
         prices: &[("bu-2-0", Price { cached: Some(0.06), ..Price::new(0.6, 3.5) })],
         aliases: &[("bu-latest", "bu-2-0")],
@@ -261,13 +298,16 @@ pub(super) const PROVIDERS: &[Provider] = &[
     },
 ];
 
-/// Models past or near their shutdown date, by id on the wire, and what their makers offer in their place.
-pub(super) const SUCCESSORS: &[(&str, &str)] = &[
-    ("deepseek-reasoner", "deepseek/deepseek-flash"),
-    ("kimi-k2.5", "moonshot/kimi-k3.1-pro"),
-    ("sonar-pro", "perplexity/sonar"),
-    ("meta-llama/Llama-3.3-70B-Instruct-Turbo", "together_ai/meta-models/Muse-Glimmer-30B"),
-    ("claude-sonnet-4-5-20250929", "anthropic/claude-sonnet-5-5"),
-    ("gpt-4o", "openai/gpt-6-luna"),
-    ("gemini-3.1-flash-lite", "gemini/gemini-3.5-flash-lite"),
-];
+/// What to use in place of a model that is past or near its shutdown date.
+pub(super) fn successor(id: &str) -> Option<&'static str> {
+    let id = id.to_lowercase();
+    let is_named = |retired: &str| {
+        let rest = id.strip_prefix(&retired.to_lowercase());
+        rest.is_some_and(|date| date.is_empty() || date.starts_with("-20"))
+    };
+    let mut lines = include_str!("retired.txt").lines().filter(|line| !line.starts_with('#'));
+    lines.find_map(|line| {
+        let (successor, retired) = line.split_once(' ')?;
+        retired.split(' ').any(is_named).then_some(successor)
+    })
+}

@@ -4,7 +4,7 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, items};
 
 /// OpenAI's limit, and the depth at which a recursive schema is given up on.
 const MAX_DEPTH: usize = 10;
@@ -59,9 +59,13 @@ impl Subset {
     }
 }
 
+fn referred<'a>(schema: &Value, root: &'a Value) -> Option<&'a Value> {
+    root.pointer(schema["$ref"].as_str()?.strip_prefix('#')?)
+}
+
 fn resolved<'a>(mut schema: &'a Value, root: &'a Value) -> &'a Value {
     for _ in 0..MAX_DEPTH {
-        let target = schema["$ref"].as_str().and_then(|path| root.pointer(path.strip_prefix('#')?));
+        let target = referred(schema, root);
         let sole = schema["allOf"].as_array().filter(|all| all.len() == 1).map(|all| &all[0]);
         let Some(next) = target.or(sole) else { break };
         schema = next;
@@ -81,14 +85,22 @@ fn wrapped(schema: &Value, fitted: Value) -> Value {
     json!({"type": "object", "properties": {WRAPPER: fitted}, "required": [WRAPPER], "additionalProperties": false})
 }
 
-/// What to tell a model whose provider does not hold it to the whole schema.
-pub(super) fn instruction(schema: &Value) -> String {
+/// What to tell a model whose provider does not show it the whole schema. `enforced` is the fitted
+/// one, if the reply is held to that and must have all its members.
+pub(super) fn instruction(schema: &Value, enforced: Option<&Value>) -> String {
     let holder = if is_object(schema) {
         "that".to_owned()
     } else {
         format!("whose one member, \"{WRAPPER}\",")
     };
-    format!("Reply with nothing but one JSON object {holder} fits this JSON Schema:\n{schema}")
+    // Made to write a member that it meant to leave out, a model would otherwise invent a value.
+    let may_be_null =
+        enforced.is_some_and(|fitted| fitted.to_string().contains(r#"{"type":"null"}"#));
+    let nulls =
+        if may_be_null { "\nGive null for an optional member that you do not need." } else { "" };
+    format!(
+        "Reply with nothing but one JSON object {holder} fits this JSON Schema:\n{schema}{nulls}"
+    )
 }
 
 fn variants(schema: &Value) -> Option<&Vec<Value>> {
@@ -96,7 +108,7 @@ fn variants(schema: &Value) -> Option<&Vec<Value>> {
 }
 
 fn is_required(schema: &Value, name: &str) -> bool {
-    schema["required"].as_array().is_some_and(|names| names.iter().any(|each| each == name))
+    items(&schema["required"]).any(|each| each == name)
 }
 
 struct Fitter<'a> {
@@ -118,17 +130,9 @@ impl Fitter<'_> {
         }
         let schema = resolved(given, self.root);
         let typed = |kind: &Value| {
-            json!(
-                schema
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .map(|(name, value)| (
-                        name.clone(),
-                        if name == "type" { kind } else { value }.clone()
-                    ))
-                    .collect::<Map<_, _>>()
-            )
+            let mut variant = schema.clone();
+            variant["type"] = kind.clone();
+            variant
         };
         let by_type = schema["type"].as_array().map(|kinds| kinds.iter().map(typed).collect());
         let mut fitted = match variants(schema).or(by_type.as_ref()) {
@@ -147,22 +151,16 @@ impl Fitter<'_> {
             given["description"].as_str().or(schema["description"].as_str()).map(str::to_owned);
         let bounds =
             BOUNDS.iter().filter_map(|name| Some(format!("{name}: {}", schema.get(name)?)));
-        if let Some(description) = said
-            .into_iter()
-            .chain(bounds)
-            .reduce(|all, next| format!("{all}; {next}"))
-            .filter(|_| self.in_full)
-        {
-            fitted["description"] = description.into();
+        let notes: Vec<_> = said.into_iter().chain(bounds).collect();
+        if self.in_full && !notes.is_empty() {
+            fitted["description"] = notes.join("; ").into();
         }
         Some(fitted)
     }
 
     fn scalar(&mut self, schema: &Value) -> Option<Value> {
-        let values = schema["enum"]
-            .as_array()
-            .cloned()
-            .or(schema.get("const").map(|value| vec![value.clone()]));
+        let constant = schema.get("const").map(|value| vec![value.clone()]);
+        let values = schema["enum"].as_array().cloned().or(constant);
         let implied =
             values.as_ref().filter(|values| values.iter().all(Value::is_string)).map(|_| "string");
         let mut fitted = json!({"type": schema["type"].as_str().or(implied)?});
@@ -177,9 +175,7 @@ impl Fitter<'_> {
 
     fn object(&mut self, schema: &Value, depth: usize) -> Option<Value> {
         let (mut properties, mut required) = (Map::new(), Vec::new());
-        for (name, property) in
-            schema["properties"].as_object().filter(|properties| !properties.is_empty())?
-        {
+        for (name, property) in schema["properties"].as_object().filter(|all| !all.is_empty())? {
             let mut fitted = self.fit(property, depth + 1)?;
             let is_optional = !is_required(schema, name);
             let nullable = variants(&fitted)
@@ -223,37 +219,29 @@ fn mend(value: &mut Value, schema: &Value, root: &Value, unions: usize) {
             _ => variant.get("enum").is_some(),
         };
         let nested = |variant: &&Value| self::variants(variant).is_some();
-        let candidates = variants
-            .iter()
-            .map(|variant| resolved(variant, root))
-            .filter(|variant| could_be(variant) || nested(variant));
+        let candidates = variants.iter().map(|variant| resolved(variant, root));
+        let candidates = candidates.filter(|variant| could_be(variant) || nested(variant));
         if let Some(variant) =
             candidates.max_by_key(|variant| variant["required"].as_array().map_or(0, Vec::len))
         {
             mend(value, variant, root, unions + 1);
         }
     }
+    let properties = &schema["properties"];
     match value {
-        Value::Object(fields) if schema["properties"].is_object() => {
+        Value::Object(fields) if properties.is_object() => {
             fields.retain(|name, field| {
-                !field.is_null()
-                    || is_required(schema, name)
-                    || schema["properties"].get(name).is_none()
+                !field.is_null() || is_required(schema, name) || properties.get(name).is_none()
             });
-            fields
-                .iter_mut()
-                .for_each(|(name, field)| mend(field, &schema["properties"][name], root, 0));
+            fields.iter_mut().for_each(|(name, field)| mend(field, &properties[name], root, 0));
         }
-        Value::Array(items) => {
-            items.iter_mut().for_each(|item| mend(item, &schema["items"], root, 0))
+        Value::Array(list) => {
+            list.iter_mut().for_each(|item| mend(item, &schema["items"], root, 0))
         }
         Value::String(text) => {
-            let allowed =
-                || schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
-            if let Some(spelling) = allowed()
-                .find(|each| each == text)
-                .or_else(|| allowed().find(|each| each.eq_ignore_ascii_case(text)))
-            {
+            let allowed = || items(&schema["enum"]).filter_map(Value::as_str);
+            let alike = allowed().find(|each| each.eq_ignore_ascii_case(text));
+            if let Some(spelling) = allowed().find(|each| each == text).or(alike) {
                 *text = spelling.to_owned();
             }
         }
@@ -268,19 +256,12 @@ fn has_few_alternatives(root: &Value) -> bool {
     let (mut unread, mut budget) = (vec![root], MAX_ALTERNATIVES);
     while let Some(node) = unread.pop() {
         unread.extend(node.as_object().into_iter().flat_map(|fields| fields.values()));
-        unread.extend(node.as_array().into_iter().flatten());
+        unread.extend(items(node));
         let mut open = vec![node];
         while let Some(schema) = open.pop() {
-            let target = schema["$ref"].as_str().and_then(|to| root.pointer(to.strip_prefix('#')?));
-            let lists = ["anyOf", "oneOf", "allOf"].map(|name| schema[name].as_array());
-            let single = ["not", "if", "then", "else"].map(|name| schema.get(name));
-            for inner in lists
-                .into_iter()
-                .flatten()
-                .flatten()
-                .chain(single.into_iter().flatten())
-                .chain(target)
-            {
+            let listed = ["anyOf", "oneOf", "allOf"].iter().flat_map(|name| items(&schema[name]));
+            let single = ["not", "if", "then", "else"].iter().filter_map(|name| schema.get(name));
+            for inner in listed.chain(single).chain(referred(schema, root)) {
                 let Some(left) = budget.checked_sub(1) else { return false };
                 budget = left;
                 open.push(inner);
@@ -293,22 +274,24 @@ fn has_few_alternatives(root: &Value) -> bool {
 /// Checks a value against the whole schema.
 pub fn validate(value: &Value, schema: &Value) -> Result<()> {
     if !has_few_alternatives(schema) {
-        return Err(Error::new(
-            ErrorKind::InvalidSettings,
-            format!(
-                "the schema has over {MAX_ALTERNATIVES} alternatives once its references are followed; simplify it"
-            ),
-        ));
+        return Err(Error::invalid(format!(
+            "the schema has over {MAX_ALTERNATIVES} alternatives once its references are followed; simplify it"
+        )));
     }
-    let validator =
-        jsonschema::options().should_validate_formats(true).build(schema).map_err(|error| {
-            Error::new(
-                ErrorKind::InvalidSettings,
-                format!("the schema is not valid JSON Schema ({error}); correct it"),
-            )
-        })?;
+    let options = jsonschema::options().should_validate_formats(true);
+    let validator = options.build(schema).map_err(|error| {
+        Error::invalid(format!("the schema is not valid JSON Schema ({error}); correct it"))
+    })?;
     validator.validate(value).map_err(|error| {
         let cause: String = error.to_string().chars().take(300).collect();
-        Error::new(ErrorKind::Malformed, format!("at \"{}\", {cause}", error.instance_path()))
+        Error::new(ErrorKind::LlmParsing, format!("at \"{}\", {cause}", error.instance_path()))
     })
+}
+
+/// Refuses what is not a JSON Schema.
+pub fn check_schema(schema: &Value) -> Result<()> {
+    match validate(&Value::Null, schema) {
+        Err(error) if error.kind() != ErrorKind::LlmParsing => Err(error),
+        _ => Ok(()),
+    }
 }

@@ -16,6 +16,8 @@ use serde::Deserialize;
 
 use super::fitted;
 
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
 /// Bounds the memory that activations take.
 const SENTENCES_AT_ONCE: usize = 48;
 
@@ -69,7 +71,7 @@ impl Bert {
         adapter: &[u8],
         vocabulary: usize,
         max_tokens: usize,
-    ) -> Result<Self, Box<dyn Error>> {
+    ) -> Result<Self> {
         let config: Config = serde_json::from_slice(&std::fs::read(folder.join("config.json"))?)?;
         // SAFETY: model files are replaced by renaming, and never written in place.
         #[allow(unsafe_code)]
@@ -79,7 +81,7 @@ impl Bert {
         if hidden == 0 || inner == 0 || hidden.checked_rem(config.num_attention_heads) != Some(0) {
             return Err("its sizes do not fit together".into());
         }
-        let tensor = |name: &str, fits: &dyn Fn(&[usize]) -> bool| -> Result<_, Box<dyn Error>> {
+        let tensor = |name: &str, fits: &dyn Fn(&[usize]) -> bool| -> Result<_> {
             let tensor = tensors.tensor(name)?;
             if tensor.dtype() != Dtype::F32
                 || !fits(tensor.shape())
@@ -91,12 +93,11 @@ impl Bert {
             Ok(start..start + tensor.data().len())
         };
         let table = |name: &str, rows: usize| {
-            tensor(
-                &format!("embeddings.{name}_embeddings.weight"),
-                &|shape| matches!(*shape, [has, width] if has >= rows && width == hidden),
-            )
+            let fits =
+                |shape: &[usize]| matches!(*shape, [has, width] if has >= rows && width == hidden);
+            tensor(&format!("embeddings.{name}_embeddings.weight"), &fits)
         };
-        let affine = |name: &str, shape: &[usize]| -> Result<_, Box<dyn Error>> {
+        let affine = |name: &str, shape: &[usize]| -> Result<_> {
             let weight = tensor(&format!("{name}.weight"), &|has| has == shape)?;
             Ok(Affine { weight, bias: tensor(&format!("{name}.bias"), &|has| has == &shape[..1])? })
         };
@@ -104,7 +105,7 @@ impl Bert {
         let layer = |index: usize| {
             let norm =
                 |name: &str| affine(&format!("encoder.layer.{index}.{name}.LayerNorm"), &[hidden]);
-            let linear = |name: &str, rows: usize, columns: usize| -> Result<_, Box<dyn Error>> {
+            let linear = |name: &str, rows: usize, columns: usize| -> Result<_> {
                 let name = format!("encoder.layer.{index}.{name}");
                 let factor = |side: &str| fitted::matrix(&adapter, &format!("{name}.{side}"));
                 let (down, up) = (factor("down")?, factor("up")?);
@@ -129,9 +130,7 @@ impl Bert {
             positions: table("position", max_tokens)?,
             segments: table("token_type", 1)?,
             input_norm: affine("embeddings.LayerNorm", &[hidden])?,
-            layers: (0..config.num_hidden_layers)
-                .map(layer)
-                .collect::<Result<_, Box<dyn Error>>>()?,
+            layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_>>()?,
             config,
             file,
         })
@@ -195,13 +194,8 @@ impl Bert {
                     row.mapv_inplace(|each| (each - top).exp());
                     row /= row.sum();
                 }
-                general_mat_mul(
-                    1.0,
-                    &weights,
-                    &values.slice(part),
-                    0.0,
-                    &mut mixed.slice_mut(part),
-                );
+                let mut mixed = mixed.slice_mut(part);
+                general_mat_mul(1.0, &weights, &values.slice(part), 0.0, &mut mixed);
             }
         }
         mixed

@@ -16,6 +16,10 @@ use crate::{Error, ErrorKind, Result};
 
 const MAX_TOKENS: usize = 48;
 
+fn unavailable(message: String) -> Error {
+    Error::new(ErrorKind::DeciderNotAvailable, message)
+}
+
 pub struct Encoder {
     tokenizer: Tokenizer,
     bert: Bert,
@@ -26,21 +30,16 @@ impl Encoder {
     /// `adapter` has a low-rank addition to each of its linear layers.
     pub fn load(folder: &Path, adapter: &[u8]) -> Result<Self> {
         let unreadable = |cause: &dyn Display| {
-            let advice = format!(
-                "it must hold config.json, tokenizer.json and model.safetensors of {MODEL_NAME}"
-            );
-            Error::new(
-                ErrorKind::Unavailable,
-                format!("the model in {} cannot be read ({cause}); {advice}", folder.display()),
-            )
+            unavailable(format!(
+                "the model in {} cannot be read ({cause}); it must hold config.json, tokenizer.json and model.safetensors of {MODEL_NAME}",
+                folder.display()
+            ))
         };
         let mut tokenizer = Tokenizer::from_file(folder.join("tokenizer.json"))
             .map_err(|error| unreadable(&error))?;
         let truncation = TruncationParams { max_length: MAX_TOKENS, ..TruncationParams::default() };
-        tokenizer
-            .with_padding(None)
-            .with_truncation(Some(truncation))
-            .map_err(|error| unreadable(&error))?;
+        tokenizer.with_padding(None);
+        tokenizer.with_truncation(Some(truncation)).map_err(|error| unreadable(&error))?;
         let bert = Bert::load(folder, adapter, tokenizer.get_vocab_size(true), MAX_TOKENS)
             .map_err(|error| unreadable(&error))?;
         Ok(Self { tokenizer, bert })
@@ -52,10 +51,7 @@ impl Encoder {
             |text: &&str| Ok(self.tokenizer.encode_fast(*text, true)?.get_ids().to_vec());
         let sentences = texts.iter().map(tokenize).collect::<tokenizers::Result<Vec<_>>>();
         let sentences = sentences.map_err(|error| {
-            Error::new(
-                ErrorKind::Unavailable,
-                format!("the tokenizer failed ({error}); download the model again"),
-            )
+            unavailable(format!("the tokenizer failed ({error}); download the model again"))
         })?;
         let mut left = sentences.iter().map(Vec::len).sum::<usize>() / 2;
         let in_first =

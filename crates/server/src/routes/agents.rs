@@ -10,6 +10,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
+use webtiller::internal::AddressFilter;
+use webtiller::internal::compat::notte::{DEFAULT_MODEL, MAX_AGENT_STEPS};
 use webtiller::{
     Agent, AgentSettings, Chat, ChatModel, CodeAgent, CodeSettings, Flow, Notifier, Persona,
     Resources, Vault,
@@ -17,14 +19,11 @@ use webtiller::{
 
 use super::{Routes, Shared};
 use crate::access::Scope;
+use crate::egress::Reach;
 use crate::error::{Failure, Reply};
 use crate::runs::{AgentStatus, Job};
 use crate::sessions::InUse;
 use crate::{App, egress};
-
-/// Notte's Python client sends it when its user names none.
-const USUAL_MODEL: &str = "gemini/gemini-3.5-flash";
-const MAX_STEPS: usize = 150;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -62,10 +61,15 @@ struct StartAgent {
     interpreter: Option<String>,
 }
 
+/// A caller on this machine may name any host.
+fn notifier_filter(app: &App) -> Option<AddressFilter> {
+    (app.reach == Some(Reach::Public)).then_some(egress::is_public)
+}
+
 impl StartAgent {
-    /// Its session. A notifier is kept from private addresses wherever pages are.
+    /// Its session. A notifier that could never be reached is refused now, and not after the run.
     async fn admitted(&self, app: &App) -> Result<InUse, Failure> {
-        let config = self.notifier_config.as_ref().filter(|_| app.egress.is_some());
+        let config = self.notifier_config.as_ref().filter(|_| notifier_filter(app).is_some());
         for (name, value) in config
             .and_then(|config| config.get("config").unwrap_or(config).as_object())
             .into_iter()
@@ -82,7 +86,8 @@ impl StartAgent {
                 )));
             }
         }
-        app.session(&self.session_id)
+        let naming = json!({"url": self.url, "task": self.task, "variables": self.variables});
+        Ok(app.session(&self.session_id)?.asked(&naming))
     }
 
     fn model(&self, headers: &HeaderMap) -> Result<Arc<dyn ChatModel>, Failure> {
@@ -91,8 +96,8 @@ impl StartAgent {
         let named = self
             .reasoning_model
             .as_deref()
-            .filter(|name| *name != USUAL_MODEL || !sends_it_unasked);
-        Ok(Arc::new(named.map_or_else(|| Chat::preferring(USUAL_MODEL), Chat::new)?))
+            .filter(|name| *name != DEFAULT_MODEL || !sends_it_unasked);
+        Ok(Arc::new(named.map_or_else(|| Chat::preferring(DEFAULT_MODEL), Chat::new)?))
     }
 
     fn resources(&self) -> Result<Resources, Failure> {
@@ -104,10 +109,10 @@ impl StartAgent {
     }
 
     fn max_steps(&self) -> Result<usize, Failure> {
-        let steps =
-            Some(self.max_steps.unwrap_or(20)).filter(|steps| (1..=MAX_STEPS).contains(steps));
+        let steps = Some(self.max_steps.unwrap_or(20))
+            .filter(|steps| (1..=MAX_AGENT_STEPS).contains(steps));
         steps.ok_or_else(|| {
-            Failure::invalid(format!("max_steps is out of range; give 1 to {MAX_STEPS}"))
+            Failure::invalid(format!("max_steps is out of range; give 1 to {MAX_AGENT_STEPS}"))
         })
     }
 
@@ -118,17 +123,21 @@ impl StartAgent {
 
 /// Both kinds of agent have these methods.
 macro_rules! configured {
-    ($kind:ident, $settings:expr, $request:ident, $headers:ident) => {{
-        let agent = $kind::new(&$request.task, $request.model(&$headers)?)
+    ($kind:ident, $settings:expr, $app:ident, $request:ident, $headers:ident) => {{
+        let mut agent = $kind::new(&$request.task, $request.model(&$headers)?)
             .settings($settings)
             .resources($request.resources()?)
             .max_steps($request.max_steps()?);
-        let agent = $request.url.iter().fold(agent, $kind::url);
-        let agent =
-            $request.response_format.clone().into_iter().fold(agent, $kind::response_format);
-        let notifier =
-            $request.notifier_config.as_ref().map(<dyn Notifier>::from_config).transpose()?;
-        let agent = notifier.into_iter().fold(agent, $kind::notifier);
+        if let Some(url) = &$request.url {
+            agent = agent.url(url);
+        }
+        if let Some(schema) = &$request.response_format {
+            agent = agent.response_format(schema.clone());
+        }
+        if let Some(config) = &$request.notifier_config {
+            agent =
+                agent.notifier(<dyn Notifier>::from_remote_config(config, notifier_filter(&$app))?);
+        }
         agent.validate().map(|()| agent)?
     }};
 }
@@ -146,11 +155,13 @@ async fn start_agent(
         ));
     }
     let session = request.admitted(&app).await?;
-    let agent =
-        configured!(Agent, AgentSettings::from_json(&request.settings())?, request, headers)
+    let mut agent =
+        configured!(Agent, AgentSettings::from_json(&request.settings())?, app, request, headers)
             .opens_url_in_task(false);
-    let job =
-        Job::Actions(request.session_offset.into_iter().fold(agent, Agent::session_offset).into());
+    if let Some(offset) = request.session_offset {
+        agent = agent.session_offset(offset);
+    }
+    let job = Job::Actions(agent.into());
     app.start_run(session, job, &request.task, request.url.as_deref()).map(Json)
 }
 
@@ -171,7 +182,7 @@ async fn start_code_agent(
     }
     let mut settings = CodeSettings::from_json(&request.settings())?;
     settings.executable = std::env::current_exe().ok();
-    let job = Job::Cells(Box::new(configured!(CodeAgent, settings, request, headers)));
+    let job = Job::Cells(Box::new(configured!(CodeAgent, settings, app, request, headers)));
     app.start_run(session, job, &request.task, request.url.as_deref()).map(Json)
 }
 
@@ -206,7 +217,8 @@ async fn get_code(State(app): Shared, Path(id): Path<String>) -> Reply<Value> {
     ))
 }
 
-/// A WebSocket with each step, and then the final status. It takes the key as `?token=`.
+/// A WebSocket with each step, and then the final status. It takes the key in its header, or as
+/// `?token=` the token from `/sessions/{session_id}/debug`.
 #[utoipa::path(get, path = "/agents/{agent_id}/debug/logs", responses((status = 101)))]
 async fn follow_agent(
     State(app): Shared,

@@ -1,21 +1,35 @@
-//! What Notte's server lacks: `act`, `choose`, `check` and flows.
+//! What Notte's server lacks: `act`, `choose`, `check`, flows, and any command by its name.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{Path, State};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
-use webtiller::{Act, ActResult, Chat, Flow, Verdict};
+use webtiller::internal::Output;
+use webtiller::{ActResult, Chat, Choice, Flow, FlowResult, Verdict};
 
 use super::{Routes, Shared};
-use crate::error::Reply;
+use crate::App;
+use crate::error::{Failure, Reply};
+
+type Fields = Json<Map<String, Value>>;
+
+/// The bodies that are a command's own fields.
+pub(super) const BODIES: [(&str, &str); 5] = [
+    ("ActRequest", "act"),
+    ("ChooseRequest", "choose"),
+    ("CheckRequest", "check"),
+    ("SaveFlow", "save_flow"),
+    ("RunFlow", "run_flow"),
+];
 
 pub fn routes() -> Routes {
     Routes::new()
+        .routes(routes!(command))
         .routes(routes!(act))
         .routes(routes!(choose))
         .routes(routes!(check))
@@ -23,15 +37,26 @@ pub fn routes() -> Routes {
         .routes(routes!(run_flow))
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct ActRequest {
-    instruction: String,
-    variables: Option<BTreeMap<String, String>>,
-    dry_run: Option<bool>,
-    min_confidence: Option<f64>,
-    /// With this it takes steps until the instruction is carried out, and without it one.
-    max_steps: Option<usize>,
+async fn call(app: &App, id: &str, name: &str, Json(fields): Fields) -> Result<Output, Failure> {
+    Ok(app.session(id)?.asked(&json!(fields)).commands().over_http().call(name, fields).await?)
+}
+
+#[derive(Serialize, ToSchema)]
+struct Commanded {
+    /// False if an action, an instruction or a replay ran and failed.
+    success: bool,
+    result: Value,
+}
+
+/// Any command or action of `docs/reference/commands.md`. The body has its fields.
+#[utoipa::path(post, path = "/sessions/{session_id}/commands/{name}", request_body = BTreeMap<String, Value>, responses((status = 200, body = Commanded)))]
+async fn command(
+    State(app): Shared,
+    Path((id, name)): Path<(String, String)>,
+    fields: Fields,
+) -> Reply<Commanded> {
+    let output = call(&app, &id, &name, fields).await?;
+    Ok(Json(Commanded { success: output.error().is_none(), result: json!(output) }))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -84,22 +109,9 @@ impl From<ActResult> for ActStep {
     }
 }
 
-#[utoipa::path(post, path = "/sessions/{session_id}/page/act", request_body = ActRequest, responses((status = 200, body = Acted)))]
-async fn act(
-    State(app): Shared,
-    Path(id): Path<String>,
-    Json(request): Json<ActRequest>,
-) -> Reply<Acted> {
-    let session = app.session(&id)?;
-    let act = session
-        .act(request.instruction)
-        .variables(request.variables.unwrap_or_default())
-        .dry_run(request.dry_run == Some(true));
-    let act = request.min_confidence.into_iter().fold(act, Act::min_confidence);
-    let steps = match request.max_steps {
-        Some(most) => act.until_done(most).await?,
-        None => vec![act.attempt().await?],
-    };
+#[utoipa::path(post, path = "/sessions/{session_id}/page/act", request_body(content = ref("#/components/schemas/ActRequest"), content_type = "application/json"), responses((status = 200, body = Acted)))]
+async fn act(State(app): Shared, Path(id): Path<String>, fields: Fields) -> Reply<Acted> {
+    let steps: Vec<ActResult> = call(&app, &id, "act", fields).await?.take()?;
     let error = steps.last().and_then(|step| step.error.as_ref()).map(ToString::to_string);
     let message =
         error.clone().or(steps.last().map(|step| step.message.clone())).unwrap_or_default();
@@ -110,13 +122,6 @@ async fn act(
     }))
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct ChooseRequest {
-    question: String,
-    options: Vec<String>,
-}
-
 #[derive(Serialize, ToSchema)]
 struct Chosen {
     choice: String,
@@ -125,13 +130,9 @@ struct Chosen {
     decider: String,
 }
 
-#[utoipa::path(post, path = "/sessions/{session_id}/page/choose", request_body = ChooseRequest, responses((status = 200, body = Chosen)))]
-async fn choose(
-    State(app): Shared,
-    Path(id): Path<String>,
-    Json(request): Json<ChooseRequest>,
-) -> Reply<Chosen> {
-    let made = app.session(&id)?.choose(request.question, request.options).await?;
+#[utoipa::path(post, path = "/sessions/{session_id}/page/choose", request_body(content = ref("#/components/schemas/ChooseRequest"), content_type = "application/json"), responses((status = 200, body = Chosen)))]
+async fn choose(State(app): Shared, Path(id): Path<String>, fields: Fields) -> Reply<Chosen> {
+    let made: Choice = call(&app, &id, "choose", fields).await?.take()?;
     Ok(Json(Chosen {
         choice: made.choice,
         probabilities: made.probabilities.into_iter().collect(),
@@ -140,56 +141,21 @@ async fn choose(
     }))
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct CheckRequest {
-    question: String,
-}
-
 #[derive(Serialize, ToSchema)]
 struct Checked {
     /// Of yes.
     probability: f64,
 }
 
-#[utoipa::path(post, path = "/sessions/{session_id}/page/check", request_body = CheckRequest, responses((status = 200, body = Checked)))]
-async fn check(
-    State(app): Shared,
-    Path(id): Path<String>,
-    Json(request): Json<CheckRequest>,
-) -> Reply<Checked> {
-    Ok(Json(Checked { probability: app.session(&id)?.check(request.question).await? }))
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct SaveFlow {
-    /// The offset in the trajectory to begin at.
-    since: Option<usize>,
-    /// Values that were typed as they are, and are to be placeholders.
-    variables: Option<BTreeMap<String, String>>,
+#[utoipa::path(post, path = "/sessions/{session_id}/page/check", request_body(content = ref("#/components/schemas/CheckRequest"), content_type = "application/json"), responses((status = 200, body = Checked)))]
+async fn check(State(app): Shared, Path(id): Path<String>, fields: Fields) -> Reply<Checked> {
+    Ok(Json(Checked { probability: call(&app, &id, "check", fields).await?.take()? }))
 }
 
 /// The session's steps as the flow of `docs/flows.md`. The server does not keep it.
-#[utoipa::path(post, path = "/sessions/{session_id}/flow", request_body = SaveFlow, responses((status = 200, body = Value)))]
-async fn save_flow(
-    State(app): Shared,
-    Path(id): Path<String>,
-    Json(request): Json<SaveFlow>,
-) -> Reply<Flow> {
-    Ok(Json(
-        app.session(&id)?
-            .flow_with(request.since.unwrap_or_default(), request.variables.unwrap_or_default())?,
-    ))
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct RunFlow {
-    flow: Value,
-    variables: Option<BTreeMap<String, String>>,
-    /// Allows an agent with this model to heal a step.
-    reasoning_model: Option<String>,
+#[utoipa::path(post, path = "/sessions/{session_id}/flow", request_body(content = ref("#/components/schemas/SaveFlow"), content_type = "application/json"), responses((status = 200, body = Value)))]
+async fn save_flow(State(app): Shared, Path(id): Path<String>, fields: Fields) -> Reply<Flow> {
+    Ok(Json(call(&app, &id, "save_flow", fields).await?.take()?))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -208,23 +174,29 @@ struct Replayed {
     url: String,
     healed: Vec<Value>,
     data: Vec<Value>,
+    /// What a job has remembered, by name.
+    values: Value,
     confirmation: Option<String>,
     model_calls: u64,
     /// With its repairs.
     flow: Value,
 }
 
-#[utoipa::path(post, path = "/sessions/{session_id}/flow/run", request_body = RunFlow, responses((status = 200, body = Replayed)))]
+#[utoipa::path(post, path = "/sessions/{session_id}/flow/run", request_body(content = ref("#/components/schemas/RunFlow"), content_type = "application/json"), responses((status = 200, body = Replayed)))]
 async fn run_flow(
     State(app): Shared,
     Path(id): Path<String>,
-    Json(request): Json<RunFlow>,
+    Json(mut fields): Fields,
 ) -> Reply<Replayed> {
-    let (session, flow) = (app.session(&id)?, Flow::from_json(&request.flow.to_string())?);
-    let replay = session.run_flow(&flow).variables(request.variables.unwrap_or_default());
-    let model = request.reasoning_model.map(Chat::new).transpose()?;
-    let result =
-        model.into_iter().fold(replay, |replay, model| replay.model(Arc::new(model))).await?;
+    let session = app.session(&id)?.asked(&json!(fields));
+    let mut commands = session.commands().over_http();
+    if let Some(model) =
+        super::parse::<Option<String>>(fields.shift_remove("reasoning_model").into())?
+    {
+        commands.model = Some(Arc::new(Chat::new(model)?));
+    }
+    let _limit = commands.model.as_ref().and_then(|_| session.limit_for_agent());
+    let result: FlowResult = commands.call("run_flow", fields).await?.take()?;
     Ok(Json(Replayed {
         success: result.success,
         error: result.error.map(|error| error.to_string()),
@@ -236,6 +208,7 @@ async fn run_flow(
         url: result.url,
         healed: result.healed.iter().map(|repair| json!(repair)).collect(),
         data: result.data,
+        values: json!(result.values),
         confirmation: result.confirmation,
         model_calls: result.usage.calls as u64,
         flow: json!(result.flow),

@@ -5,17 +5,14 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{Path, State};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
-use webtiller::{
-    Action, Chat, Element, Error, ErrorKind, Extract, ScrapeOptions, ScreenshotOptions, Verdict,
-};
+use webtiller::internal::{Command, Observed};
+use webtiller::{Action, Chat, Element, Error, ErrorKind, ExecutionResult, ScrapeOptions, Verdict};
 
-use super::{Routes, Shared, notte, parse};
+use super::{Routes, Shared, notte, parse, parse_without, remove_surplus};
 use crate::error::{Failure, Reply};
 use crate::{now, timestamp};
 
@@ -54,7 +51,7 @@ struct Executed {
 fn to_action(
     ActionRequest { r#type, variables, mut fields }: ActionRequest,
 ) -> Result<Action, Failure> {
-    notte::ACTION.remove_from(&mut fields)?;
+    remove_surplus(&notte::ACTION, &mut fields)?;
     fields.retain(|name, value| !value.is_null() && (name != "id" || *value != ""));
     if let Some(selector) = fields.get_mut("selector").filter(|selector| selector.is_object()) {
         let kinds = [
@@ -91,8 +88,9 @@ async fn execute(
     Path(id): Path<String>,
     Json(mut given): Json<Value>,
 ) -> Reply<Executed> {
-    let session = app.session(&id)?;
-    let result = session.try_execute(to_action(parse(given.clone())?)?).await;
+    let session = app.session(&id)?.asked(&given);
+    let action = to_action(parse(given.clone())?)?;
+    let result: ExecutionResult = session.commands().run(action.into()).await?.take()?;
     given.as_object_mut().map(|fields| fields.shift_remove("variables"));
     if let Some(value) = given.get_mut("value").filter(|value| value.is_string()) {
         *value = json!(result.action)["value"].take();
@@ -136,14 +134,10 @@ async fn observe(
     Path(id): Path<String>,
     Json(given): Json<Map<String, Value>>,
 ) -> Reply<Value> {
-    let request: ObserveRequest = notte::OBSERVATION.parse(given)?;
+    let request: ObserveRequest = parse_without(&notte::OBSERVATION, given)?;
     let (session, started_at) = (app.session(&id)?, now());
-    let page = session.observe().await?;
-    let picture = if request.screenshot == Some(false) {
-        Vec::new()
-    } else {
-        session.screenshot(ScreenshotOptions::default()).await?
-    };
+    let observe = Command::Observe { screenshot: request.screenshot != Some(false) };
+    let Observed { page, screenshot } = session.commands().run(observe).await?.take()?;
     let (view, whole) = (page.viewport, |pixels: f64| pixels.round() as i64);
     let tabs: Value = page
         .tabs
@@ -159,7 +153,7 @@ async fn observe(
         "started_at": started_at,
         "ended_at": now(),
         "metadata": {"title": page.title, "url": page.url, "tabs": tabs, "viewport": viewport},
-        "screenshot": {"raw": BASE64_STANDARD.encode(picture)},
+        "screenshot": {"raw": screenshot.unwrap_or_default()},
         "space": {"description": page.text, "interaction_actions": page.elements.iter().map(as_interaction).collect::<Value>()},
         "fingerprint": page.fingerprint,
     })))
@@ -187,28 +181,30 @@ async fn scrape(
     Path(id): Path<String>,
     Json(given): Json<Map<String, Value>>,
 ) -> Reply<Value> {
-    let request: ScrapeRequest = notte::SCRAPE.parse(given)?;
+    let request: ScrapeRequest = parse_without(&notte::SCRAPE, given)?;
     let extracts = request.instructions.is_some() || request.response_format.is_some();
     if request.model.is_some() && !extracts {
         return Err(Failure::invalid("the model has nothing to extract; give instructions"));
     }
-    let model = request.model.map(Chat::new).transpose()?;
     let session = app.session(&id)?;
+    let mut commands = session.commands();
+    if let Some(model) = request.model {
+        commands.model = Some(Arc::new(Chat::new(model)?));
+    }
     let options: ScrapeOptions = parse(json!({
         "selector": request.selector, "links": request.scrape_links, "images": request.scrape_images,
         "only_main_content": request.only_main_content, "ignored_tags": request.ignored_tags,
     }))?;
-    let mut reply = json!({"markdown": session.scrape(&options).await?});
+    let scrape = |instructions, schema| {
+        commands.run(Command::Scrape { options: options.clone(), instructions, schema })
+    };
+    let mut reply = json!({"markdown": scrape(None, None).await?});
     if extracts {
-        let extract = session.extract(request.instructions.unwrap_or_default()).options(options);
-        let extract =
-            model.into_iter().fold(extract, |extract, model| extract.model(Arc::new(model)));
-        reply["structured"] =
-            match request.response_format.into_iter().fold(extract, Extract::schema).await {
-                Ok(data) => json!({"success": true, "data": data}),
-                Err(error) if error.is_usage() => return Err(error.into()),
-                Err(error) => json!({"success": false, "data": null, "error": error.to_string()}),
-            };
+        reply["structured"] = match scrape(request.instructions, request.response_format).await {
+            Ok(data) => json!({"success": true, "data": data}),
+            Err(error) if error.is_usage() => return Err(error.into()),
+            Err(error) => json!({"success": false, "data": null, "error": error.to_string()}),
+        };
     }
     Ok(Json(reply))
 }

@@ -8,10 +8,11 @@ use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 use webtiller::Cookie;
-use webtiller::internal::{Proxies, SessionOptions};
+use webtiller::internal::{Command, Proxies, SessionOptions};
 
-use super::{Routes, Shared, notte, parse, succeeded};
+use super::{Routes, Shared, notte, parse, parse_without, succeeded};
 use crate::access::host_of;
+use crate::egress::Reach;
 use crate::error::{Failure, Reply};
 use crate::sessions::SessionStatus;
 
@@ -24,6 +25,7 @@ pub fn routes() -> Routes {
         .routes(routes!(get_cookies, set_cookies))
         .routes(routes!(get_offset))
         .routes(routes!(get_debug))
+        .routes(routes!(get_viewer))
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -40,6 +42,12 @@ struct StartSession {
     viewport_width: Option<u32>,
     viewport_height: Option<u32>,
     user_agent: Option<String>,
+    /// `phone` or `tablet`.
+    device: Option<String>,
+    locale: Option<String>,
+    timezone_id: Option<String>,
+    /// With `latitude` and `longitude`.
+    geolocation: Option<Value>,
     extra_http_headers: Option<Value>,
     /// `true` is the server's `WEBTILLER_PROXY`, which must be set unless `solve_captchas` comes with it.
     proxies: Option<Value>,
@@ -70,7 +78,7 @@ async fn start_session(
 ) -> Reply<SessionStatus> {
     // Notte's client asks for both unless it is told not to.
     let is_unasked = given.contains_key("solve_captchas");
-    let mut request: StartSession = notte::SESSION.parse(given)?;
+    let mut request: StartSession = parse_without(&notte::SESSION, given)?;
     if request.browser_type.as_deref() == Some("firefox") {
         return Err(Failure::invalid("there is only Chromium; leave browser_type out"));
     }
@@ -79,11 +87,12 @@ async fn start_session(
             "the server's browser has no window; leave headless out, and open the viewer_url",
         ));
     }
-    let has_no_proxy = app.egress.is_some() || Proxies::configured().is_none();
+    let is_only_public = app.reach == Some(Reach::Public);
+    let has_no_proxy = is_only_public || Proxies::configured().is_none();
     request
         .proxies
         .take_if(|proxies| *proxies == false || *proxies == true && is_unasked && has_no_proxy);
-    if app.egress.is_some() && request.proxies.is_some() {
+    if is_only_public && request.proxies.is_some() {
         return Err(Failure::invalid(
             "a proxy would get round the guard on private addresses; leave proxies out",
         ));
@@ -94,13 +103,16 @@ async fn start_session(
     (options["vault"], options["persona"]) =
         (options["vault_id"].take(), options["persona_id"].take());
     (options["idle_timeout_minutes"], options["max_duration_minutes"]) = (Value::Null, Value::Null);
-    let builder = parse::<SessionOptions>(options)?.builder()?;
+    let options: SessionOptions = parse(options)?;
+    let proxy = options.proxies.clone().map(Proxies::chosen).transpose()?.flatten();
+    let builder = options.builder()?;
     // A caller who hangs up must not leave it half open.
     let opening = tokio::spawn({
         let app = app.clone();
-        async move { app.open_session(builder, idle_limit, lifetime).await }
+        async move { app.open_session(builder, proxy, idle_limit, lifetime).await }
     });
     let status = opening.await.map_err(|error| Failure::invalid(error.to_string()))??;
+    app.session(&status.session_id)?.asked(&json!({"allowed_domains": request.allowed_domains}));
     Ok(Json(SessionStatus {
         viewer_url: Some(app.viewer_url(host_of(&headers), Some(&status.session_id))),
         ..status
@@ -142,7 +154,9 @@ struct Cookies {
 
 #[utoipa::path(get, path = "/sessions/{session_id}/cookies", responses((status = 200, body = Cookies)))]
 async fn get_cookies(State(app): Shared, Path(id): Path<String>) -> Reply<Cookies> {
-    Ok(Json(Cookies { cookies: app.session(&id)?.cookies().await? }))
+    Ok(Json(Cookies {
+        cookies: app.session(&id)?.commands().run(Command::GetCookies {}).await?.take()?,
+    }))
 }
 
 #[utoipa::path(post, path = "/sessions/{session_id}/cookies", request_body = Cookies, responses((status = 200, body = Value)))]
@@ -151,7 +165,8 @@ async fn set_cookies(
     Path(id): Path<String>,
     Json(given): Json<Cookies>,
 ) -> Reply<Value> {
-    app.session(&id)?.set_cookies(&given.cookies).await?;
+    let command = Command::SetCookies { cookies: Some(given.cookies), cookie_file: None };
+    app.session(&id)?.commands().run(command).await?;
     Ok(succeeded())
 }
 
@@ -165,8 +180,15 @@ async fn get_offset(State(app): Shared, Path(id): Path<String>) -> Reply<Value> 
 #[utoipa::path(get, path = "/sessions/{session_id}/debug", responses((status = 200, body = Value)))]
 async fn get_debug(State(app): Shared, headers: HeaderMap, Path(id): Path<String>) -> Reply<Value> {
     let (host, id) = (host_of(&headers), app.session_status(&id)?.session_id);
-    let logs = format!("ws://{host}/agents/AGENT_ID/debug/logs?token={}", app.token(Some(&id)));
+    let origin = app.config.transport.origin(host).replacen("http", "ws", 1);
+    let logs = format!("{origin}/agents/AGENT_ID/debug/logs?token={}", app.viewer_token(Some(&id)));
     Ok(Json(
         json!({"debug_url": app.viewer_url(host, Some(&id)), "tabs": [], "ws": {"cdp": "", "recording": "", "logs": logs}}),
     ))
+}
+
+/// A new `viewer_url` for all sessions and runs.
+#[utoipa::path(get, path = "/debug", responses((status = 200, body = Value)))]
+async fn get_viewer(State(app): Shared, headers: HeaderMap) -> Json<Value> {
+    Json(json!({"viewer_url": app.viewer_url(host_of(&headers), None)}))
 }

@@ -10,7 +10,7 @@ use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 use webtiller::{MessageQuery, Persona, Vault};
 
-use super::{Routes, notte, parse, succeeded};
+use super::{Routes, notte, parse, parse_without, succeeded};
 use crate::error::{Failure, Reply};
 use crate::{now, timestamp};
 
@@ -35,7 +35,7 @@ struct CreateVault {
 
 #[utoipa::path(post, path = "/vaults/create", request_body = CreateVault, responses((status = 200, body = Value)))]
 async fn create_vault(Json(given): Json<Map<String, Value>>) -> Reply<Value> {
-    let request: CreateVault = notte::VAULT.parse(given)?;
+    let request: CreateVault = parse_without(&notte::VAULT, given)?;
     let vault = request.vault_id.as_deref().map_or_else(Vault::create, Vault::open_or_create)?;
     Ok(Json(json!({"vault_id": vault.id(), "name": vault.id(), "created_at": now()})))
 }

@@ -1,23 +1,25 @@
 //! Runs a step's actions in order, for as long as the page is the one that the model saw.
 
-use super::control::Clock;
 use super::run::Run;
 use super::{AgentAction, AgentStep};
-use crate::tools::Call;
+use crate::commands::{Call, Command};
+use crate::control::Clock;
 use crate::{Element, Error, ErrorKind, Observation, Result, ToolResult};
 
 const PAGE_CHANGED: &str = "the page changed before it";
+const TAKEN_OVER: &str = "a person worked on the page before it";
 
 impl Run {
     /// A call as it is recorded, before it runs.
     pub fn list(&self, call: &Call, page: Option<&Observation>) -> AgentAction {
-        let mask = self.toolbox.session.0.boundary.secrets();
+        let mask = self.toolbox.session().output_mask();
         let mut action = call.to_json();
         let fields = action.as_object_mut().into_iter().flatten();
         fields
             .filter(|(name, _)| !["type", "id"].contains(&name.as_str()))
-            .for_each(|(_, value)| mask.json(value));
-        let mut element = page.zip(call.id()).and_then(|(page, id)| page.element(id)).cloned();
+            .for_each(|(_, value)| mask.apply(value));
+        let mut element =
+            page.zip(call.ids().next()).and_then(|(page, id)| page.element(id)).cloned();
         // A list of 2,000 options would be kept for every step.
         element.iter_mut().for_each(|element| element.options = None);
         AgentAction { action, element, result: None, skipped: None }
@@ -34,15 +36,17 @@ impl Run {
         let mut seen = seen.cloned();
         for (index, call) in calls.iter().enumerate() {
             let was_paused = clock.untimed(self.agent.control.proceed()).await?;
-            let mut obstacle = self.rules_out(calls, index);
+            let is_outdated = !call.trusted && self.was_taken_over();
+            if is_outdated && index > 0 {
+                self.note_a_mixed_step();
+            }
+            let mut obstacle = is_outdated.then_some(TAKEN_OVER).or(self.rules_out(calls, index));
             if let Some(seen) =
                 seen.as_mut().filter(|_| obstacle.is_none() && (index > 0 || was_paused))
             {
                 let before = index.checked_sub(1).map(|before| &calls[before]);
-                obstacle = clock
-                    .timed("reading the page", self.has_moved_on(seen, before))
-                    .await?
-                    .then_some(PAGE_CHANGED);
+                let has_moved_on = clock.timed("reading the page", self.has_moved_on(seen, before));
+                obstacle = has_moved_on.await?.then_some(PAGE_CHANGED);
             }
             if obstacle.is_some() {
                 step.actions[index..].iter_mut().for_each(|action| action.skipped = obstacle);
@@ -52,13 +56,9 @@ impl Run {
             let mut result = outcome.unwrap_or_else(ToolResult::failed);
             self.images.append(&mut result.images);
             let error = result.error.clone();
-            if index > 0
-                && seen.is_some()
-                && error.as_ref().is_some_and(|error| error.kind() == ErrorKind::StaleElement)
-            {
-                step.actions[index..]
-                    .iter_mut()
-                    .for_each(|action| action.skipped = Some(PAGE_CHANGED));
+            let is_stale = error.as_ref().map(Error::kind) == Some(ErrorKind::StaleElement);
+            if index > 0 && seen.is_some() && is_stale {
+                step.actions[index..].iter_mut().for_each(|each| each.skipped = Some(PAGE_CHANGED));
                 break;
             }
             let asked = result.execution.as_ref().is_some_and(|done| !done.dialogs.is_empty());
@@ -88,8 +88,8 @@ impl Run {
     /// Whether the page has navigated, switched tabs or opened a dialog. A changed value is none of
     /// those, even if the page keeps it in its address.
     async fn has_moved_on(&self, seen: &mut Observation, before: Option<&Call>) -> Result<bool> {
-        let mut now = self.toolbox.session.observe_unmasked(None).await?;
-        self.toolbox.mask().observation(&mut now);
+        let mut now = self.toolbox.session().observe_unmasked(None).await?;
+        self.toolbox.mask().apply(&mut now);
         let set_a_value = before.is_some_and(|call| {
             matches!(call.name.as_str(), "fill" | "check" | "select_dropdown_option")
                 && call.arguments["press_enter"] != true
@@ -110,21 +110,20 @@ impl Run {
         clock: &mut Clock,
     ) -> Result<ToolResult> {
         let supervisor = &self.agent.supervisor;
-        if call.name == "ask_person" && call.is_built_in {
-            let question = listed.action["question"].as_str().unwrap_or_default();
-            let answer = clock.untimed(supervisor.ask_person(question)).await?;
-            let answer = self.toolbox.session.0.boundary.secrets().text(&answer);
-            return Ok(format!("The user answered: {answer}").into());
+        let work = async { Ok(Box::pin(self.toolbox.run(call)).await) };
+        if let Some(Command::AskPerson { .. }) = call.command {
+            return clock.untimed(work).await;
         }
+        // Each action that `act` chooses is approved by itself.
         if !call.trusted
+            && !matches!(call.command, Some(Command::Act(_)))
             && call.name != "done"
             && let Some(refusal) = self.objection(listed, clock).await?
         {
             return Ok(refusal);
         }
         let what = format!("{}, which may have taken effect", call.name);
-        let result =
-            clock.timed(&what, async { Ok(Box::pin(self.toolbox.run(call)).await) }).await?;
+        let result = clock.timed(&what, work).await?;
         if result.done == Some(true)
             && let Some(fault) = clock.untimed(supervisor.fault_in(result.answer())).await?
         {
@@ -145,16 +144,13 @@ impl Run {
         let named = crate::action::target_of(&field("id"), &field("selector"))
             .filter(|_| listed.element.is_none());
         let found = match named {
-            Some(target) => self.toolbox.session.identify(&target).await.ok().map(Element::from),
+            Some(target) => self.toolbox.session().describe(&target).await.ok().map(Element::from),
             None => None,
         };
-        let approval = self
-            .agent
-            .supervisor
-            .approve(&listed.action, listed.element.as_ref().or(found.as_ref()));
-        let refusal = clock.untimed(approval).await?.granted().err();
-        Ok(refusal.map(|refusal| {
-            ToolResult::failed(self.toolbox.session.0.boundary.secrets().error(refusal))
-        }))
+        let element = listed.element.as_ref().or(found.as_ref());
+        let action = self.toolbox.session().with_its_dialog(listed.action.clone());
+        let approval = self.agent.supervisor.approve(&action, element);
+        let Err(refusal) = clock.untimed(approval).await?.granted() else { return Ok(None) };
+        Ok(Some(ToolResult::failed(self.toolbox.session().output_mask().redacted(refusal))))
     }
 }

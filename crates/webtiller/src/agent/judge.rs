@@ -4,11 +4,11 @@ use serde_json::json;
 use webtiller_models::Meter;
 
 use super::prompt::Sections;
-use crate::text::clipped;
-use crate::tools::object;
+use crate::commands::object;
 use crate::{
     ChatModel, ChatRequest, Detail, Error, ErrorKind, Judgement, Message, Observation, Result, Role,
 };
+use webtiller_core::text::clipped;
 
 const MAX_ANSWER_CHARS: usize = 100_000;
 const MAX_EARLIER_PAGES: usize = 6;
@@ -23,10 +23,8 @@ impl EarlierPages {
         if self.0.len() == MAX_EARLIER_PAGES {
             self.0.remove(1);
         }
-        self.0.push(clipped(
-            &format!("Before step {step}, at {}\n{}", page.url, page.text),
-            MAX_EARLIER_PAGE_CHARS,
-        ));
+        let text = format!("Before step {step}, at {}\n{}", page.url, page.text);
+        self.0.push(clipped(&text, MAX_EARLIER_PAGE_CHARS));
     }
 
     pub fn render(&self) -> String {

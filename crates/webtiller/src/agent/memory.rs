@@ -8,9 +8,9 @@ use webtiller_models::Meter;
 
 use super::prompt::Sections;
 use super::{AgentAction, AgentStep, Compaction};
-use crate::secrets::Mask;
-use crate::text::{clipped, counted, one_line};
 use crate::{AgentSettings, ChatModel, ChatRequest, Detail, Message, Role, Step};
+use webtiller_core::Mask;
+use webtiller_core::text::{clipped, counted, one_line};
 
 /// Whatever the settings say, the oldest steps go when the history is this much over the size at
 /// which it would be compacted.
@@ -34,10 +34,9 @@ impl Memory {
             let item = match step {
                 Step::Execute(result) => {
                     let mut action = json!(result.action);
-                    action
-                        .as_object_mut()
-                        .into_iter()
-                        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+                    if let Some(fields) = action.as_object_mut() {
+                        fields.retain(|_, value| !value.is_null());
+                    }
                     let result = Some((**result).clone().into());
                     outcome(&AgentAction { action, element: None, result, skipped: None })
                 }
@@ -47,7 +46,7 @@ impl Memory {
                 Step::Read(_) => "\n- read the page".to_owned(),
                 Step::Agent(step) => step.actions.iter().map(outcome).collect(),
             };
-            self.push(mask.text(&format!("Before this task{item}")), settings);
+            self.push(mask.redact(&format!("Before this task{item}")), settings);
         }
     }
 
@@ -70,7 +69,7 @@ impl Memory {
             let _ = write!(item, "\nFAILED: {}", clipped(&error.to_string(), MAX_ERROR_CHARS));
         }
         self.steps_since_compaction += usize::from(step.number > 0);
-        self.push(mask.text(&item), settings);
+        self.push(mask.redact(&item), settings);
     }
 
     /// Adds a line to the newest step.

@@ -1,11 +1,11 @@
 //! A step of an Agent: the model reads its history and the page, and replies with actions.
 
-use super::control::Clock;
 use super::memory::Memory;
 use super::nudges::Progress;
 use super::prompt::{self, Sections};
 use super::run::{Method, Run};
 use super::{AgentStep, in_range, reply};
+use crate::control::Clock;
 use crate::{ChatRequest, Error, ErrorKind, Message, Result, Role};
 
 #[derive(Default)]
@@ -35,10 +35,8 @@ impl Method for Actions {
         let calls;
         (step.thoughts, calls) = reply::read(&reply, &run.agent.settings, &run.toolbox)?;
         if is_last && calls[0].name != "done" {
-            return Err(Error::new(
-                ErrorKind::LlmParsing,
-                "the last step takes only `done`, so nothing was done",
-            ));
+            let message = "the last step takes only `done`, so nothing was done";
+            return Err(Error::new(ErrorKind::LlmParsing, message));
         }
         let page = run.view.as_ref().map(|view| view.page.clone()).unwrap_or_default();
         step.actions = calls.iter().map(|call| run.list(call, Some(&page))).collect();
@@ -52,7 +50,7 @@ impl Actions {
     pub fn new(run: &Run) -> Result<Self> {
         let mut actions = Self::default();
         if let Some(offset) = run.agent.session_offset {
-            let trajectory = run.toolbox.session.0.trajectory.lock();
+            let trajectory = run.toolbox.session().steps();
             in_range("session_offset", offset, 0, trajectory.len())?;
             actions.memory.recall(&trajectory[offset..], &run.toolbox.mask(), &run.agent.settings);
         }
@@ -100,26 +98,23 @@ impl Actions {
         if is_last {
             notes.push("You must end now: reply with `done` alone, and report honestly what was and was not done.".into());
         } else {
-            notes.extend(
-                (number * 4 >= most * 3)
-                    .then(|| "Few steps are left. Do what matters most.".into()),
-            );
+            if number * 4 >= most * 3 {
+                notes.push("Few steps are left. Do what matters most.".into());
+            }
             notes.extend(self.progress.nudges(number, settings));
         }
         let state = Sections::default()
             .add("task", &run.task)
-            .add("given", &mask.text(&prompt::given(&run.toolbox)))
+            .add("given", &run.toolbox.given())
             .add("history", &self.memory.render())
             .add("plan", &self.progress.plan())
-            .add("files", &mask.text(&run.toolbox.files.listing().join("\n")))
-            .add("results", &mask.text(&shown_once.collect::<Vec<_>>().join("\n\n")))
+            .add("files", &mask.redact(&run.toolbox.files().listing().join("\n")))
+            .add("results", &mask.redact(&shown_once.collect::<Vec<_>>().join("\n\n")))
             .add("page", page)
             .add("notes", &notes.join("\n"));
-        let system = Message::new(Role::System, mask.text(&prompt::system(settings)));
+        let system = Message::new(Role::System, mask.redact(&prompt::system(settings)));
         let schema = reply::schema(settings, &run.toolbox, &step.url, is_last);
-        ChatRequest::new(
-            [system, state.message(images, settings.vision_detail_level)],
-            Some(schema),
-        )
+        let state = state.message(images, settings.vision_detail_level);
+        ChatRequest::new([system, state], Some(schema))
     }
 }

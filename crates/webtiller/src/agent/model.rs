@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
+use tokio::time::Instant;
 use webtiller_models::Meter;
 
 use crate::{AgentSettings, ChatModel, ChatRequest, Completion, Error, ErrorKind, Result, Usage};
@@ -69,13 +70,17 @@ impl Guarded {
 
     async fn in_time(&self, request: &ChatRequest, meter: &Meter) -> Result<Completion> {
         let (name, limit) = (self.name(), self.settings.llm_timeout_for(self.name()));
-        let reply = tokio::time::timeout(limit, self.current().complete_metered(request, meter));
-        reply.await.unwrap_or_else(|_| {
+        let start = Instant::now();
+        self.current().complete_within(request, meter, limit).await.map_err(|error| {
+            // The model's own timeout may be the shorter one.
+            if error.kind() != ErrorKind::Timeout || start.elapsed() < limit {
+                return error;
+            }
             let seconds = limit.as_secs_f64();
             let message = format!(
                 "{name} timed out after {seconds} s; reply more briefly, or raise llm_timeout"
             );
-            Err(Error::new(ErrorKind::Timeout, message))
+            Error::new(ErrorKind::Timeout, message)
         })
     }
 }
@@ -94,8 +99,10 @@ impl ChatModel for Guarded {
         use ErrorKind::*;
         match self.in_time(request, meter).await {
             Err(error)
-                if matches!(error.kind(), InvalidApiKey | NoCredit | RateLimit | LlmProvider)
-                    && self.fallback.is_some()
+                if matches!(
+                    error.kind(),
+                    InvalidApiKey | NoCredit | RateLimit | LlmProvider | Timeout
+                ) && self.fallback.is_some()
                     && !self.has_fallen_back.swap(true, Ordering::Relaxed) =>
             {
                 self.in_time(request, meter).await

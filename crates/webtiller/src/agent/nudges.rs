@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::{AgentAction, AgentStep};
 use crate::AgentSettings;
-use crate::text::{clipped, one_line};
+use webtiller_core::text::{clipped, one_line};
 
 const MAX_PLAN_ITEMS: usize = 50;
 const MAX_PLAN_ITEM_CHARS: usize = 300;
@@ -39,7 +39,7 @@ impl Progress {
             self.current_item = (item.max(0) as usize).min(self.plan.len().saturating_sub(1));
         }
         let ran = step.actions.iter().filter(|action| action.result.is_some());
-        self.recent_actions.extend(ran.filter_map(identity));
+        self.recent_actions.extend(ran.filter_map(fingerprint));
         let excess = self.recent_actions.len().saturating_sub(settings.loop_detection_window);
         self.recent_actions.drain(..excess);
     }
@@ -75,10 +75,8 @@ impl Progress {
                 nudges.push(format!("You have repeated the same action {repeats} times. {advice}"));
             }
             if self.idle_steps >= MAX_IDLE_STEPS {
-                nudges.push(format!(
-                    "The page has not changed in {} steps. Try another way.",
-                    self.idle_steps
-                ));
+                let idle = self.idle_steps;
+                nudges.push(format!("The page has not changed in {idle} steps. Try another way."));
             }
         }
         nudges
@@ -86,7 +84,7 @@ impl Progress {
 }
 
 /// What makes two actions the same. An element counts by what it is, since a new page has new ids.
-fn identity(action: &AgentAction) -> Option<String> {
+fn fingerprint(action: &AgentAction) -> Option<String> {
     let mut json = action.action.clone();
     if matches!(json["type"].as_str(), Some("wait" | "done" | "go_back")) {
         return None;

@@ -2,14 +2,12 @@
 
 use std::fmt::Write;
 use std::sync::LazyLock;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use regex::Regex;
 
 use super::reply;
-use crate::text::pattern;
-use crate::tools::Toolbox;
 use crate::{AgentSettings, Detail, Message, Part, Role};
+use webtiller_core::text::pattern;
 
 pub(crate) const PAGE_GUIDE: &str = include_str!("prompts/page.txt");
 const SYSTEM: &str = include_str!("prompts/system.txt");
@@ -61,26 +59,6 @@ impl Sections {
         }));
         message
     }
-}
-
-/// What the model may use without finding it: the date, placeholders, and the persona.
-pub(crate) fn given(toolbox: &Toolbox) -> String {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-    let today = mail_parser::DateTime::from_timestamp(now as i64);
-    let mut out = format!("Today is {}-{:02}-{:02} (UTC).\n", today.year, today.month, today.day);
-    let boundary = &toolbox.session.0.boundary;
-    let placeholders = boundary.describe(&toolbox.variables);
-    if !placeholders.is_empty() {
-        out += "You are not shown the values of these placeholders. Fill a field with one as it is written, and its value is typed. A page that shows the value has the placeholder in its place.\n";
-        placeholders.iter().for_each(|line| out += &format!("- {line}\n"));
-    }
-    if let Some(Ok(persona)) = boundary.persona().map(|persona| persona.info()) {
-        let name = Some(format!("{} {}", persona.first_name, persona.last_name));
-        let facts: Vec<_> =
-            [name, persona.email, persona.phone_number].into_iter().flatten().collect();
-        let _ = writeln!(out, "Where a site asks who you are: {}", facts.join(", "));
-    }
-    out
 }
 
 /// The one address that a task names, if it names exactly one.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Thoughts;
-use crate::tools::{Call, Toolbox, object};
+use crate::commands::{Call, Toolbox, object};
 use crate::{AgentSettings, Completion, Error, ErrorKind, Result};
 
 /// The fields before `action` that these settings ask for, each with its meaning.
@@ -32,12 +32,9 @@ pub(super) fn schema(
         _ => json!({"type": "string"}),
     };
     let action = toolbox.schema(url, only_done, "/properties/action/items");
-    object(
-        names()
-            .map(|name| (name, kind(name)))
-            .chain([("action", json!({"type": "array", "items": action}))]),
-        names().filter(|name| !name.contains("plan")).chain(["action"]),
-    )
+    let action = ("action", json!({"type": "array", "items": action}));
+    let required = names().filter(|name| !name.contains("plan")).chain(["action"]);
+    object(names().map(|name| (name, kind(name))).chain([action]), required)
 }
 
 /// One malformed action spoils the whole reply, since the others may depend on it.
@@ -47,10 +44,8 @@ pub(super) fn read(
     toolbox: &Toolbox,
 ) -> Result<(Thoughts, Vec<Call>)> {
     let unusable = |cause: String| {
-        Error::new(
-            ErrorKind::LlmParsing,
-            format!("the reply was not usable, and nothing was done: {cause}"),
-        )
+        let message = format!("the reply was not usable, and nothing was done: {cause}");
+        Error::new(ErrorKind::LlmParsing, message)
     };
     let reply = completion.json().map_err(|error| match completion.text.trim() {
         "" => unusable("it was empty; reply with one JSON object".to_owned()),
@@ -62,22 +57,20 @@ pub(super) fn read(
         _ => return Err(unusable("it has no action; list at least one in `action`".to_owned())),
     };
     // One more than will run is kept, to tell the model that it was dropped.
-    let calls = actions
-        .iter()
-        .take(settings.max_actions_per_step + 1)
-        .map(|action| toolbox.tools.read(action));
+    let kept = actions.iter().take(settings.max_actions_per_step + 1);
+    let calls = kept.map(|action| toolbox.tools.read(action));
     let calls = calls.collect::<Result<_>>().map_err(|error| unusable(error.to_string()))?;
-    let mask = toolbox.session.0.boundary.secrets();
+    let mask = toolbox.session().output_mask();
     let asked = |name: &str| fields(settings).any(|(each, _)| each == name).then(|| &reply[name]);
     let text =
-        |name| asked(name)?.as_str().filter(|text| !text.is_empty()).map(|text| mask.text(text));
+        |name| asked(name)?.as_str().filter(|text| !text.is_empty()).map(|text| mask.redact(text));
     let thoughts = Thoughts {
         thinking: text("thinking"),
         evaluation_previous_goal: text("evaluation_previous_goal"),
         memory: text("memory"),
         next_goal: text("next_goal"),
         plan_update: asked("plan_update").and_then(Value::as_array).map(|plan| {
-            plan.iter().filter_map(Value::as_str).map(|item| mask.text(item)).collect()
+            plan.iter().filter_map(Value::as_str).map(|item| mask.redact(item)).collect()
         }),
         current_plan_item: asked("current_plan_item").and_then(Value::as_i64),
     };

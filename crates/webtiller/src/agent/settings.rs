@@ -7,10 +7,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::record::encoding::Encoding;
-use crate::error::in_range;
-use crate::text::nearest;
+use super::output::encoding::Encoding;
 use crate::{Detail, Error, Result};
+use webtiller_core::in_range;
+use webtiller_core::text::nearest;
 
 const MAX_SECONDS: f64 = 86_400.0;
 const GIF_FILE: &str = "agent_history.gif";
@@ -39,14 +39,16 @@ pub enum Vision {
     Never,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct AgentSettings {
     /// A screenshot, with the ids drawn on it, in every step; with `"auto"` when the model asks;
     /// with `False` never.
+    #[schemars(with = "Value")]
     pub use_vision: Vision,
     /// `"low"`, `"high"` or `"auto"`, for providers that take it.
+    #[schemars(with = "Value")]
     pub vision_detail_level: Detail,
     /// The rest of a step is also dropped after a failure, a navigation, a change of tab or a new
     /// dialog.
@@ -75,6 +77,7 @@ pub struct AgentSettings {
     pub max_history_items: Option<usize>,
     /// Summarises all but the last 6 steps, once 25 steps have passed and the history has 40,000
     /// characters. `MessageCompactionSettings` changes those.
+    #[schemars(with = "Value")]
     pub message_compaction: Compaction,
     /// Tells the model when it repeats an action, or the page stays as it is.
     pub loop_detection_enabled: bool,
@@ -94,8 +97,8 @@ pub struct AgentSettings {
     pub generate_gif: Option<PathBuf>,
     /// The HTML attributes shown with the controls.
     pub include_attributes: Vec<String>,
-    /// Seconds for one call; by default 30 for Gemini and 90 for o3. A `Chat` also has a `timeout`
-    /// of its own, 120 by default.
+    /// Seconds for one call; by default 30 for Gemini and 90 for o3. A `Chat` that was given a
+    /// shorter `timeout` keeps it.
     pub llm_timeout: Option<f64>,
     /// Seconds for a step, without the time spent waiting for a person.
     pub step_timeout: f64,
@@ -220,11 +223,10 @@ impl AgentSettings {
     /// The time that one call of the model with this name may take.
     pub fn llm_timeout_for(&self, model: &str) -> Duration {
         let model = model.to_lowercase();
+        let is_o3 = model.split(|each: char| !each.is_alphanumeric()).any(|word| word == "o3");
         let usual = match () {
             () if model.contains("gemini") => 30.0,
-            () if model.split(|each: char| !each.is_alphanumeric()).any(|word| word == "o3") => {
-                90.0
-            }
+            () if is_o3 => 90.0,
             () => 60.0,
         };
         Duration::try_from_secs_f64(self.llm_timeout.unwrap_or(usual)).unwrap_or_default()
@@ -268,11 +270,8 @@ impl TryFrom<Value> for Vision {
     type Error = &'static str;
 
     fn try_from(json: Value) -> Result<Self, Self::Error> {
-        let modes = [Self::Always, Self::OnRequest, Self::Never];
-        modes
-            .into_iter()
-            .find(|mode| json == Value::from(*mode))
-            .ok_or("give true, false or \"auto\"")
+        let mut modes = [Self::Always, Self::OnRequest, Self::Never].into_iter();
+        modes.find(|mode| json == Value::from(*mode)).ok_or("give true, false or \"auto\"")
     }
 }
 

@@ -6,9 +6,8 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::session::{ELEMENT_TIMEOUT, on_page};
-use crate::text::{clipped, one_line};
-use crate::{AgentSettings, Observation, Result, Session};
+use crate::{AgentSettings, Element, Observation, Result, Session};
+use webtiller_core::text::{clipped, one_line};
 
 /// Text beyond the viewport is added up to this length, which saves most steps of scrolling.
 const SURROUNDINGS_CHARS: usize = 5000;
@@ -40,27 +39,23 @@ impl View {
             page.fingerprint = fingerprint;
         }
         let names = &settings.include_attributes;
-        let described: Vec<_> = page
-            .elements
-            .iter()
-            .filter(|each| each.traits.zone == 0 || each.name.is_empty())
-            .collect();
-        let values = on_page!(session, "observe", ELEMENT_TIMEOUT, |page| page
-            .attributes(&described, names))?;
-        let mask = session.0.boundary.for_models();
+        let is_described = |each: &&Element| each.traits.zone == 0 || each.name.is_empty();
+        let described: Vec<_> = page.elements.iter().filter(is_described).collect();
+        let values = session.attributes(&described, names).await?;
+        let mask = session.model_mask();
         let mut ids_by_markup: IndexMap<String, String> = IndexMap::new();
         for (element, values) in described.iter().zip(values) {
             let telling =
                 values.iter().filter(|(_, value)| *value != element.name || value.is_empty());
             let pairs: String =
-                telling.map(|(name, value)| attribute(name, &mask.text(value))).collect();
+                telling.map(|(name, value)| attribute(name, &mask.redact(value))).collect();
             if !pairs.is_empty() || element.name.is_empty() {
                 *ids_by_markup.entry(format!("<{}{pairs}>", element.tag)).or_default() +=
                     &format!("{} ", element.id);
             }
         }
         let attributes = ids_by_markup.into_iter().map(|(markup, ids)| ids + &markup).collect();
-        mask.observation(&mut page);
+        mask.apply(&mut page);
         Ok(Self { page, attributes, limit })
     }
 
@@ -144,16 +139,14 @@ impl View {
 
     /// What the last step brought about, in a line for the history.
     pub fn news(&self, earlier: &Self) -> Option<String> {
-        let lines = self
-            .new_lines(earlier)
-            .into_iter()
-            .map(|line| clipped(&one_line(line), MAX_NEWS_LINE_CHARS));
+        let lines = self.new_lines(earlier);
+        let lines = lines.iter().map(|line| clipped(&one_line(line), MAX_NEWS_LINE_CHARS));
         let new = clipped(&lines.collect::<Vec<_>>().join(" / "), MAX_NEWS_CHARS);
         let shown = (!new.is_empty()).then(|| format!("Then shown: {new}"));
         if self.page.url != earlier.page.url || self.page.document != earlier.page.document {
             let title = Value::from(clipped(&self.page.title, 80));
             let place = format!("Then at {} {title}", clipped(&self.page.url, 2 * MAX_LINK_CHARS));
-            Some(shown.iter().fold(place, |place, shown| format!("{place}\n{shown}")))
+            Some(place + &shown.map(|shown| format!("\n{shown}")).unwrap_or_default())
         } else if self.is_as(earlier) {
             Some("No text or control changed".to_owned())
         } else {
@@ -166,14 +159,9 @@ impl View {
 
 fn attribute(name: &str, value: &str) -> String {
     let limit = if matches!(name, "href" | "src") { MAX_LINK_CHARS } else { MAX_ATTRIBUTE_CHARS };
-    match clipped(&one_line(value), limit) {
-        value
-            if value.is_empty()
-                && matches!(name, "class" | "id" | "href" | "title" | "placeholder") =>
-        {
-            String::new()
-        }
-        value if value.is_empty() => format!(" {name}"),
-        value => format!(" {name}={}", Value::from(value)),
+    match (name, clipped(&one_line(value), limit).as_str()) {
+        ("class" | "id" | "href" | "title" | "placeholder", "") => String::new(),
+        (_, "") => format!(" {name}"),
+        (_, value) => format!(" {name}={}", Value::from(value)),
     }
 }

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 
 use super::RowStatus;
-use crate::action::Variables;
 use crate::agent::prompt::lone_url;
-use crate::secrets::names_in;
+use crate::flow::Patch;
 use crate::{Chat, ChatModel, Control, Error, ErrorKind, Flow, Result, Usage};
+use webtiller_core::placeholder::{Variables, names_in};
 
 /// One row's work. The flow is replayed if there is one, and the task is solved otherwise.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -35,6 +36,14 @@ pub struct Report {
     pub evidence: Option<String>,
     /// Learned or repaired, for the rows that follow.
     pub flow: Option<Flow>,
+    /// The same, of a job.
+    #[serde(default)]
+    pub patches: Vec<Patch>,
+    #[serde(default)]
+    pub values: IndexMap<String, Value>,
+    /// Of the page that a row did not succeed on: a JPEG, in base64.
+    #[serde(default)]
+    pub picture: Option<String>,
     pub usage: Usage,
 }
 
@@ -73,13 +82,22 @@ impl Assignment {
         names.into_iter().map(str::to_owned).collect()
     }
 
-    /// A task that is given no model takes the configured one.
+    /// The same for two runs of one batch, whatever its job has been resolved to meanwhile.
+    pub(super) fn digest(&self) -> String {
+        let meaning = Self { flow: self.flow.as_ref().map(Flow::meaning), ..self.clone() };
+        format!("{:x}", Sha256::digest(serde_json::json!(meaning).to_string()))
+    }
+
+    /// A task that is given no model takes the one that the environment names.
     pub(super) fn model(
         &self,
         given: Option<Arc<dyn ChatModel>>,
     ) -> Result<Option<Arc<dyn ChatModel>>> {
         match given {
-            None if self.task.is_some() => Ok(Some(Arc::new(Chat::configured()?))),
+            None if self.task.is_some() => Ok(Some(Arc::new(Chat::named()?))),
+            None if self.flow.as_ref().is_some_and(Flow::needs_a_model) => {
+                Chat::named().map(|_| None)
+            }
             given => Ok(given),
         }
     }
@@ -97,13 +115,20 @@ impl Assignment {
 
 impl Report {
     pub fn of(status: RowStatus, error: Error) -> Self {
+        Self { status, error: Some(error), ..Self::success() }
+    }
+
+    pub(super) fn success() -> Self {
         Self {
-            status,
+            status: RowStatus::Succeeded,
             answer: None,
-            error: Some(error),
+            error: None,
             url: None,
             evidence: None,
             flow: None,
+            patches: Vec::new(),
+            values: IndexMap::new(),
+            picture: None,
             usage: Usage::nothing(true),
         }
     }

@@ -1,6 +1,7 @@
 //! Hands out the rows, here or to workers, and records what comes of them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
@@ -13,9 +14,9 @@ use super::journal::Journal;
 use super::pace::Pace;
 use super::station::Station;
 use super::{Batch, BatchSummary, RowStatus};
-use crate::flow::filled_url;
-use crate::secrets::Mask;
-use crate::{ChatModel, Error, ErrorKind, Result};
+use crate::{ChatModel, Error, ErrorKind, Flow, Result};
+use webtiller_core::Mask;
+use webtiller_core::placeholder::filled_url;
 
 /// Half of what Temporal takes in one message.
 pub const MAX_SENT_BYTES: usize = 1 << 20;
@@ -36,10 +37,15 @@ impl Dispatch<'_> {
         let rows = Mutex::new(rows.into_iter());
         let next = || rows.lock().next();
         self.show_progress();
-        // One row at a time is solved, until there is a flow for the others to replay.
-        let unsolved = || self.common.lock().flow.is_none().then(next).flatten();
+        // One row at a time is solved, until there is a flow for the others to replay. A job's first
+        // row runs alone too, and logs in for the others.
+        let is_first = AtomicBool::new(true);
+        let runs_alone = |flow: &Flow| flow.is_a_job() && is_first.swap(false, Ordering::Relaxed);
+        let unsolved =
+            || self.common.lock().flow.as_ref().is_none_or(runs_alone).then(next).flatten();
         let first = self.serve(&mut stations[0], unsolved).await;
         let others = join_all(stations.iter_mut().map(|station| self.serve(station, next))).await;
+        join_all(stations.into_iter().map(Station::close)).await;
         let mut journal = self.journal.lock();
         journal.write_output()?;
         first.and(others.into_iter().collect()).map(|()| journal.summary())
@@ -131,7 +137,7 @@ impl Dispatch<'_> {
     fn may_leave(&self, assignment: &Assignment) -> Result<()> {
         let plain = json!(assignment);
         let mut masked = plain.clone();
-        self.mask.json(&mut masked);
+        self.mask.apply(&mut masked);
         if masked != plain {
             return Err(Error::new(
                 ErrorKind::SecretRefused,
@@ -155,6 +161,11 @@ impl Dispatch<'_> {
             let mut common = self.common.lock();
             common.task.iter().try_for_each(|task| self.journal.lock().learn(task, &flow))?;
             common.flow = Some(flow);
+        }
+        if let Some(flow) = self.common.lock().flow.as_mut().filter(|_| !report.patches.is_empty())
+        {
+            flow.patch(&report.patches);
+            flow.save_beside_its_job();
         }
         self.journal.lock().end(row, report)?;
         self.show_progress();

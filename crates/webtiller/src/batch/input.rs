@@ -6,12 +6,13 @@ use indexmap::{IndexMap, IndexSet};
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
+use super::refused;
 use super::stray_rows::fault_in;
-use crate::action::Variables;
-use crate::error::in_range;
 use crate::table::{self, Row, filled};
-use crate::text::{clipped, decoded};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
+use webtiller_core::in_range;
+use webtiller_core::placeholder::Variables;
+use webtiller_core::text::{alphanumeric, clipped, decoded};
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
 const MAX_COLUMNS: usize = 1000;
@@ -28,16 +29,11 @@ pub(super) struct Table {
     columns: Vec<(String, usize)>,
 }
 
-/// "First Name " and `first_name` are one.
-pub(super) fn key(name: &str) -> String {
-    name.to_lowercase().replace(|each: char| !each.is_alphanumeric(), "")
-}
-
 /// The first row that names every wanted column.
 pub(super) fn header_in(rows: &[Row], wanted: &[&String]) -> Option<usize> {
     let names_all = |row: &Row| {
-        let keys: IndexSet<_> = row.iter().map(|cell| key(cell)).collect();
-        wanted.iter().all(|name| keys.contains(&key(name)))
+        let keys: IndexSet<_> = row.iter().map(|cell| alphanumeric(cell)).collect();
+        wanted.iter().all(|name| keys.contains(&alphanumeric(name)))
     };
     let found = rows.iter().take(MAX_TITLE_ROWS).position(names_all).filter(|_| !wanted.is_empty());
     // One word proves little: below a row as wide as its own, it may be data.
@@ -62,7 +58,7 @@ impl Table {
         let wanted: Vec<_> = placeholders.iter().filter(|name| !is_given(name)).collect();
         let table = rows_in(&bytes, placeholders, &wanted)
             .and_then(|rows| Self::of(rows, placeholders, &wanted));
-        table.map_err(|error| Error::new(ErrorKind::File, format!("{}: {error}", path.display())))
+        table.map_err(|error| refused(format!("{}: {error}", path.display())))
     }
 
     fn of(mut rows: Vec<Row>, placeholders: &[String], wanted: &[&String]) -> Result<Self> {
@@ -114,11 +110,8 @@ impl Table {
     }
 
     pub fn input(&self, row: usize) -> IndexMap<String, String> {
-        self.header
-            .iter()
-            .enumerate()
-            .map(|(column, name)| (name.clone(), self.cell(row, column)))
-            .collect()
+        let names = self.header.iter().enumerate();
+        names.map(|(column, name)| (name.clone(), self.cell(row, column))).collect()
     }
 
     pub fn variables(&self, row: usize) -> Variables {
@@ -140,9 +133,9 @@ fn require_size(columns: usize, rows: usize) -> Result<()> {
 }
 
 fn column_for(name: &str, header: &Row) -> Result<Option<usize>> {
-    let wanted = key(name);
+    let wanted = alphanumeric(name);
     let mut fitting: Vec<_> =
-        header.iter().zip(0..).filter(|(each, _)| key(each) == wanted).collect();
+        header.iter().zip(0..).filter(|(each, _)| alphanumeric(each) == wanted).collect();
     // "Amount" outranks "Amount %".
     let is_bare =
         |each: &str| each.chars().all(|each| each.is_alphanumeric() || " _-".contains(each));
@@ -158,7 +151,8 @@ fn column_for(name: &str, header: &Row) -> Result<Option<usize>> {
 }
 
 fn no_column(name: &str, header: &Row, rows: &[Row]) -> Error {
-    if rows.iter().take(MAX_TITLE_ROWS).flatten().any(|cell| key(cell) == key(name)) {
+    let mut top_cells = rows.iter().take(MAX_TITLE_ROWS).flatten();
+    if top_cells.any(|cell| alphanumeric(cell) == alphanumeric(name)) {
         return Error::invalid(format!(
             "it is unclear which row is the header; remove the rows above the one that names {name:?}"
         ));
@@ -204,20 +198,14 @@ fn rows_in(bytes: &[u8], placeholders: &[String], wanted: &[&String]) -> Result<
 fn json_lines(text: &str, wanted: &[&String]) -> Result<Vec<Row>> {
     let mut names = IndexSet::new();
     let mut rows = vec![Row::new()];
-    for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+    for (line, number) in text.lines().zip(1usize..).filter(|(line, _)| !line.trim().is_empty()) {
+        let faulty = |fault: String| Error::invalid(format!("line {number} {fault}"));
         let fields: IndexMap<String, &RawValue> = serde_json::from_str(line).map_err(|error| {
-            Error::invalid(format!(
-                "line {} is not a JSON object ({error}); give one on each line",
-                index + 1
-            ))
+            faulty(format!("is not a JSON object ({error}); give one on each line"))
         })?;
-        if let Some(name) =
-            wanted.iter().find(|name| !fields.keys().any(|field| key(field) == key(name)))
-        {
-            return Err(Error::invalid(format!(
-                "line {} has no {name:?}; give it, or null to leave it empty",
-                index + 1
-            )));
+        let has = |name: &str| fields.keys().any(|field| alphanumeric(field) == alphanumeric(name));
+        if let Some(name) = wanted.iter().find(|name| !has(name)) {
+            return Err(faulty(format!("has no {name:?}; give it, or null to leave it empty")));
         }
         let mut row = Row::new();
         for (name, value) in fields {

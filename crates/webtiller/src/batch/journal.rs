@@ -8,14 +8,13 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::assignment::{Assignment, Report};
 use super::input::Table;
 use super::output::{Checksum, Output};
-use super::{BatchSummary, RowResult, RowStatus};
-use crate::secrets::Mask;
-use crate::{Error, ErrorKind, Flow, Result, Usage};
+use super::{BatchSummary, RowResult, RowStatus, refused};
+use crate::{Error, Flow, Result, Usage};
+use webtiller_core::Mask;
 
 const VERSION: u64 = 1;
 
@@ -74,22 +73,25 @@ pub(super) struct Journal<'a> {
 }
 
 impl<'a> Journal<'a> {
-    pub fn open(output: &Path, input: &Path, table: &'a Table, mask: &'a Mask) -> Result<Self> {
+    /// `captured` are the names of the values that the job remembers.
+    pub fn open(
+        output: &Path,
+        input: &Path,
+        table: &'a Table,
+        captured: Vec<String>,
+        mask: &'a Mask,
+    ) -> Result<Self> {
         let path = output.with_added_extension("journal");
-        let refused = |message: String| Error::new(ErrorKind::File, message);
-        if output
-            .canonicalize()
-            .is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output))
-        {
+        if output.canonicalize().is_ok_and(|output| input.canonicalize().ok() == Some(output)) {
             return Err(refused("the output is the input; give another".to_owned()));
         }
-        if !path.exists() && output.metadata().is_ok_and(|file| file.len() > 0) {
+        if !path.exists() && has_content(output) {
             return Err(refused(format!(
                 "{} exists without its journal, so its rows could be done twice; move it, or give another",
                 output.display()
             )));
         }
-        let results = Output::new(output, table)?;
+        let results = Output::new(output, table, captured)?;
         let open = || {
             path.parent().into_iter().try_for_each(std::fs::create_dir_all)?;
             OpenOptions::new().read(true).append(true).create(true).open(&path)
@@ -104,14 +106,13 @@ impl<'a> Journal<'a> {
             usage: Usage::nothing(true),
             ..BatchSummary::default()
         };
-        let states = vec![State::Pending; table.len()];
         let mut journal = Self {
             path,
             file,
             length: 0,
             table,
             mask,
-            states,
+            states: vec![State::Pending; table.len()],
             tickets: HashMap::new(),
             output: results,
             versions: Vec::new(),
@@ -134,14 +135,14 @@ impl<'a> Journal<'a> {
             && line.ends_with(b"\n")
         {
             if self.length == 0 {
-                let head: Head = serde_json::from_slice(&line).map_err(|error| damaged(&error))?;
-                if head.version != VERSION {
+                let Head { version, input } =
+                    serde_json::from_slice(&line).map_err(|error| damaged(&error))?;
+                if version != VERSION {
                     return Err(damaged(&format!(
-                        "it is of version {}, from a newer webtiller",
-                        head.version
+                        "it is of version {version}, from a newer webtiller"
                     )));
                 }
-                self.input = head.input;
+                self.input = input;
             } else {
                 let entry = serde_json::from_slice(&line)
                     .map_err(|error| damaged(&format!("at byte {}: {error}", self.length)))?;
@@ -154,43 +155,35 @@ impl<'a> Journal<'a> {
         if self.length == 0 {
             self.input = self.table.digest();
             self.write(&Head { version: VERSION, input: self.input.clone() })?;
-            let folder =
-                std::path::absolute(&path).and_then(|path| File::open(path.with_file_name("")));
-            folder.and_then(|folder| folder.sync_all()).map_err(|error| damaged(&error))?;
+            let folder = std::path::absolute(&path).map(|path| path.with_file_name(""));
+            folder
+                .and_then(|folder| webtiller_core::sys::sync_folder(&folder))
+                .map_err(|error| damaged(&error))?;
         }
         Ok(())
     }
 
     fn apply(&mut self, entry: Entry, place: u64) -> Option<()> {
-        let (row, state) = match entry {
-            Entry::Started(row) => (row, State::Started),
-            Entry::Reopened(row) => (row, State::Pending),
+        match entry {
+            Entry::Started(row) => self.set_state(row, State::Started)?,
+            Entry::Reopened(row) => self.set_state(row, State::Pending)?,
             Entry::Ended(result) => {
                 self.versions.last_mut().into_iter().for_each(|(_, added)| added.push(place));
-                (result.row, State::Ended(result.status, place))
+                self.set_state(result.row, State::Ended(result.status, place))?;
             }
-            Entry::Output(checksum) => {
-                self.versions.push((checksum, Vec::new()));
-                return Some(());
-            }
+            Entry::Output(checksum) => self.versions.push((checksum, Vec::new())),
             Entry::Sent(row, ticket) => {
                 self.states.get(row.checked_sub(1)?)?;
                 self.tickets.insert(row, ticket);
-                return Some(());
             }
-            Entry::Input(digest) => {
-                self.input = digest;
-                return Some(());
-            }
-            Entry::Job(digest) => {
-                (self.job, self.learned) = (Some(digest), None);
-                return Some(());
-            }
-            Entry::Learned(task, flow) => {
-                self.learned = Some((task, flow));
-                return Some(());
-            }
-        };
+            Entry::Input(digest) => self.input = digest,
+            Entry::Job(digest) => (self.job, self.learned) = (Some(digest), None),
+            Entry::Learned(task, flow) => self.learned = Some((task, flow)),
+        }
+        Some(())
+    }
+
+    fn set_state(&mut self, row: usize, state: State) -> Option<()> {
         let before = std::mem::replace(self.states.get_mut(row.checked_sub(1)?)?, state);
         self.tickets.remove(&row);
         *self.count_of(before) -= 1;
@@ -232,11 +225,10 @@ impl<'a> Journal<'a> {
     }
 
     fn changed_input(&self, how: &str) -> Error {
-        let message = format!(
-            "the input has changed since {} was begun, and {how}. Restore it; or correct only failed rows, add rows at its end, and give --retry failed. Another output would do every row again",
+        refused(format!(
+            "the input has changed since {} was begun, and {how}. Restore it; or correct only failed rows, add rows at its end, and give --retry failed. If you choose a new output file instead, every row will be run again",
             self.path.display()
-        );
-        Error::new(ErrorKind::File, message)
+        ))
     }
 
     /// A retry may bring a corrected input, if every row that may have taken effect is as it was.
@@ -246,7 +238,7 @@ impl<'a> Journal<'a> {
             return Ok(());
         }
         if !retries_failed {
-            return Err(self.changed_input("this is no retry"));
+            return Err(self.changed_input("--retry failed was not given"));
         }
         for (state, row) in self.states.iter().zip(1..) {
             let fault = match *state {
@@ -265,17 +257,14 @@ impl<'a> Journal<'a> {
 
     /// Rows that another job has done must not pass for this one's, unless it is that job repaired.
     pub fn take_up(&mut self, job: &Assignment, is_a_retry: bool) -> Result<()> {
-        let digest = format!("{:x}", Sha256::digest(json!(job).to_string()));
+        let digest = job.digest();
         let has_begun = self.summary.pending < self.summary.rows;
         match &self.job {
             Some(known) if *known == digest => Ok(()),
-            Some(_) if has_begun && !is_a_retry => Err(Error::new(
-                ErrorKind::File,
-                format!(
-                    "the flow, task or variables have changed since {} was begun; give another output, or go on with the repaired job by --retry failed",
-                    self.path.display()
-                ),
-            )),
+            Some(_) if has_begun && !is_a_retry => Err(refused(format!(
+                "the flow, task or variables have changed since {} was begun; give another output, or go on with the repaired job by --retry failed",
+                self.path.display()
+            ))),
             _ => self.append(Entry::Job(digest)),
         }
     }
@@ -312,7 +301,7 @@ impl<'a> Journal<'a> {
 
     /// Returns a ticket that no other row, run or batch has.
     pub fn send(&mut self, row: usize) -> Result<String> {
-        let ticket = format!("webtiller-row-{row}-{}", crate::random::token()?);
+        let ticket = format!("webtiller-row-{row}-{}", webtiller_core::sys::random_token()?);
         self.append_for_good(Entry::Sent(row, ticket.clone())).map(|()| ticket)
     }
 
@@ -331,17 +320,12 @@ impl<'a> Journal<'a> {
     }
 
     pub fn end(&mut self, row: usize, report: Report) -> Result<()> {
-        let Report { status, answer, error, url, evidence, usage, .. } = report;
+        let Report { status, answer, error, url, evidence, usage, values, picture, .. } = report;
+        let picture = self.output.keep_picture(row, picture.as_deref());
         let input = self.masked_input(row);
-        let result = RowResult {
-            row,
-            input,
-            status,
-            answer,
-            url,
-            evidence,
-            error: error.map(|error| error.to_string()),
-        };
+        let error = error.map(|error| error.to_string());
+        let result =
+            RowResult { row, input, status, answer, url, evidence, error, values, picture };
         self.summary.usage += usage;
         self.append(Entry::Ended(result.clone()))?;
         self.output.append(&result)
@@ -357,25 +341,22 @@ impl<'a> Journal<'a> {
 
     fn require_unedited_output(&self) -> Result<()> {
         let path = &self.output.path;
-        if !path.metadata().is_ok_and(|file| file.len() > 0) || self.versions.is_empty() {
+        if !has_content(path) || self.versions.is_empty() {
             return Ok(());
         }
         for (checksum, added) in self.versions.iter().rev() {
             let added = added.iter().map(|place| result_at(&self.file, *place));
-            if self
-                .output
-                .is_as_written(checksum, added)
-                .map_err(|error| Error::file(path, "read", error))?
-            {
+            let is_as_written = self.output.is_as_written(checksum, added);
+            if is_as_written.map_err(|error| Error::file(path, "read", error))? {
                 return Ok(());
             }
         }
         let advice =
             "rename it, and run again: the journal has every result, so no row is done twice";
-        Err(Error::new(
-            ErrorKind::File,
-            format!("{} has been edited, so it is left as it is; {advice}", path.display()),
-        ))
+        Err(refused(format!(
+            "{} has been edited, so it is left as it is; {advice}",
+            path.display()
+        )))
     }
 
     /// Anew, in the order of the rows.
@@ -384,19 +365,21 @@ impl<'a> Journal<'a> {
         let path = self.output.path.clone();
         let unwritten = |error: io::Error| Error::file(&path, "written", error);
         // Without a checksum, nothing tells whether it holds somebody's notes.
-        if self.versions.is_empty() && path.metadata().is_ok_and(|file| file.len() > 0) {
+        if self.versions.is_empty() && has_content(&path) {
             std::fs::copy(&path, path.with_added_extension("earlier")).map_err(unwritten)?;
         }
-        let places = self.states.iter().filter_map(|state| {
-            if let State::Ended(_, place) = state { Some(*place) } else { None }
+        let results = self.states.iter().filter_map(|state| match state {
+            State::Ended(_, place) => Some(result_at(&self.file, *place)),
+            _ => None,
         });
-        let (draft, checksum) = self
-            .output
-            .draft(places.map(|place| result_at(&self.file, place)))
-            .map_err(unwritten)?;
+        let (draft, checksum) = self.output.draft(results).map_err(unwritten)?;
         self.append_for_good(Entry::Output(checksum))?;
         self.output.replace_by(draft).map_err(unwritten)
     }
+}
+
+fn has_content(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.len() > 0)
 }
 
 fn result_at(mut file: &File, place: u64) -> io::Result<RowResult> {

@@ -19,6 +19,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use assignment::{Assignment, Collected, Report, Workers};
+use derive_setters::Setters;
 use dispatch::Dispatch;
 pub use dispatch::MAX_SENT_BYTES;
 use indexmap::IndexMap;
@@ -30,9 +31,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use station::Station;
 
-use crate::action::Variables;
-use crate::error::in_range;
-use crate::{ChatModel, Control, Error, Flow, Result, SessionBuilder, Usage};
+use crate::{ChatModel, Control, Error, ErrorKind, Flow, Result, SessionBuilder, Usage};
+use webtiller_core::in_range;
+use webtiller_core::placeholder::Variables;
 
 /// What is done for each row. Columns fill the `{{variables}}` of the same name.
 #[derive(Clone, Debug)]
@@ -66,6 +67,11 @@ struct RowResult {
     url: Option<String>,
     #[serde(default)]
     evidence: Option<String>,
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    values: IndexMap<String, Value>,
+    /// Its path, from the output's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    picture: Option<String>,
 }
 
 /// The counts cover earlier runs of the batch too.
@@ -80,35 +86,60 @@ pub struct BatchSummary {
     pub pending: usize,
     /// Of this run.
     pub usage: Usage,
+    /// After a dry run: the step that would have been the row's first write, if it has one.
+    pub stopped_before: Option<String>,
 }
 
 type Progress = Arc<dyn Fn(&BatchSummary) + Send + Sync>;
 
 /// `docs/batches.md` describes each setting.
-#[derive(Clone)]
+#[derive(Clone, Setters)]
+#[setters(strip_option)]
 #[must_use]
 pub struct Batch {
+    #[setters(skip)]
     job: Job,
+    #[setters(skip)]
     input: PathBuf,
+    #[setters(skip)]
     output: PathBuf,
+    /// The settings, secrets and saved login of each row's own session.
     session: SessionBuilder,
+    #[setters(skip)]
     variables: Variables,
+    /// Solves a task, and heals what no decider can. For a task it is by default `WEBTILLER_MODEL`.
     model: Option<Arc<dyn ChatModel>>,
+    /// Where a task starts, if it does not name the page.
+    #[setters(into)]
     url: Option<String>,
     concurrency: usize,
+    /// How many rows may start on one site in a minute.
     rows_per_minute: Option<f64>,
+    #[setters(skip)]
     retried: Vec<RowStatus>,
+    #[setters(skip)]
     progress: Progress,
+    /// Takes the first row up to its first write, sends nothing, and leaves the output alone.
+    dry_run: bool,
+    /// Stopping starts no more rows, and lets those that are running end.
     control: Control,
+    /// Runs the rows there, and only keeps the journal here.
+    #[doc(hidden)]
     workers: Option<Arc<dyn Workers>>,
 }
 
+/// For an input, an output or a journal that cannot be used as it is.
+fn refused(message: String) -> Error {
+    Error::new(ErrorKind::File, message)
+}
+
 impl Job {
-    /// The flow in the file of that name, or else the text as a task.
+    /// The job or the flow in the file of that name, or else the text as a task.
     pub fn from_argument(flow_or_task: &str) -> Result<Self> {
         let is_a_path = std::path::Path::new(flow_or_task).is_file()
             || !flow_or_task.contains("{{")
-                && (flow_or_task.ends_with(".json") || !flow_or_task.contains(char::is_whitespace));
+                && ([".json", ".steps"].iter().any(|it| flow_or_task.ends_with(it))
+                    || !flow_or_task.contains(char::is_whitespace));
         if is_a_path {
             Flow::load(flow_or_task).map(Self::Flow)
         } else {
@@ -132,39 +163,16 @@ impl Batch {
             rows_per_minute: None,
             retried: Vec::new(),
             progress: Arc::new(|_| {}),
+            dry_run: false,
             control: Control::default(),
             workers: None,
         }
-    }
-
-    /// The settings, secrets and saved login of each row's own session.
-    pub fn session(self, session: SessionBuilder) -> Self {
-        Self { session, ..self }
     }
 
     /// The same for every row. A column outranks it.
     pub fn variable(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.variables.insert(name.into(), value.into());
         self
-    }
-
-    /// Solves a task, and heals what no decider can. For a task it is by default the configured one.
-    pub fn model(self, model: Arc<dyn ChatModel>) -> Self {
-        Self { model: Some(model), ..self }
-    }
-
-    /// Where a task starts, if it does not name the page.
-    pub fn url(self, url: impl Into<String>) -> Self {
-        Self { url: Some(url.into()), ..self }
-    }
-
-    pub fn concurrency(self, concurrency: usize) -> Self {
-        Self { concurrency, ..self }
-    }
-
-    /// How many rows may start on one site in a minute.
-    pub fn rows_per_minute(self, rows: f64) -> Self {
-        Self { rows_per_minute: Some(rows), ..self }
     }
 
     /// Runs the rows again that an earlier run left with this status.
@@ -176,17 +184,6 @@ impl Batch {
     /// Is called at the start, and after each row.
     pub fn progress(self, progress: impl Fn(&BatchSummary) + Send + Sync + 'static) -> Self {
         Self { progress: Arc::new(progress), ..self }
-    }
-
-    /// Stopping starts no more rows, and lets those that are running end.
-    pub fn control(self, control: Control) -> Self {
-        Self { control, ..self }
-    }
-
-    /// Runs the rows there, and only keeps the journal here.
-    #[doc(hidden)]
-    pub fn workers(self, workers: Arc<dyn Workers>) -> Self {
-        Self { workers: Some(workers), ..self }
     }
 
     /// Fails before any browser starts if the job, the input and an earlier journal do not agree.
@@ -210,8 +207,12 @@ impl Batch {
                 "{{{{{name}}}}} is both a secret and a column, whose cells are not masked; rename or remove one"
             )));
         }
+        if self.dry_run {
+            return self.rehearse(common, &table, stations).await;
+        }
         let mask = self.session.mask()?;
-        let mut journal = Journal::open(&self.output, &self.input, &table, &mask)?;
+        let captured = common.flow.iter().flat_map(Flow::captured_names).collect();
+        let mut journal = Journal::open(&self.output, &self.input, &table, captured, &mask)?;
         journal.require_its_input(self.retried.contains(&RowStatus::Failed))?;
         journal.take_up(&common, !self.retried.is_empty())?;
         let rows = journal.reopen(&self.retried, is_here)?;
@@ -230,6 +231,31 @@ impl Batch {
             pace: Pace::new(self.rows_per_minute),
         };
         dispatch.run(stations, rows).await
+    }
+
+    async fn rehearse(
+        &self,
+        mut row: Assignment,
+        table: &Table,
+        mut stations: Vec<Station>,
+    ) -> Result<BatchSummary> {
+        let (Some(flow), None) = (row.flow.take(), &self.workers) else {
+            return Err(Error::invalid(
+                "a dry run takes a job or a flow, on this machine; give one, and no queue",
+            ));
+        };
+        row.variables.extend(table.variables(1));
+        let mut station = stations.swap_remove(0);
+        let stopped_before = station.rehearse(&flow, row.variables).await;
+        station.close().await;
+        let (rows, usage) = (table.len(), Usage::nothing(true));
+        Ok(BatchSummary {
+            rows,
+            pending: rows,
+            usage,
+            stopped_before: stopped_before?,
+            ..BatchSummary::default()
+        })
     }
 
     fn common_assignment(&self) -> Result<Assignment> {

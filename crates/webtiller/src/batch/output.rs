@@ -4,17 +4,17 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use sha2::{Digest, Sha256};
+use webtiller_core::sys::replace_file;
 
-use super::RowResult;
 use super::input::Table;
-use crate::table::{self, Row};
-use crate::{Error, ErrorKind, Result};
-
-/// Without it, Excel reads a CSV file in the system's old encoding.
-const BYTE_ORDER_MARK: &str = "\u{feff}";
+use super::{RowResult, refused};
+use crate::table::{self, BYTE_ORDER_MARK, Row, cell_text};
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
@@ -29,6 +29,8 @@ pub(super) struct Output {
     pub path: PathBuf,
     format: Format,
     header: Row,
+    /// The names of the values that the job remembers, each of which has a column.
+    captured: Vec<String>,
     file: Option<File>,
 }
 
@@ -50,7 +52,7 @@ impl Checksum {
 }
 
 impl Output {
-    pub fn new(path: &Path, input: &Table) -> Result<Self> {
+    pub fn new(path: &Path, input: &Table, captured: Vec<String>) -> Result<Self> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let format = match extension.to_str().unwrap_or_default() {
             _ if path.metadata().is_ok_and(|file| !file.is_file()) => None,
@@ -62,29 +64,20 @@ impl Output {
         };
         let format = format.ok_or_else(|| {
             let advice = "give a .jsonl or a .csv file, or .xlsx for up to a million rows";
-            Error::new(
-                ErrorKind::File,
-                format!("{} cannot be the output; {advice}", path.display()),
-            )
+            refused(format!("{} cannot be the output; {advice}", path.display()))
         })?;
-        let names = ["row", "status", "answer", "error"]
-            .into_iter()
-            .chain(input.header.iter().map(String::as_str));
-        let header =
-            table::unique_names(names.chain(["url", "evidence"]).map(str::to_owned).collect());
+        let first = ["row", "status", "answer", "error"].map(String::from);
+        let last = ["url", "evidence"].map(String::from);
+        let header = table::unique_names([&first[..], &input.header, &captured, &last].concat());
         // Renaming would replace a link itself.
-        Ok(Self {
-            path: path.canonicalize().unwrap_or(path.to_owned()),
-            format,
-            header,
-            file: None,
-        })
+        let path = path.canonicalize().unwrap_or(path.to_owned());
+        Ok(Self { path, format, header, captured, file: None })
     }
 
     fn line(&self, result: &RowResult) -> String {
         match self.format {
             Format::JsonLines => format!("{}\n", json!(result)),
-            Format::Csv => table::line(&cells(result)),
+            Format::Csv => table::line(&cells(result, &self.captured)),
             #[cfg(feature = "xlsx")]
             Format::Workbook => String::new(),
         }
@@ -92,10 +85,23 @@ impl Output {
 
     pub fn append(&mut self, result: &RowResult) -> Result<()> {
         let line = self.line(result);
-        self.file
-            .iter_mut()
-            .try_for_each(|file| file.write_all(line.as_bytes()))
-            .map_err(|error| Error::file(&self.path, "written", error))
+        let Some(file) = &mut self.file else { return Ok(()) };
+        file.write_all(line.as_bytes()).map_err(|error| Error::file(&self.path, "written", error))
+    }
+
+    /// Keeps a row's picture in place of an earlier run's, and returns its path from the output's folder.
+    pub fn keep_picture(&self, row: usize, picture: Option<&str>) -> Option<String> {
+        let folder = self.path.with_added_extension("pictures");
+        let path = folder.join(format!("row-{row}.jpg"));
+        let Some(bytes) = picture.and_then(|text| BASE64_STANDARD.decode(text).ok()) else {
+            // Most rows never had one.
+            let _ = std::fs::remove_file(path);
+            return None;
+        };
+        replace_file(&path, &bytes)
+            .inspect_err(|error| tracing::warn!("{}", Error::file(&path, "written", error)))
+            .ok()?;
+        Some(format!("{}/row-{row}.jpg", folder.file_name()?.to_string_lossy()))
     }
 
     /// Whether it is the file of that checksum with these results added, or with the start of them.
@@ -127,18 +133,16 @@ impl Output {
         &self,
         mut results: impl Iterator<Item = io::Result<RowResult>>,
     ) -> io::Result<(File, Checksum)> {
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .create(true)
-            .truncate(true)
-            .open(self.draft_path())?;
-        let mut file = BufWriter::new(file);
+        let mut options = File::options();
+        options.read(true).write(true).create(true).truncate(true);
+        let mut file = BufWriter::new(options.open(self.draft_path())?);
         match self.format {
             Format::JsonLines => {}
             Format::Csv => write!(file, "{BYTE_ORDER_MARK}{}", table::line(&self.header))?,
             #[cfg(feature = "xlsx")]
-            Format::Workbook => file.write_all(&workbook::of(&self.header, &mut results)?)?,
+            Format::Workbook => {
+                file.write_all(&workbook::of(&self.header, &self.captured, &mut results)?)?
+            }
         }
         results.try_for_each(|result| file.write_all(self.line(&result?).as_bytes()))?;
         let mut file = file.into_inner()?;
@@ -154,17 +158,20 @@ impl Output {
     }
 }
 
-fn cells(result: &RowResult) -> Row {
-    let text = |value: Value| match value {
-        Value::Null => String::new(),
-        Value::String(text) => text,
-        other => other.to_string(),
-    };
+fn cells(result: &RowResult, captured: &[String]) -> Row {
     let first =
-        [json!(result.row), json!(result.status), json!(result.answer), json!(result.error)]
-            .map(text);
-    let last = [json!(result.url), json!(result.evidence)].map(text);
-    first.into_iter().chain(result.input.values().cloned()).chain(last).collect()
+        [json!(result.row), json!(result.status), json!(result.answer), json!(result.error)];
+    let last = [json!(result.url), json!(result.evidence)];
+    let input = result.input.values().cloned();
+    let values =
+        captured.iter().map(|name| result.values.get(name).map(cell_text).unwrap_or_default());
+    first
+        .iter()
+        .map(cell_text)
+        .chain(input)
+        .chain(values)
+        .chain(last.iter().map(cell_text))
+        .collect()
 }
 
 #[cfg(feature = "xlsx")]
@@ -174,7 +181,7 @@ mod workbook {
     use rust_xlsxwriter::{Format, Workbook, Worksheet, XlsxError};
 
     use super::{Row, RowResult, cells};
-    use crate::text::clipped;
+    use webtiller_core::text::clipped;
 
     /// Excel's limits.
     pub const MAX_ROWS: usize = 1_048_576;
@@ -183,26 +190,29 @@ mod workbook {
     /// Every cell but the row's number is text, so none is a formula and none loses its zeros.
     pub fn of(
         header: &Row,
+        captured: &[String],
         results: impl Iterator<Item = io::Result<RowResult>>,
     ) -> io::Result<Vec<u8>> {
         let mut book = Workbook::new();
         let sheet = book.add_worksheet();
-        sheet
-            .write_row_with_format(0, 0, header, &Format::new().set_bold())
-            .map_err(io::Error::other)?;
+        let bold = Format::new().set_bold();
+        sheet.write_row_with_format(0, 0, header, &bold).map_err(io::Error::other)?;
         for (result, line) in results.zip(1..) {
-            write(sheet, line, &result?).map_err(io::Error::other)?;
+            write(sheet, line, &result?, captured).map_err(io::Error::other)?;
         }
-        sheet
-            .set_freeze_panes(1, 0)
-            .map_err(io::Error::other)?
-            .set_autofit_max_width(400)
-            .autofit();
+        sheet.set_freeze_panes(1, 0).map_err(io::Error::other)?;
+        sheet.set_autofit_max_width(400).autofit();
         book.save_to_buffer().map_err(io::Error::other)
     }
 
-    fn write(sheet: &mut Worksheet, line: u32, result: &RowResult) -> Result<(), XlsxError> {
-        let texts = cells(result).into_iter().skip(1).map(|cell| clipped(&cell, MAX_CELL_CHARS));
+    fn write(
+        sheet: &mut Worksheet,
+        line: u32,
+        result: &RowResult,
+        captured: &[String],
+    ) -> Result<(), XlsxError> {
+        let texts =
+            cells(result, captured).into_iter().skip(1).map(|cell| clipped(&cell, MAX_CELL_CHARS));
         sheet.write(line, 0, result.row as f64)?.write_row(line, 1, texts).map(drop)
     }
 }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep_until};
 
-use crate::secrets::site::{parse_site_url, site_of};
+use crate::site::{parse_site_url, site_of};
 
 /// Past this many sites, those whose turn has come are forgotten.
 const MAX_SITES: usize = 1000;

@@ -4,9 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::input::key;
 use crate::table::{Row, filled};
-use crate::text::pattern;
+use webtiller_core::text::{alphanumeric, pattern};
 
 /// How a line below a table begins.
 const NOTES: [&str; 6] = ["exported", "generated", "printed", "downloaded", "source", "note"];
@@ -39,10 +38,8 @@ fn amount(cell: &str) -> Option<f64> {
     let is_figure = cell.chars().filter(|each| each.is_alphabetic()).count() <= 3;
     let (whole, fraction) =
         figure.rsplit_once(['.', ',']).filter(|(_, rest)| rest.len() < 3).unwrap_or((figure, "0"));
-    format!("{}.{fraction}", whole.replace(['.', ',', ' ', '\u{a0}', '\''], ""))
-        .parse()
-        .ok()
-        .filter(|_| is_figure)
+    let whole = whole.replace(['.', ',', ' ', '\u{a0}', '\''], "");
+    format!("{whole}.{fraction}").parse().ok().filter(|_| is_figure)
 }
 
 fn column(rows: &[Row], index: usize) -> impl Iterator<Item = &String> {
@@ -67,7 +64,8 @@ pub(super) fn fault_in(
     let is_a_note = filled(row) == 1
         && filled(header) > 1
         && number + 2 > rows.len()
-        && row.iter().any(|cell| NOTES.iter().any(|word| key(cell).starts_with(word)));
+        && row.iter().any(|cell| NOTES.iter().any(|word| alphanumeric(cell).starts_with(word)));
+    let used_cells = || used.iter().filter_map(|column| Some((*column, row.get(*column)?)));
     let fault = if row.iter().skip(header.len()).any(|cell| is_filled(&cell)) {
         "has more cells than the header; quote a cell that holds the separator, or name its column"
     } else if is_a_header {
@@ -78,20 +76,13 @@ pub(super) fn fault_in(
         "is a total; remove it"
     } else if number == 1 && gives_units(rows) {
         "gives the columns' units; remove it"
-    } else if used
-        .iter()
-        .filter_map(|column| row.get(*column))
-        .any(|cell| LOST_DIGITS.is_match(cell))
-    {
+    } else if used_cells().any(|(_, cell)| LOST_DIGITS.is_match(cell)) {
         "has a long number that a spreadsheet has cut to a form like 4.00638E+12; format that column as text, and save it again"
     } else {
-        let column = *used
-            .iter()
-            .find(|column| row.get(**column).is_some_and(|cell| is_formula_error(cell)))?;
+        let (column, cell) = used_cells().find(|(_, cell)| is_formula_error(cell))?;
+        let (error, name) = (cell.trim(), &header[column]);
         return Some(format!(
-            "has a formula's error, {}, under {:?}; mend or empty that cell",
-            row[column].trim(),
-            header[column]
+            "has a formula's error, {error}, under {name:?}; mend or empty that cell"
         ));
     };
     Some(fault.to_owned())
@@ -100,7 +91,7 @@ pub(super) fn fault_in(
 fn is_a_total(header: &Row, rows: &[Row], number: usize) -> bool {
     let (row, above) = (&rows[number - 1], &rows[..number - 1]);
     let is_the_word = |text: &str| {
-        let text = key(text);
+        let text = alphanumeric(text);
         TOTALS.split_whitespace().any(|word| text == word)
     };
     let (figures, texts): (Vec<_>, Vec<_>) =
@@ -111,7 +102,7 @@ fn is_a_total(header: &Row, rows: &[Row], number: usize) -> bool {
     let own_label = (row.iter().enumerate())
         .find(|(column, cell)| is_filled(cell) && before.get(*column) != Some(cell));
     if own_label.is_some_and(|(_, cell)| {
-        ["subtotal", "zwischensumme", "soustotal", "小計"].contains(&&*key(cell))
+        ["subtotal", "zwischensumme", "soustotal", "小計"].contains(&&*alphanumeric(cell))
     }) {
         return true;
     }
@@ -129,7 +120,8 @@ fn is_a_total(header: &Row, rows: &[Row], number: usize) -> bool {
     let is_labelled = texts.first().is_some_and(|label| is_the_word(label));
     let has_the_word = |label: &&String| {
         let mut words = TOTALS.split_whitespace().filter(|word| word.len() > 3);
-        label.split_whitespace().any(is_the_word) || words.any(|word| key(label).contains(word))
+        label.split_whitespace().any(is_the_word)
+            || words.any(|word| alphanumeric(label).contains(word))
     };
     let may_be_labelled = texts.first().is_some_and(has_the_word);
     let has_no_label = texts.is_empty() && row[0].trim().is_empty();
@@ -157,11 +149,9 @@ fn gives_units(rows: &[Row]) -> bool {
     let is_telling = |cell: &str| {
         !has_data || !cell.chars().all(|each| each.is_ascii_uppercase()) || cell.len() > 1
     };
+    let mut cells = rows[0].iter().enumerate();
     !has_data && rows.len() > 1 && rows[0].iter().any(|cell| cell.trim() == "-")
-        || rows[0]
-            .iter()
-            .enumerate()
-            .any(|(index, cell)| is_a_unit(cell) && is_telling(cell) && has_figures(index))
+        || cells.any(|(index, cell)| is_a_unit(cell) && is_telling(cell) && has_figures(index))
 }
 
 #[cfg(test)]

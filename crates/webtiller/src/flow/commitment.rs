@@ -3,28 +3,22 @@
 //! A verdict says whether a step reached the site. Some steps that do are still safe to repeat: a
 //! login, a search, a draft, and a request that only opens a form.
 
-use std::sync::LazyLock;
+use webtiller_browser::Sender;
+use webtiller_core::ElementDescriptor;
+use webtiller_core::placeholder::names_in;
+use webtiller_grounding::lexicon::WORDS;
 
-use regex::Regex;
-use webtiller_browser::{Identity, Sender};
-
-use super::FlowStep;
-use crate::secrets::names_in;
-use crate::text::pattern;
-use crate::verdict::{is_lookup, is_redirect, path_of};
+use super::ActionStep;
+use crate::verdict::{Expectation, is_lookup, path_of};
 use crate::{Action, ExecutionResult, Tone, Verdict};
-
-static LOGS_IN: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)\b((log|sign)[ _-]?(in|on)|anmelden|einloggen|connexion|connecter|iniciar sesión|accedi|inloggen|entrar)\b|ログイン|登录|/(sessions?|auth|authenticate)/?$",
-    )
-});
 
 /// A step in its flow.
 #[derive(Clone, Copy)]
 pub(super) struct Position<'a> {
-    pub step: &'a FlowStep,
-    pub next: Option<&'a FlowStep>,
+    pub step: &'a ActionStep,
+    /// `None` before a reading too.
+    pub next: Option<&'a ActionStep>,
+    pub is_last: bool,
     /// A later step is the one that sends the job.
     pub prepares: bool,
 }
@@ -32,13 +26,15 @@ pub(super) struct Position<'a> {
 #[derive(Default)]
 pub(super) struct Commitment {
     /// The fields that were filled since the last button, each with the variables that it got.
-    filled: Vec<(Identity, Vec<String>)>,
+    filled: Vec<(ElementDescriptor, Vec<String>)>,
     pub is_made: bool,
+    /// How many steps have logged in.
+    pub logins: usize,
 }
 
 impl Commitment {
-    /// Of a step that was taken, whether it succeeded or not.
-    pub fn note(&mut self, done: &ExecutionResult, position: Position) {
+    /// Of a step that was taken, whether it succeeded or not. Returns whether it is such a step.
+    pub fn note(&mut self, done: &ExecutionResult, position: Position) -> bool {
         if let Action::Fill(fill) | Action::FallbackFill(fill) | Action::MultiFactorFill(fill) =
             &done.action
         {
@@ -52,12 +48,14 @@ impl Commitment {
                 && (self.is_a_search(done, position)
                     || is_a_draft(done)
                     || self.only_opens_a_form(done));
-        self.is_made |= done.may_have_taken_effect() && !is_repeatable;
-        if done.action.may_submit()
-            && (done.verdict != Verdict::NotSent || done.effect.navigation.is_some())
-        {
+        let commits = done.may_have_taken_effect() && !is_repeatable;
+        self.is_made |= commits;
+        self.logins += usize::from(self.is_a_login(done));
+        let has_left = done.verdict != Verdict::NotSent || done.effect.navigation.is_some();
+        if done.action.may_submit() && has_left {
             self.filled.clear();
         }
+        commits
     }
 
     /// A sign-up has the fields of a login, so the page must say which it is.
@@ -74,7 +72,7 @@ impl Commitment {
             && (password.is_current_password && self.filled.len() == 2
                 // A sign-up would be another person's each time.
                 || self.filled.len() == 2 && self.filled[0].1.is_empty()
-                || button.chain(paths).any(|name| LOGS_IN.is_match(&name)))
+                || button.chain(paths).any(|name| names_a_login(&name)))
     }
 
     fn is_a_search(&self, done: &ExecutionResult, Position { step, next, .. }: Position) -> bool {
@@ -82,15 +80,11 @@ impl Commitment {
         let is_by_search_fields =
             !self.filled.is_empty() && self.filled.iter().all(|(field, _)| field.is_search);
         // It keeps its form and confirms nothing, and the next step picks what was typed from a list.
-        let picks_what_was_typed =
-            next.and_then(|next| next.element.as_ref()).is_some_and(|query| {
-                query.variables().any(|name| {
-                    self.filled.iter().any(|(_, typed)| typed.iter().any(|each| each == name))
-                })
-            });
-        let only_lists = step.expect.requests.is_some()
-            && !step.expect.leaves_form
-            && step.expect.text.is_none();
+        let was_typed = |name: &str| self.filled.iter().flat_map(|it| &it.1).any(|it| it == name);
+        let picked = next.and_then(|next| next.element.as_ref());
+        let picks_what_was_typed = picked.is_some_and(|query| query.variables().any(was_typed));
+        let Expectation { requests, leaves_form, text, .. } = &step.expect;
+        let only_lists = requests.is_some() && !leaves_form && text.is_none();
         !announces(done)
             && (!writes.is_empty() && writes.iter().all(is_lookup)
                 || is_by_search_fields
@@ -98,15 +92,21 @@ impl Commitment {
     }
 
     fn only_opens_a_form(&self, done: &ExecutionResult) -> bool {
-        let is_plain = |request: &crate::Request| {
-            request.method == "POST" && request.status == Some(200) && !is_redirect(request)
-        };
+        let is_plain =
+            |request: &crate::Request| request.method == "POST" && request.status == Some(200);
         let writes = &done.outcome.writes;
         self.filled.is_empty()
             && done.effect.signs.opened_form
             && writes.iter().all(is_plain)
             && !announces(done)
     }
+}
+
+fn names_a_login(button_or_path: &str) -> bool {
+    let path = button_or_path.trim_end_matches('/').to_lowercase();
+    let endpoints = ["/session", "/sessions", "/auth", "/authenticate"];
+    WORDS.logs_in.regex().is_match(button_or_path)
+        || endpoints.iter().any(|end| path.ends_with(end))
 }
 
 fn announces(done: &ExecutionResult) -> bool {

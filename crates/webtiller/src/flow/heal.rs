@@ -1,173 +1,97 @@
-//! Finds what an element has become, and what is in its way.
+//! Finds what an element has become.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use regex::Regex;
-use webtiller_browser::Identity;
+use futures_util::future::BoxFuture;
+use webtiller_core::placeholder::Variables;
+use webtiller_core::text::normalize;
+use webtiller_grounding::matching::kind_of;
 
-use super::query::{ElementQuery, kind_of};
-use crate::text::{folded, pattern};
-use crate::{Decider, Element, Observation, Result, Session, Status};
+use super::locate::in_place;
+use crate::{
+    Act, AgentRun, ChatModel, Decider, Element, ElementQuery, Observation, Result, Session, Status,
+    deciders,
+};
 
-/// How close in meaning a new name must be, and how close if the element has also kept its place.
-#[cfg(feature = "embedded")]
-const SAME_ANYWHERE: f64 = 0.8;
-#[cfg(feature = "embedded")]
-const SAME_IN_PLACE: f64 = 0.6;
 const MAX_RIVALS: usize = 40;
-/// In order of preference. The first two groups serve only for a question of consent.
-const DECLINING: &str =
-    "reject all,reject,decline,deny,necessary only,only necessary,essential only,only essential";
-const ACCEPTING: &str = "accept all,accept,accept cookies,accept all cookies,allow all,allow,i agree,agree,ok,got it,i understand";
-const CLOSING: &str = "close,dismiss,×,✕,x,no thanks,not now,maybe later,skip";
 
-fn speaks_of_consent(text: &str) -> bool {
-    static CONSENT: LazyLock<Regex> = LazyLock::new(|| {
-        let source = r"(?i)\b(uses?|using|use of|accept|allow|manage|about) (\w+ )?cookies|^cookies?\b|cookie (policy|settings|preferences|notice|banner)|\bconsent\b";
-        pattern(source)
-    });
-    CONSENT.is_match(text)
-}
+/// Has an agent carry out a task in place of a step. Agents are above flows, so it is handed in.
+pub(crate) type Healer =
+    fn(&Session, String, Variables, Arc<dyn ChatModel>) -> BoxFuture<'_, Result<AgentRun>>;
 
-pub(super) fn is_about_consent(identity: &Identity) -> bool {
-    let is_an_answer = [DECLINING, ACCEPTING, CLOSING]
-        .iter()
-        .any(|names| names.split(',').any(|name| name == folded(&identity.name)));
-    is_an_answer
-        && !identity.in_record
-        && identity
-            .lines
-            .iter()
-            .chain([&identity.heading, &identity.landmark])
-            .any(|text| speaks_of_consent(text))
-}
-
-/// The button that puts away a banner or an advertisement. Nothing else is agreed to.
-pub(super) fn way_past(page: &Observation) -> Option<&Element> {
-    let is_of_a_record = |each: &Element| {
-        !each.traits.in_dialog
-            && ["/tr[", "/li[", "/article["].iter().any(|tag| each.xpath.contains(tag))
+/// The element that took the query's place under a new name, and who said so.
+pub(super) async fn successor(
+    session: &Session,
+    query: &ElementQuery,
+    page: &Observation,
+    decider: Option<Arc<dyn Decider>>,
+) -> Result<Option<(Element, String)>> {
+    let of_its_kind =
+        || page.elements.iter().filter(|each| kind_of(&each.role) == kind_of(&query.role));
+    let is_new = |each: &&Element| {
+        !each.disabled
+            && !query.has_name_of(&each.role, &each.name)
+            && !query.beside.split(" | ").any(|name| query_name_is(name, each))
     };
-    let usable = || {
-        page.elements.iter().filter(|each| {
-            !each.disabled && !each.covered && each.checked.is_none() && !is_of_a_record(each)
-        })
-    };
-    let asks_consent = |each: &Element| {
-        [&each.context, &each.traits.heading, &each.traits.landmark]
-            .iter()
-            .any(|text| speaks_of_consent(text))
-    };
-    let named = |names: &'static str, holds: &dyn Fn(&Element) -> bool| {
-        names
-            .split(',')
-            .find_map(|name| usable().find(|each| folded(&each.name) == name && holds(each)))
-    };
-    let in_a_layer = |each: &Element| {
-        page.modal
-            || each.traits.in_dialog
-            || asks_consent(each)
-            || !each.traits.in_row && each.traits.zone == 0
-    };
-    named(DECLINING, &asks_consent)
-        .or_else(|| named(CLOSING, &in_a_layer))
-        .or_else(|| named(ACCEPTING, &asks_consent))
-}
-
-impl Session {
-    /// The element that took the query's place under a new name, and who said so.
-    pub(super) async fn successor(
-        &self,
-        query: &ElementQuery,
-        page: &Observation,
-        decider: Option<Arc<dyn Decider>>,
-    ) -> Result<Option<(Element, String)>> {
-        let of_its_kind =
-            || page.elements.iter().filter(|each| kind_of(&each.role) == kind_of(&query.role));
-        let is_new = |each: &&Element| {
-            !each.disabled
-                && !query.has_name_of(&each.role, &each.name)
-                && !query.beside.split(" | ").any(|name| query_name_is(name, each))
-        };
-        // An element that keeps its name in other rows has not been renamed: its record is gone.
-        let has_namesake = of_its_kind().any(|each| query.has_name_of(&each.role, &each.name));
-        let mut near: Vec<_> = of_its_kind()
-            .filter(is_new)
-            .filter(|_| !has_namesake || query.name.is_empty())
-            .collect();
-        near.sort_by_key(|each| each.traits.zone.abs());
-        let candidates = self.in_place(query, near).await?;
-        let is_field = matches!(kind_of(&query.role), "field" | "toggle");
-        // A server knows a field by its `name`, whatever its label says.
-        let same_field: Vec<_> = candidates
-            .iter()
-            .filter(|(_, each)| {
-                is_field && !query.field_name.is_empty() && each.field_name == query.field_name
-            })
-            .collect();
-        if let [(element, _)] = same_field.as_slice() {
-            return Ok(Some((element.clone(), "its name attribute".to_owned())));
-        }
-        if candidates.is_empty() || query.name.is_empty() {
-            return Ok(None);
-        }
-
-        let own = decider.or_else(|| self.0.given_decider.clone());
-        let decider = own.map_or_else(crate::remote::thriftiest, Ok)?;
-        #[cfg(feature = "embedded")]
-        if decider.is_free()
-            && let Some(element) = reworded(query, &candidates).await
-        {
-            return Ok(Some((element, decider.name().to_owned())));
-        }
-        if decider.is_free() && decider.second_opinion().is_none() {
-            return Ok(None);
-        }
-
-        // The known controls are offered too, so that a look-alike among them draws the choice and is refused.
-        let is_candidate =
-            |element: &Element| candidates.iter().any(|(candidate, _)| candidate.id == element.id);
-        let rivals = of_its_kind()
-            .filter(|each| query.row.is_empty() && !is_candidate(each))
-            .take(MAX_RIVALS);
-        let mut offer = page.clone();
-        offer.elements =
-            candidates.iter().map(|(element, _)| element).chain(rivals).map(as_button).collect();
-        (offer.more_above, offer.more_below) = (false, false);
-        let name = query.name.replace(['{', '}'], "");
-        let instruction = format!(
-            "Click the control that does exactly what {name:?} did before it was renamed. If none does, nothing fits."
-        );
-        let decision = self
-            .act(instruction)
-            .decider(decider)
-            .remotely()
-            .observation(offer)
-            .dry_run(true)
-            .attempt()
-            .await?;
-        let chosen = decision
-            .element
-            .filter(|chosen| decision.status == Status::Proposed && is_candidate(chosen));
-        Ok(chosen.map(|element| (element, decision.decider)))
+    // An element that keeps its name in other rows has not been renamed: its record is gone.
+    let has_namesake = of_its_kind().any(|each| query.has_name_of(&each.role, &each.name));
+    let mut near: Vec<_> =
+        of_its_kind().filter(is_new).filter(|_| !has_namesake || query.name.is_empty()).collect();
+    near.sort_by_key(|each| each.traits.zone.abs());
+    let candidates = in_place(session, query, near).await?;
+    let is_field = matches!(kind_of(&query.role), "field" | "toggle");
+    // A server knows a field by its `name`, whatever its label says.
+    let is_named = is_field && !query.field_name.is_empty();
+    let same_field =
+        candidates.iter().filter(|(_, it)| is_named && it.field_name == query.field_name);
+    if let [(element, _)] = Vec::from_iter(same_field).as_slice() {
+        return Ok(Some((element.clone(), "its name attribute".to_owned())));
     }
-}
+    if candidates.is_empty() || query.name.is_empty() {
+        return Ok(None);
+    }
 
-/// The only one of the candidates whose name means the same. Without its model, it finds none.
-#[cfg(feature = "embedded")]
-async fn reworded(query: &ElementQuery, candidates: &[(Element, Identity)]) -> Option<Element> {
-    let names = candidates.iter().map(|(element, _)| element.name.clone()).collect();
-    let sameness = crate::EmbeddedDecider::new().sameness(query.name.clone(), names).await.ok()?;
-    let mut fitting = candidates.iter().zip(sameness).filter(|((_, now), sameness)| {
-        let kept_its_place =
-            now.xpath == query.xpath || !query.hints.is_empty() && now.hints == query.hints;
-        *sameness >= if kept_its_place { SAME_IN_PLACE } else { SAME_ANYWHERE }
-    });
-    fitting.next().filter(|_| fitting.next().is_none()).map(|((element, _), _)| element.clone())
+    let own = decider.or_else(|| session.given_decider());
+    let Some(decider) = own.map_or_else(deciders::healing_decider, |own| Ok(Some(own)))? else {
+        return Ok(None);
+    };
+    #[cfg(feature = "embedded")]
+    if let Some(embedded) = decider.embedded() {
+        let (query, seen) =
+            (query.clone(), Vec::from_iter(candidates.iter().map(|it| it.1.clone())));
+        // Without its model, it finds none.
+        let found = embedded.run_blocking(move |encoder| query.reworded(&seen, encoder)).await;
+        let found =
+            found.ok().flatten().map(|at| (candidates[at].0.clone(), embedded.name().to_owned()));
+        if found.is_some() || decider.second_opinion().is_none() {
+            return Ok(found);
+        }
+    }
+    let decider = decider.second_opinion().unwrap_or(decider);
+
+    // The known controls are offered too, so that a look-alike among them draws the choice and is refused.
+    let is_candidate =
+        |element: &Element| candidates.iter().any(|(candidate, _)| candidate.id == element.id);
+    let rivals =
+        of_its_kind().filter(|each| query.row.is_empty() && !is_candidate(each)).take(MAX_RIVALS);
+    let mut offer = page.clone();
+    offer.elements =
+        candidates.iter().map(|(element, _)| element).chain(rivals).map(as_button).collect();
+    (offer.more_above, offer.more_below) = (false, false);
+    let name = query.name.replace(['{', '}'], "");
+    let instruction = format!(
+        "Click the control that does exactly what {name:?} did before it was renamed. If none does, nothing fits."
+    );
+    let act = Act::new(session, instruction).decider(decider).observation(offer).dry_run(true);
+    let decision = act.attempt().await?;
+    let chosen = decision
+        .element
+        .filter(|chosen| decision.status == Status::Proposed && is_candidate(chosen));
+    Ok(chosen.map(|element| (element, decision.decider)))
 }
 
 fn query_name_is(name: &str, element: &Element) -> bool {
-    !name.is_empty() && folded(name) == folded(&element.name)
+    !name.is_empty() && normalize(name) == normalize(&element.name)
 }
 
 /// So that one question serves for every kind of control.

@@ -3,103 +3,96 @@
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
-use webtiller_browser::{Identity, Target};
+use webtiller_browser::Target;
+use webtiller_core::ElementDescriptor;
 
-use super::ElementQuery;
-use crate::{Element, Error, ErrorKind, Observation, Result, Session};
+use crate::session::WHOLE_PAGE_CHARS;
+use crate::{Element, ElementQuery, Error, ErrorKind, Observation, Result, Session};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 pub(super) const POLL: Duration = Duration::from_millis(100);
-const MAX_PAGE_CHARS: usize = 2_000_000;
 const MAX_NAMESAKES: usize = 2000;
 
-impl Session {
-    /// The one element that fits, anywhere on the page. It waits up to five seconds for that.
-    pub async fn locate(&self, query: &ElementQuery) -> Result<Element> {
-        let deadline = Instant::now() + self.patience();
-        loop {
-            match self.search(query).await? {
-                (Some(element), _) => return Ok(element),
-                _ if Instant::now() >= deadline => return Err(not_found(query)),
-                _ => sleep(POLL).await,
-            }
+pub(crate) async fn locate(session: &Session, query: &ElementQuery) -> Result<Element> {
+    let deadline = Instant::now() + patience(session);
+    loop {
+        match search(session, query, "").await? {
+            (Some(element), _) => return Ok(element),
+            _ if Instant::now() >= deadline => return Err(not_found(query)),
+            _ => sleep(POLL).await,
         }
     }
+}
 
-    /// How long an element gets to appear.
-    pub(super) fn patience(&self) -> Duration {
-        self.time_limit(PATIENCE)
-    }
+/// How long an element gets to appear.
+pub(super) fn patience(session: &Session) -> Duration {
+    session.time_limit(PATIENCE)
+}
 
-    /// Also gives the page that was searched.
-    pub(super) async fn search(
-        &self,
-        query: &ElementQuery,
-    ) -> Result<(Option<Element>, Observation)> {
-        self.catch_up().await;
-        let mut page = self.observe().await?;
-        let is_all_in_view = !page.more_above && !page.more_below;
-        // One in view may be a namesake of the right one, or have a namesake that is not in view.
-        if is_all_in_view || !query.picks_a_record() {
-            let found = self.search_in(query, &page).await?;
-            if is_all_in_view || found.as_ref().is_some_and(|element| element.xpath == query.xpath)
-            {
-                return Ok((found, page));
-            }
+/// Among the elements whose XPath begins with `within`. Also gives the page that was searched.
+pub(super) async fn search(
+    session: &Session,
+    query: &ElementQuery,
+    within: &str,
+) -> Result<(Option<Element>, Observation)> {
+    let observe = async |whole| -> Result<Observation> {
+        let mut page = session.observe_unmasked(whole).await?;
+        page.elements.retain(|element| element.xpath.starts_with(within));
+        Ok(session.output_mask().redacted(page))
+    };
+    let page = observe(None).await?;
+    let is_all_in_view = !page.more_above && !page.more_below;
+    // One in view may be a namesake of the right one, or have a namesake that is not in view.
+    if is_all_in_view || !query.picks_a_record() {
+        let found = search_in(session, query, &page).await?;
+        if is_all_in_view || found.as_ref().is_some_and(|element| element.xpath == query.xpath) {
+            return Ok((found, page));
         }
-        page = self.observe_unmasked(Some(MAX_PAGE_CHARS)).await?;
-        self.0.boundary.secrets().observation(&mut page);
-        let found = self.search_in(query, &page).await?;
-        if page.is_cut && (found.is_none() || query.picks_a_record()) {
-            return Err(too_many(query, "the page is too long to be searched whole"));
-        }
-        Ok((found, page))
     }
+    let page = observe(Some(WHOLE_PAGE_CHARS)).await?;
+    let found = search_in(session, query, &page).await?;
+    if page.is_cut && (found.is_none() || query.picks_a_record()) {
+        return Err(too_many(query, "the page is too long to be searched whole"));
+    }
+    Ok((found, page))
+}
 
-    async fn search_in(&self, query: &ElementQuery, page: &Observation) -> Result<Option<Element>> {
-        let named: Vec<_> =
-            page.elements.iter().filter(|each| query.has_name_of(&each.role, &each.name)).collect();
-        match named.as_slice() {
-            // A control with no name is known by its icon or its `name`.
-            [only]
-                if query.row.is_empty() && query.heading.is_empty() && !query.name.is_empty() =>
-            {
-                Ok(Some((*only).clone()))
-            }
-            _ => {
-                let mut fitting = self.in_place(query, named).await?;
-                fitting.retain(|(_, each)| {
-                    !query.name.is_empty()
-                        || !query.row.is_empty()
-                        || (&each.hints, &each.field_name) == (&query.hints, &query.field_name)
-                });
-                Ok(query.tell_apart(fitting))
-            }
-        }
+async fn search_in(
+    session: &Session,
+    query: &ElementQuery,
+    page: &Observation,
+) -> Result<Option<Element>> {
+    let named: Vec<_> =
+        page.elements.iter().filter(|each| query.has_name_of(&each.role, &each.name)).collect();
+    // A control with no name is known by its icon or its `name`.
+    let is_placed = !query.row.is_empty() || !query.heading.is_empty();
+    if named.len() == 1 && !is_placed && !query.name.is_empty() {
+        return Ok(Some(named[0].clone()));
     }
+    let mut fitting = in_place(session, query, named).await?;
+    if query.name.is_empty() && query.row.is_empty() {
+        fitting.retain(|(_, it)| it.hints == query.hints && it.field_name == query.field_name);
+    }
+    Ok(query.tell_apart(fitting))
+}
 
-    /// Those of the elements that are in the query's row and under its heading.
-    pub(super) async fn in_place(
-        &self,
-        query: &ElementQuery,
-        mut elements: Vec<&Element>,
-    ) -> Result<Vec<(Element, Identity)>> {
-        elements.retain(|element| query.may_be_in_place(element));
-        if elements.len() > MAX_NAMESAKES {
-            return Err(too_many(query, &format!("over {MAX_NAMESAKES} elements could be it")));
-        }
-        let mut fitting = Vec::new();
-        for element in elements {
-            let identity = self.identify(&Target::Id(element.id.clone())).await;
-            fitting.extend(
-                identity
-                    .ok()
-                    .filter(|identity| query.is_in_place(identity))
-                    .map(|identity| (element.clone(), identity)),
-            );
-        }
-        Ok(fitting)
+/// Those of the elements that are in the query's row and under its heading.
+pub(super) async fn in_place(
+    session: &Session,
+    query: &ElementQuery,
+    mut elements: Vec<&Element>,
+) -> Result<Vec<(Element, ElementDescriptor)>> {
+    elements.retain(|element| query.may_be_in_place(element));
+    if elements.len() > MAX_NAMESAKES {
+        return Err(too_many(query, &format!("over {MAX_NAMESAKES} elements could be it")));
     }
+    let mut fitting = Vec::new();
+    for element in elements {
+        let descriptor = session.describe(&Target::Id(element.id.clone())).await.ok();
+        let descriptor = descriptor.filter(|descriptor| query.is_in_place(descriptor));
+        fitting.extend(descriptor.map(|descriptor| (element.clone(), descriptor)));
+    }
+    Ok(fitting)
 }
 
 fn too_many(query: &ElementQuery, cause: &str) -> Error {
@@ -110,10 +103,7 @@ fn too_many(query: &ElementQuery, cause: &str) -> Error {
 }
 
 pub(super) fn not_found(query: &ElementQuery) -> Error {
-    Error::new(
-        ErrorKind::ElementNotFound,
-        format!(
-            "{query} is not on the page, or several fit; check the page, or record the step anew"
-        ),
-    )
+    let advice = "check the page, or record the step anew";
+    let message = format!("{query} is not on the page, or several fit; {advice}");
+    Error::new(ErrorKind::ElementNotFound, message)
 }

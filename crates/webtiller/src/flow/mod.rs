@@ -1,72 +1,130 @@
-//! Recorded runs that replay without a model.
+//! Recorded runs and written jobs, which replay without a model.
 //!
-//! `record` makes a [`Flow`] of the trajectory. In `replay`, each step's element is found by what
-//! it is (`query`, `locate`) or has become (`heal`), and the step is held to what its recording saw
-//! (`expect`). `docs/flows.md` has the format.
+//! `record` makes a [`Flow`] of the trajectory, with each element as `describe` has it. A `job` is read
+//! into a tree of `line`s, each of which gets such steps when it is first run. In `replay`, a `step`'s
+//! element is found by what it is (`locate`) or has become (`heal`), and the step is held to what its
+//! recording saw (`expect`). `docs/reference/flow-format.md` has the format.
 
+mod binder;
+mod chrome;
 mod commitment;
+mod condition;
+mod demonstration;
+mod describe;
 mod expect;
+mod feature;
 mod heal;
+mod job;
+mod line;
 mod locate;
-mod query;
+mod playwright;
 mod record;
 mod replay;
 mod script;
-mod template;
+mod step;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub use query::ElementQuery;
+pub use demonstration::Demonstration;
+pub(crate) use feature::{Feature, Scenario};
+pub(crate) use heal::Healer;
+use indexmap::IndexSet;
+pub use line::Patch;
+use line::{Deed, Line, all_of, for_each_mut};
+pub(crate) use locate::locate;
+pub(crate) use record::record;
+pub(crate) use replay::{Aftermath, Login};
 pub use replay::{FlowResult, Repair, Replay};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
+use step::{ActionStep, FlowStep, StoredStep};
+use webtiller_core::placeholder::names_in;
+use webtiller_core::sys::replace_file;
+use webtiller_core::text::decoded;
 
-use crate::action::Variables;
-use crate::disk::replace_file;
-use crate::secrets::{names_in, substitute};
-use crate::text::decoded;
-use crate::verdict::Expectation;
-use crate::{Action, Error, ErrorKind, Reading, Result};
+use crate::{Error, ErrorKind, Reading, Result};
 
-const VERSION: u64 = 1;
+/// Version 1 is the same, without `lines`.
+const VERSION: u64 = 2;
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_STEPS: usize = 10_000;
 
-/// The steps of a run, with `{{placeholders}}` for its variables and secrets.
+/// The steps of a run or the lines of a job, with `{{placeholders}}` for its variables and secrets.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(try_from = "StoredFlow")]
 pub struct Flow {
+    /// As its file has it, since a batch knows its flow by that text.
     version: u64,
     /// What it is for, for people and for an agent that heals it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     task: Option<String>,
+    /// It has either these or `lines`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     steps: Vec<FlowStep>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    lines: Vec<Line>,
+    /// The job that it was read from.
+    #[serde(skip)]
+    source: Option<PathBuf>,
 }
 
-/// An action or a reading.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct FlowStep {
-    /// As `execute` takes it, without an id.
-    #[serde(skip_serializing_if = "Map::is_empty")]
-    action: Map<String, Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    element: Option<ElementQuery>,
-    /// Where a drag ends.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    onto: Option<ElementQuery>,
-    /// It is left out if its element is not there.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    optional: bool,
-    #[serde(skip_serializing_if = "Expectation::is_empty")]
-    expect: Expectation,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    read: Option<Reading>,
+/// A flow as its file has it, before it is checked.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredFlow {
+    version: u64,
+    task: Option<String>,
+    #[serde(default)]
+    steps: Vec<StoredStep>,
+    #[serde(default)]
+    lines: Vec<Line>,
+}
+
+impl TryFrom<StoredFlow> for Flow {
+    type Error = Error;
+
+    fn try_from(StoredFlow { version, task, steps, mut lines }: StoredFlow) -> Result<Self> {
+        let all = all_of(&lines);
+        if steps.is_empty() == all.is_empty() || steps.len() + all.len() > MAX_STEPS {
+            return Err(unusable(format!(
+                "a flow has 1 to {MAX_STEPS} steps, or else as many lines"
+            )));
+        }
+        let is_misshapen = |line: &&&Line| {
+            line.does.has_a_body() == line.body.is_empty()
+                || !line.otherwise.is_empty() && !matches!(line.does, Deed::If(_))
+        };
+        if let Some(line) = all.iter().find(is_misshapen) {
+            return Err(unusable(format!("{} has the wrong lines within it", line.summary())));
+        }
+        let mut indices = 0..;
+        for_each_mut(&mut lines, &mut |line| line.index = indices.next().unwrap_or_default());
+        let checked = |(step, number): (StoredStep, usize)| {
+            FlowStep::try_from(step)
+                .map_err(|error| Error::invalid(format!("step {number}: {error}")))
+        };
+        let steps = steps.into_iter().zip(1..).map(checked).collect::<Result<_>>()?;
+        Ok(Self { version, task, steps, lines, source: None })
+    }
+}
+
+fn has_a_chrome_recording(path: &Path) -> bool {
+    let text = path.is_file().then(|| std::fs::read_to_string(path).ok()).flatten();
+    text.and_then(|text| serde_json::from_str(&text).ok())
+        .is_some_and(|json| chrome::is_a_recording(&json))
+}
+
+fn unusable(cause: String) -> Error {
+    Error::invalid(format!("{cause}; see docs/reference/flow-format.md"))
 }
 
 impl Flow {
+    /// A flow's file, a recording of Chrome's Recorder, or a job: one whose name ends in `.steps`.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        if job::is_a_job(path) {
+            return Self::of_job(path);
+        }
         if path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
             return Err(Error::file(path, "read", "it is over 16 MiB"));
         }
@@ -75,13 +133,33 @@ impl Flow {
             .map_err(|error| Error::new(ErrorKind::File, format!("{}: {error}", path.display())))
     }
 
+    fn of_job(path: &Path) -> Result<Self> {
+        let mut lines = job::read(path)?;
+        job::adopt_the_lock(&mut lines, path)?;
+        Ok(Self { source: std::path::absolute(path).ok(), ..Self::of_lines(lines)? })
+    }
+
+    /// A job of that one assertion.
+    pub(crate) fn of_claim(claim: &str) -> Result<Self> {
+        let does = condition::Condition::claim(claim, &[])
+            .map(Deed::Expect)
+            .ok_or_else(|| Error::invalid(feature::NOT_UNDERSTOOD))?;
+        Self::of_lines(vec![Line::new("expect", 1, claim, does)])
+    }
+
+    fn of_lines(lines: Vec<Line>) -> Result<Self> {
+        Self::try_from(StoredFlow { version: VERSION, task: None, steps: Vec::new(), lines })
+    }
+
     /// The error names the place and the cause.
     pub fn from_json(text: &str) -> Result<Self> {
-        let unusable = |cause: String| Error::invalid(format!("{cause}; see docs/flows.md"));
         let json: Value = serde_json::from_str(text)
             .map_err(|error| unusable(format!("the flow is not JSON ({error})")))?;
+        if chrome::is_a_recording(&json) {
+            return chrome::read(&json);
+        }
         match json["version"].as_u64() {
-            Some(VERSION) => {}
+            Some(1..=VERSION) => {}
             Some(newer) if newer > VERSION => {
                 return Err(Error::invalid(format!(
                     "the flow is of version {newer}, and this webtiller reads up to {VERSION}; upgrade it"
@@ -89,137 +167,127 @@ impl Flow {
             }
             _ => return Err(unusable(format!("the flow has no \"version\": {VERSION}"))),
         }
-        let mut flow: Self =
-            serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
-                .map_err(|error| {
-                    unusable(format!("{} is not valid: {}", error.path(), error.inner()))
-                })?;
-        if !(1..=MAX_STEPS).contains(&flow.steps.len()) {
-            return Err(unusable(format!("a flow has 1 to {MAX_STEPS} steps")));
-        }
-        for (index, step) in flow.steps.iter_mut().enumerate() {
-            step.drop_unfillable_selectors();
-            step.check().map_err(|error| Error::invalid(format!("step {}: {error}", index + 1)))?;
-        }
-        Ok(flow)
+        let reader = &mut serde_json::Deserializer::from_str(text);
+        let stored: StoredFlow = serde_path_to_error::deserialize(reader).map_err(|error| {
+            unusable(format!("{} is not valid: {}", error.path(), error.inner()))
+        })?;
+        stored.try_into()
     }
 
+    /// A path that ends in `.steps` is a job's, whose flow goes beside it. Its text is written only
+    /// for a recording, and only if the file is new.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = match path.as_ref() {
+            path if has_a_chrome_recording(path) => {
+                return Err(Error::invalid(
+                    "that file is Chrome's recording, which a flow would replace; give a new name",
+                ));
+            }
+            path if !job::is_a_job(path) => path.to_owned(),
+            path if self.is_a_job() => job::lock_of(path),
+            path if path.exists() => {
+                return Err(Error::invalid(
+                    "that file exists, and a recorded flow is not a job's text; give a new name",
+                ));
+            }
+            path => {
+                let steps = self.steps.iter().cloned().map(job::Wording::Step).collect();
+                return Self {
+                    task: self.task.clone(),
+                    ..Self::of_lines(job::write(steps, path)?)?
+                }
+                .save(path);
+            }
+        };
         let text = format!("{:#}\n", serde_json::json!(self));
-        replace_file(path.as_ref(), text.as_bytes())
-            .map_err(|error| Error::file(path.as_ref(), "written", error))
+        replace_file(&path, text.as_bytes()).map_err(|error| Error::file(&path, "written", error))
     }
 
-    pub(crate) fn first_url(&self) -> Option<&str> {
-        self.steps.iter().find_map(|step| step.action.get("url")?.as_str())
+    pub(crate) fn is_a_job(&self) -> bool {
+        !self.lines.is_empty()
     }
 
-    pub(crate) fn reads(&self) -> bool {
-        self.steps.iter().any(|step| step.read.is_some())
+    pub(crate) fn patch(&mut self, patches: &[Patch]) {
+        for_each_mut(&mut self.lines, &mut |line| {
+            let own = Vec::from_iter(patches.iter().filter(|patch| patch.line == line.index));
+            own.into_iter().for_each(|patch| line.resolve(patch.resolution.clone()));
+        });
+    }
+
+    /// Keeps it beside the job that it was read from. Without that file, a job is only slower.
+    pub(crate) fn save_beside_its_job(&self) {
+        if let Some(Err(error)) = self.source.as_ref().map(|path| self.save(path)) {
+            tracing::warn!("{error}");
+        }
+    }
+
+    /// Without what changes as a job is resolved, or as its comments are edited.
+    pub(crate) fn meaning(&self) -> Self {
+        let mut flow = self.clone();
+        for_each_mut(&mut flow.lines, &mut |line| {
+            (line.file, line.number, line.resolved) = Default::default();
+        });
+        flow
+    }
+
+    /// Says what it is for.
+    #[must_use]
+    pub fn with_task(self, task: impl Into<String>) -> Self {
+        Self { task: Some(task.into()), ..self }
+    }
+
+    /// Has a model take data from the last page, anew at each replay.
+    #[must_use]
+    pub fn with_extraction(
+        mut self,
+        instructions: impl Into<String>,
+        schema: Option<Value>,
+    ) -> Self {
+        let read =
+            Reading { instructions: Some(instructions.into()), schema, ..Reading::default() };
+        self.steps.push(FlowStep::Read { read });
+        self
     }
 
     /// The names of its placeholders, which variables or secrets must fill.
     pub fn placeholders(&self) -> Vec<String> {
-        let steps = serde_json::json!(self.steps).to_string();
-        let names: indexmap::IndexSet<_> = names_in(&steps).map(str::to_owned).collect();
-        names.into_iter().collect()
-    }
-}
-
-impl FlowStep {
-    /// Variables do not fill a selector, but the element's description serves for any value.
-    fn drop_unfillable_selectors(&mut self) {
-        for (query, name) in [(&self.element, "selector"), (&self.onto, "target_selector")] {
-            if query.is_some() && self.has_placeholder_in(name) {
-                self.action.shift_remove(name);
+        let texts: Vec<_> = self.steps.iter().flat_map(FlowStep::templates).collect();
+        let mut names: IndexSet<_> = texts.iter().flat_map(|text| names_in(text)).collect();
+        let mut captured = IndexSet::new();
+        for line in all_of(&self.lines) {
+            let own = line.does.names().into_iter();
+            names.extend(own.filter(|name| !captured.contains(name) && !job::is_a_cell(name)));
+            if let Deed::Remember { name, .. } = &line.does {
+                captured.insert(name.as_str());
             }
         }
+        names.into_iter().map(str::to_owned).collect()
     }
 
-    fn has_placeholder_in(&self, field: &str) -> bool {
-        self.action
-            .get(field)
-            .and_then(Value::as_str)
-            .is_some_and(|text| names_in(text).next().is_some())
+    /// The names of the values that it remembers.
+    pub(crate) fn captured_names(&self) -> Vec<String> {
+        let names = all_of(&self.lines).into_iter().filter_map(|line| match &line.does {
+            Deed::Remember { name, .. } => Some(name.clone()),
+            _ => None,
+        });
+        Vec::from_iter(IndexSet::<_>::from_iter(names))
     }
 
-    fn check(&self) -> Result<()> {
-        let unfillable = ["selector", "target_selector", "key", "code"];
-        let reading = self.read.as_ref().and_then(|reading| reading.options.selector.as_deref());
-        let in_reading =
-            reading.filter(|selector| names_in(selector).next().is_some()).map(|_| &"selector");
-        if let Some(field) =
-            unfillable.iter().find(|field| self.has_placeholder_in(field)).or(in_reading)
-        {
-            return Err(Error::invalid(format!(
-                "a variable cannot fill its `{field}`; use it in a typed value, an address or an `element`"
-            )));
-        }
-        if self.read.is_some() != self.action.is_empty() {
-            return Err(Error::invalid("it needs either an `action` or a `read`"));
-        }
-        if let Some(reading) = &self.read {
-            return reading.schema.iter().try_for_each(crate::tools::check_schema);
-        }
-        let action = self.to_action()?;
-        let fault = match (action.locator(), &self.element) {
-            _ if self.action.contains_key("id") || self.action.contains_key("target_id") => {
-                "an id does not outlast its page; give an `element` or a selector"
-            }
-            (Some(locator), None) if locator.selector.is_none() => {
-                "its action needs an `element` or a selector"
-            }
-            (None, Some(_)) => "its action takes no `element`; remove that",
-            _ => return Ok(()),
-        };
-        Err(Error::invalid(fault))
+    pub(crate) fn first_url(&self) -> Option<&str> {
+        let of_a_line = all_of(&self.lines).into_iter().find_map(|line| match &line.does {
+            Deed::GoTo(url) => Some(url.as_str()),
+            _ => None,
+        });
+        of_a_line.or_else(|| self.steps.iter().find_map(|step| step.as_action()?.url()))
     }
 
-    /// Whether it sends something, as far as the flow tells.
-    fn may_send(&self) -> bool {
-        let is_known = self.expect.requests.is_some() && self.expect.text.is_none();
-        self.expect.sends() || !is_known && self.to_action().is_ok_and(|action| action.may_submit())
-    }
-
-    fn to_action(&self) -> Result<Action> {
-        Action::from_json(self.action.clone().into())
-    }
-
-    /// Such as `click the button "Save"`.
-    fn summary(&self) -> String {
-        let kind = self
-            .action
-            .get("type")
-            .and_then(Value::as_str)
-            .unwrap_or("read the page")
-            .replace('_', " ");
-        let element = self.element.iter().map(|element| format!(" {element}"));
-        let given = ["url", "key", "value"]
+    pub(crate) fn needs_a_model(&self) -> bool {
+        self.steps
             .iter()
-            .filter_map(|name| Some(format!(" {}", self.action.get(*name)?)));
-        [kind].into_iter().chain(element).chain(given).collect()
+            .any(|step| matches!(step, FlowStep::Read { read } if read.needs_a_model()))
     }
-}
 
-/// An upload has one path, or a list of them.
-fn each_path(paths: &mut Value, change: impl Fn(&str) -> String + Copy) {
-    match paths {
-        Value::String(path) => *path = change(path),
-        Value::Array(list) => list.iter_mut().for_each(|path| each_path(path, change)),
-        _ => {}
+    pub(crate) fn reads(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, FlowStep::Read { .. }))
     }
-}
-
-/// A value stays one part of the address, unless the address begins with it.
-pub(crate) fn filled_url(url: &str, variables: &Variables) -> String {
-    let encode = |value: &String| {
-        url::form_urlencoded::byte_serialize(value.as_bytes())
-            .collect::<String>()
-            .replace('+', "%20")
-    };
-    let encoded: Variables =
-        variables.iter().map(|(name, value)| (name.clone(), encode(value))).collect();
-    let (start, rest) =
-        url.split_at(url.find("}}").filter(|_| url.starts_with("{{")).map_or(0, |end| end + 2));
-    substitute(start, |name| variables.get(name)) + &substitute(rest, |name| encoded.get(name))
 }

@@ -1,140 +1,81 @@
 //! Makes a flow of the trajectory.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
+use std::path::PathBuf;
 
-use serde_json::Value;
+use webtiller_core::placeholder::{Variables, has_placeholder, names_in, placeholder};
+use webtiller_grounding::matching::is_about_consent;
 
-use super::expect::{Paths, expectation_of};
-use super::heal::is_about_consent;
-use super::template::Template;
-use super::{ElementQuery, Flow, FlowStep, VERSION, each_path};
-use crate::secrets::names_in;
+use super::binder::VariableBinder;
+use super::describe::query_for;
+use super::expect::{Paths, dialogs_of, expectation_of};
+use super::{ActionStep, Flow, FlowStep, VERSION};
+use crate::action::Part;
+use crate::record::Repetition;
+use crate::verdict::{Expectation, wording};
 use crate::{
     ActResult, Action, AgentStep, Error, ExecutionResult, Operation, Reading, Result, Session,
     Status, Step, Tone, Verdict,
 };
 
-/// An agent's tools that leave nothing to repeat.
-const PASSING: [&str; 13] = [
-    "done",
-    "dropdown_options",
-    "find_elements",
-    "search_page",
-    "screenshot",
-    "read_file",
-    "write_file",
-    "replace_file",
-    "observe",
-    "read_table",
-    "check",
-    "read_csv",
-    "write_csv",
-];
-
-impl Session {
-    /// The actions that took effect and the readings, from this position of the trajectory on.
-    pub fn flow(&self, offset: usize) -> Result<Flow> {
-        self.flow_with(offset, BTreeMap::new())
+/// The actions that took effect and the readings, from that offset on.
+pub(crate) fn record(session: &Session, offset: usize, variables: Variables) -> Result<Flow> {
+    session.guard().remember(&variables)?;
+    let trajectory = session.trajectory();
+    webtiller_core::in_range("the offset", offset, 0, trajectory.len())?;
+    if let Some((at, cause)) = session.last_gap().filter(|(at, _)| *at > offset) {
+        return Err(Error::invalid(format!(
+            "{cause}, and a flow would lack those steps; save it from the offset {at} on, or do them with actions"
+        )));
     }
-
-    /// As [`Session::flow`], with `{{name}}` in place of each of these values too.
-    pub fn flow_with(&self, offset: usize, variables: BTreeMap<String, String>) -> Result<Flow> {
-        self.0.boundary.remember(&variables)?;
-        let trajectory = self.trajectory();
-        crate::error::in_range("the offset", offset, 0, trajectory.len())?;
-        if let Some((at, cause)) = self.0.gaps.lock().iter().rfind(|(at, _)| *at > offset) {
-            return Err(Error::invalid(format!(
-                "{cause}, and a flow would lack those steps; save it from the offset {at} on, or do them with actions"
-            )));
-        }
-        let mut recorder = Recorder::new(self);
-        trajectory[offset..].iter().try_for_each(|step| recorder.add(step))?;
-        // Again, now that it is known which values were typed.
-        let typed = recorder
-            .steps
-            .iter()
-            .filter_map(|step| Some(step.action.get("value")?.as_str()?.to_owned()));
-        recorder.template.typed = typed
-            .filter(|value| {
-                names_in(value).any(|name| !is_a_serial(recorder.template.value_of(name)))
-            })
-            .collect();
-        recorder =
-            Recorder { template: recorder.template, named: recorder.named, ..Recorder::new(self) };
-        trajectory[offset..].iter().try_for_each(|step| recorder.add(step))?;
-        if let Some(error) = recorder.unconfirmed {
-            return Err(Error::invalid(format!(
-                "a flow of this run would send nothing where it should ({error}); record a run that the site confirms"
-            )));
-        }
-        let mut steps = recorder.steps;
-        drop_passing_expectations(&mut steps);
-        let opens = |step: &FlowStep| step.action.get("type").is_some_and(|kind| kind == "goto");
-        if let Some(url) = recorder
-            .first_url
-            .filter(|url| !url.starts_with("about:") && !steps.first().is_some_and(opens))
-        {
-            steps.insert(
-                0,
-                FlowStep {
-                    action: fields_of(&Action::goto(recorder.template.url(&url))),
-                    ..FlowStep::default()
-                },
-            );
-        }
-        if steps.is_empty() {
-            return Err(Error::invalid(
-                "no action has taken effect, so there is no flow; run the steps first",
-            ));
-        }
-        let flow = Flow { version: VERSION, task: None, steps };
-        let mut scripts = flow.steps.iter().filter_map(|step| step.action.get("code")?.as_str());
-        if scripts.any(|code| recorder.template.long_text(code) != code) {
-            return Err(Error::invalid(
-                "a script has a variable's value in it, which a replay cannot change; type the value with an action",
-            ));
-        }
-        let placeholders = flow.placeholders();
-        let is_unbound = |name: &&String| !placeholders.contains(name);
-        if let Some(name) = recorder.named.iter().find(is_unbound) {
-            return Err(Error::invalid(format!(
-                "{{{{{name}}}}} fills no text and picks no element, so a replay could not change it; type or choose it"
-            )));
-        }
-        match variables.keys().find(is_unbound) {
-            Some(name) => Err(Error::invalid(format!(
-                "no step has the value of {name}, so a replay could not change it; give it as it was typed"
-            ))),
-            None => Ok(flow),
-        }
+    let mut first = Recorder::new(session);
+    trajectory[offset..].iter().try_for_each(|step| first.add(step))?;
+    // Again, now that it is known which values were typed.
+    let mut recorder = Recorder { named: first.named, ..Recorder::new(session) };
+    let is_a_word =
+        |name| !first.binder.value_of(name).is_some_and(|it| it.contains(char::is_numeric));
+    recorder.binder.typed =
+        first.typed.iter().filter(|it| names_in(it).any(is_a_word)).cloned().collect();
+    trajectory[offset..].iter().try_for_each(|step| recorder.add(step))?;
+    let Recorder { binder, mut steps, first_url, unconfirmed, named, .. } = recorder;
+    if let Some(error) = unconfirmed {
+        return Err(Error::invalid(format!(
+            "a flow of this run would send nothing where it should ({error}); record a run that the site confirms"
+        )));
     }
-}
-
-impl Flow {
-    /// Says what it is for.
-    #[must_use]
-    pub fn with_task(self, task: impl Into<String>) -> Self {
-        Self { task: Some(task.into()), ..self }
+    drop_volatile_expectations(&mut steps);
+    let opening = steps.first().and_then(FlowStep::as_action).map(|step| &step.action);
+    let opens = matches!(opening, Some(Action::Goto { .. }));
+    if let Some(url) = first_url.filter(|url| !url.starts_with("about:") && !opens) {
+        steps.insert(0, ActionStep::new(Action::goto(binder.url(&url)), None).into());
     }
-
-    /// Has a model take data from the last page, anew at each replay.
-    #[must_use]
-    pub fn with_extraction(
-        mut self,
-        instructions: impl Into<String>,
-        schema: Option<Value>,
-    ) -> Self {
-        let reading =
-            Reading { instructions: Some(instructions.into()), schema, ..Reading::default() };
-        self.steps.push(FlowStep { read: Some(reading), ..FlowStep::default() });
-        self
-    }
+    let has_a_value = |step: &ActionStep| matches!(&step.action, Action::EvaluateJs { code } if binder.long_text(code) != *code);
+    let flow = Flow { version: VERSION, task: None, steps, lines: Vec::new(), source: None };
+    let placeholders = flow.placeholders();
+    let is_unbound = |name: &&String| !placeholders.contains(name);
+    let fault = if flow.steps.is_empty() {
+        "no action has taken effect, so there is no flow; run the steps first".to_owned()
+    } else if flow.steps.iter().filter_map(FlowStep::as_action).any(has_a_value) {
+        "a script has a variable's value in it, which a replay cannot change; type the value with an action".to_owned()
+    } else if let Some(name) = named.iter().find(is_unbound) {
+        format!(
+            "{{{{{name}}}}} fills no text and picks no element, so a replay could not change it; type or choose it"
+        )
+    } else if let Some(name) = variables.keys().find(is_unbound) {
+        format!(
+            "no step has the value of {name}, so a replay could not change it; give it as it was typed"
+        )
+    } else {
+        return Ok(flow);
+    };
+    Err(Error::invalid(fault))
 }
 
 pub(super) struct Recorder {
-    template: Template,
+    pub binder: VariableBinder,
     pub steps: Vec<FlowStep>,
+    /// The texts of the steps that type one.
+    typed: Vec<String>,
     first_url: Option<String>,
     paths: Paths,
     /// A variable has been used, so what the page shows may be another record's in a replay.
@@ -149,9 +90,14 @@ pub(super) struct Recorder {
 
 impl Recorder {
     pub fn new(session: &Session) -> Self {
+        Self::with(VariableBinder::of(session))
+    }
+
+    pub fn with(binder: VariableBinder) -> Self {
         Self {
-            template: Template::of(session),
+            binder,
             steps: Vec::new(),
+            typed: Vec::new(),
             first_url: None,
             paths: Paths::default(),
             follows_variables: false,
@@ -168,11 +114,8 @@ impl Recorder {
                 let taken =
                     result.execution.iter().filter(|_| result.operation != Some(Operation::Wait));
                 let names = self.names_for(result);
-                result
-                    .needless
-                    .iter()
-                    .chain(taken)
-                    .for_each(|each| self.add_action(each, Some(&names)));
+                let all = result.skipped_actions.iter().chain(taken);
+                all.for_each(|each| self.add_action(each, Some(&names)));
             }
             Step::Agent(step) => return self.add_agent_step(step),
             Step::Read(reading) => self.add_reading((**reading).clone()),
@@ -183,7 +126,7 @@ impl Recorder {
     /// The variables in the clause that the step was taken for. A remote decider names no clause.
     fn names_for(&mut self, step: &ActResult) -> Vec<String> {
         let (text, (last_text, last)) = (&step.instruction, &self.clause);
-        let end = step.place.map_or(text.len(), |place| place.end);
+        let end = step.clause.map_or(text.len(), |clause| clause.end);
         let start = match text == last_text {
             true if end == last.end => last.start,
             true if end > last.end => last.end,
@@ -192,11 +135,9 @@ impl Recorder {
         let names: Vec<_> =
             names_in(text.get(start..end).unwrap_or(text)).map(str::to_owned).collect();
         let is_carried_out =
-            step.status == Status::Done || step.status == Status::Executed && step.place.is_some();
-        if is_carried_out
-            && step.error.is_none()
-            && !step.operation.is_some_and(Operation::is_passive)
-        {
+            step.status == Status::Done || step.status == Status::Executed && step.clause.is_some();
+        let is_passive = step.operation.is_some_and(Operation::is_passive);
+        if is_carried_out && step.error.is_none() && !is_passive {
             self.named.extend(names.clone());
         }
         self.clause = (text.clone(), start..end);
@@ -206,21 +147,15 @@ impl Recorder {
     fn add_agent_step(&mut self, step: &AgentStep) -> Result<()> {
         for listed in &step.actions {
             let Some(result) = &listed.result else { continue };
-            match (listed.action["type"].as_str().unwrap_or_default(), &result.execution) {
+            match (&result.execution, &result.repetition) {
                 // A replay waits for each element by itself.
-                ("wait", _) => {}
-                (_, Some(execution)) => self.add_action(execution, None),
+                (Some(done), _) if matches!(done.action, Action::Wait { .. }) => {}
+                (Some(done), _) => self.add_action(done, None),
                 _ if result.error.is_some() => {}
-                ("extract", _) => {
-                    let instructions = listed.action["query"].as_str().map(str::to_owned);
-                    self.add_reading(Reading {
-                        instructions,
-                        schema: listed.action.get("schema").cloned(),
-                        ..Reading::default()
-                    });
-                }
-                (name, _) if PASSING.contains(&name) => {}
-                (name, _) => {
+                (_, Repetition::Needless) => {}
+                (_, Repetition::Read(reading)) => self.add_reading((**reading).clone()),
+                (_, Repetition::Impossible) => {
+                    let name = listed.action["type"].as_str().unwrap_or_default();
                     return Err(Error::invalid(format!(
                         "the run used {name}, which a flow cannot repeat; record the steps before or after it"
                     )));
@@ -230,26 +165,20 @@ impl Recorder {
         Ok(())
     }
 
-    fn add_reading(&mut self, mut reading: Reading) {
-        reading.instructions = reading.instructions.map(|text| self.template.text(&text));
-        self.steps.push(FlowStep { read: Some(reading), ..FlowStep::default() });
+    fn add_reading(&mut self, mut read: Reading) {
+        read.instructions = read.instructions.map(|text| self.binder.text(&text));
+        self.steps.push(FlowStep::Read { read });
     }
 
     /// `names` are those of its clause, if an instruction led to it.
     fn add_action(&mut self, result: &ExecutionResult, names: Option<&[String]>) {
         let (signs, mut action) = (&result.effect.signs, result.action.clone());
-        let template =
-            &self.template.naming(names.filter(|_| !action.only_types()).unwrap_or_default());
+        let binder =
+            &self.binder.naming(names.filter(|_| !action.only_types()).unwrap_or_default());
         let was_to_send = result.verdict != Verdict::NotSent || result.outcome.fault.is_some();
-        match &result.error {
-            Some(error) if was_to_send && !action.only_types() => {
-                self.unconfirmed = Some(error.clone())
-            }
-            None if action.may_submit() && result.verdict != Verdict::NotSent => {
-                self.unconfirmed = None
-            }
-            None if signs.submitted => self.unconfirmed = None,
-            _ => {}
+        let has_sent = action.may_submit() && result.verdict != Verdict::NotSent || signs.submitted;
+        if result.error.as_ref().map_or(has_sent, |_| was_to_send && !action.only_types()) {
+            self.unconfirmed.clone_from(&result.error);
         }
         // A replay finds its elements wherever they are.
         let only_reveals = action.scroll().is_some_and(|area| area.into_view || area.id.is_some());
@@ -263,98 +192,106 @@ impl Recorder {
         {
             action = Action::Check { element: element.clone(), value };
         }
-        let is_password = result.element.as_ref().is_some_and(|element| element.is_password);
-        for text in action.texts_mut() {
-            let has_placeholder = names_in(text.as_str()).next().is_some();
-            let written = if has_placeholder {
-                text.as_str().to_owned()
-            } else {
-                template.text(text.as_str())
-            };
-            // "Type 1 in Floor" means 1, though a variable of another instruction is 1 too.
-            let is_anothers = |name: &str| {
-                self.named.iter().any(|each| each == name)
-                    && names.is_some_and(|own| own.iter().all(|each| each != name))
-            };
-            let is_literal =
-                !has_placeholder && !is_password && names_in(&written).any(is_anothers);
-            let written = if is_literal { text.as_str().to_owned() } else { written };
-            // A password that nobody declared is still no thing to keep in a file.
-            let is_bare = is_password && !written.is_empty() && names_in(&written).next().is_none();
-            text.rewrite(if is_bare { "{{password}}".to_owned() } else { written });
-        }
-        let mut fields = fields_of(&action);
-        for (name, value) in &mut fields {
-            match (name.as_str(), value.as_str()) {
-                ("url", Some(url)) => *value = template.url(url).into(),
-                ("file_path", _) => each_path(value, |path| template.path(path)),
-                _ => {}
-            }
-        }
-        // The element's own description serves for any value.
-        fields.retain(|name, value| {
-            name != "selector"
-                || result.element.is_none()
-                || value.as_str().is_some_and(|text| template.long_text(text) == text)
-        });
-        if let Some(Value::Object(form)) = fields.get_mut("value") {
-            let bare = form.iter_mut().filter(|(name, value)| {
-                name.ends_with("password") && !value.to_string().contains("{{")
-            });
-            bare.for_each(|(name, value)| *value = format!("{{{{{name}}}}}").into());
-        }
-        let query = |identity| ElementQuery::of(identity, template, self.follows_variables);
+        self.bind(&mut action, result, binder, names);
+        let query = |descriptor| query_for(descriptor, binder, self.follows_variables);
         let (element, onto) =
             (result.element.as_deref().map(query), result.other_element.as_deref().map(query));
         if element.as_ref().is_some_and(|query| query.variables().next().is_some()) {
-            self.paths.learn(result, template);
+            self.paths.learn(result, binder);
         }
-        let optional =
-            action.scroll().is_some() || result.element.as_deref().is_some_and(is_about_consent);
-        let expect = if optional {
-            Default::default()
-        } else {
-            expectation_of(result, template, &self.paths)
-        };
-        let step = FlowStep { action: fields, element, onto, optional, expect, read: None };
-        self.follows_variables |= serde_json::json!(step).to_string().contains("{{");
+        let mut step = ActionStep::new(action, element);
+        (step.onto, step.opens_tab) = (onto, signs.opened_tab);
+        step.optional = step.action.scroll().is_some()
+            || result.element.as_deref().is_some_and(is_about_consent);
+        match step.optional {
+            true => step.expect.dialogs = dialogs_of(result, binder),
+            false => step.expect = expectation_of(result, binder, &self.paths),
+        }
+        let step = FlowStep::from(step);
+        self.follows_variables |= step.templates().iter().any(|text| has_placeholder(text));
         self.steps.push(step);
+    }
+
+    /// Puts placeholders in the action where the values of variables are.
+    fn bind(
+        &mut self,
+        action: &mut Action,
+        result: &ExecutionResult,
+        binder: &VariableBinder,
+        names: Option<&[String]>,
+    ) {
+        let is_password = result.element.as_ref().is_some_and(|element| element.is_password);
+        // "Type 1 in Floor" means 1, though a variable of another instruction is 1 too.
+        let is_anothers = |name: &str| {
+            self.named.iter().any(|each| each == name)
+                && names.is_some_and(|own| own.iter().all(|each| each != name))
+        };
+        for part in action.parts() {
+            match part {
+                Part::Url(url) => *url = binder.url(url),
+                Part::File(path) => *path = PathBuf::from(binder.path(&path.to_string_lossy())),
+                // The element's own description serves for any value.
+                Part::Element { selector, .. } if result.element.is_some() => {
+                    selector.take_if(|text| binder.long_text(text) != *text);
+                }
+                Part::Typed(text) => {
+                    let (text, bound) = (text.template.clone(), &mut text.template);
+                    if !has_placeholder(&text) {
+                        *bound = binder.text(&text);
+                        if !is_password && names_in(bound).any(is_anothers) {
+                            *bound = text;
+                        }
+                    }
+                    // A password that nobody declared is still no thing to keep in a file.
+                    if is_password && !bound.is_empty() && !has_placeholder(bound) {
+                        *bound = placeholder("password");
+                    }
+                    self.typed.push(bound.clone());
+                }
+                _ => {}
+            }
+        }
+        if let Action::FormFill { value } = action {
+            let passwords = value.iter_mut().filter(|(key, _)| key.ends_with("password"));
+            for (key, text) in passwords.filter(|(_, text)| !has_placeholder(text.as_str())) {
+                text.template = placeholder(key);
+            }
+        }
     }
 }
 
 /// Before the step that sends the job, drafts and counts of results come and go.
-fn drop_passing_expectations(steps: &mut [FlowStep]) {
-    let only_types = |step: &FlowStep| step.to_action().is_ok_and(|action| action.only_types());
-    let last = steps.iter().rposition(|step| step.expect.sends() && !only_types(step));
+fn drop_volatile_expectations(steps: &mut [FlowStep]) {
+    let sends = |step: &ActionStep| step.expect.sends() && !step.action.only_types();
+    let last = steps.iter().rposition(|step| step.as_action().is_some_and(sends));
     for step in &mut steps[..last.unwrap_or_default()] {
-        let submits = step.to_action().is_ok_and(|action| action.may_submit());
-        let expect = &mut step.expect;
-        let is_a_count = !expect.leaves_form
-            && expect.tone >= Some(Tone::Status)
-            && !expect.text.as_deref().is_some_and(crate::verdict::wording::confirms);
-        if is_a_count && submits {
-            expect.usual.extend(expect.text.take().filter(|_| expect.tone == Some(Tone::Status)));
-            (expect.tone, expect.confirmed_at) = (None, None);
-        }
-        if only_types(step) && step.element.as_ref().is_none_or(|element| element.role != "generic")
-        {
-            step.expect = Default::default();
+        if let FlowStep::Action(step) = step {
+            drop_what_comes_and_goes(step);
         }
     }
 }
 
-fn is_a_serial(value: Option<&String>) -> bool {
-    value.is_some_and(|value| value.contains(char::is_numeric))
+fn drop_what_comes_and_goes(ActionStep { action, element, expect, .. }: &mut ActionStep) {
+    let is_a_count = !expect.leaves_form
+        && expect.tone >= Some(Tone::Status)
+        && !expect.text.as_deref().is_some_and(wording::confirms);
+    if is_a_count && action.may_submit() {
+        expect.usual.extend(expect.text.take().filter(|_| expect.tone == Some(Tone::Status)));
+        (expect.tone, expect.confirmed_at) = (None, None);
+    }
+    if action.only_types() && element.as_ref().is_none_or(|element| element.role != "generic") {
+        *expect =
+            Expectation { dialogs: std::mem::take(&mut expect.dialogs), ..Expectation::default() };
+    }
 }
 
-/// Without its ids and what is as by default.
-fn fields_of(action: &Action) -> serde_json::Map<String, Value> {
-    let mut fields = action.to_json().as_object().cloned().unwrap_or_default();
-    fields.retain(|name, value| match name.as_str() {
-        "id" | "target_id" => false,
-        "clear_before_fill" => *value != true,
-        "into_view" | "press_enter" => *value == true,
-        _ => !value.is_null(),
-    });
-    fields
+/// Where a step that sends nothing leads may differ with each row, and the job's own lines check that.
+pub(super) fn loosen(step: &mut ActionStep, prepares: bool) {
+    if prepares {
+        drop_what_comes_and_goes(step);
+    }
+    if !step.expect.sends() && !step.expect.text.as_deref().is_some_and(wording::confirms) {
+        let Expectation { requests, dialogs, download, .. } = std::mem::take(&mut step.expect);
+        step.expect = Expectation { requests, dialogs, download, ..Expectation::default() };
+    }
 }

@@ -21,10 +21,11 @@ secrets = {name: os.environ[name] for name in names}
 
 
 def step(**recorded):
-    result = session.run_flow({"version": 1, "steps": [recorded]}, variables)
+    flow = recorded if "lines" in recorded else {"steps": [recorded]}
+    result = session.run_flow({"version": 2, **flow}, variables)
     if result.error:
         sys.exit(str(result.error))
-    for data in result.data:
+    for data in [*result.data, *result.values.values()]:
         print(data if isinstance(data, str) else json.dumps(data))
 
 

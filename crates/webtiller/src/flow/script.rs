@@ -1,41 +1,25 @@
 //! Writes a flow as a Python program.
 
-use serde_json::{Value, json};
+use serde_json::json;
+use webtiller_core::text::python_literal;
 
 use super::Flow;
 
 impl Flow {
     /// A program that takes the same steps, to build on. Each heals, and is held to its recording.
     pub fn to_python(&self) -> String {
-        let calls = self.steps.iter().map(|step| {
-            let fields = json!(step).as_object().cloned().unwrap_or_default();
-            let lines =
-                fields.iter().map(|(name, value)| format!("        {name}={},\n", literal(value)));
+        let steps = self.steps.iter().map(|step| json!(step));
+        let job = self.is_a_job().then(|| json!({"lines": self.lines}));
+        let calls = steps.chain(job).map(|step| {
+            let fields = step.as_object().cloned().unwrap_or_default();
+            let lines = fields
+                .iter()
+                .map(|(name, value)| format!("        {name}={},\n", python_literal(value)));
             format!("    step(\n{}    )\n", lines.collect::<String>())
         });
         let (head, tail) = include_str!("script.py").split_once("    STEPS\n").unwrap_or_default();
-        head.replace("PLACEHOLDERS", &literal(&json!(self.placeholders())))
+        head.replace("PLACEHOLDERS", &python_literal(&json!(self.placeholders())))
             + &calls.collect::<String>()
             + tail
-    }
-}
-
-fn literal(value: &Value) -> String {
-    let joined = |items: Vec<String>| items.join(", ");
-    match value {
-        Value::Null => "None".to_owned(),
-        Value::Bool(true) => "True".to_owned(),
-        Value::Bool(false) => "False".to_owned(),
-        Value::Array(items) => format!("[{}]", joined(items.iter().map(literal).collect())),
-        Value::Object(fields) => format!(
-            "{{{}}}",
-            joined(
-                fields
-                    .iter()
-                    .map(|(name, value)| format!("{}: {}", json!(name), literal(value)))
-                    .collect()
-            )
-        ),
-        other => other.to_string(),
     }
 }

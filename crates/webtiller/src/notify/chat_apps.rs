@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
+use reqwest::redirect::Policy;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Notifier, undelivered};
+use super::{AddressFilter, Notifier, resolve, undelivered};
 use crate::{Error, Result, Text, settings};
 
 const TIMEOUT: Duration = Duration::from_secs(15);
@@ -15,6 +16,7 @@ const MAX_RETRY_SECONDS: f64 = 15.0;
 const RETRIES: usize = 2;
 const SLACK_CHARS: usize = 4000;
 const DISCORD_CHARS: usize = 2000;
+const DISCORD_AGENT: &str = concat!("DiscordBot (webtiller, ", env!("CARGO_PKG_VERSION"), ")");
 /// No link previews, which could use up a one-time link.
 const DISCORD_SUPPRESS_EMBEDS: u32 = 4;
 
@@ -48,6 +50,8 @@ pub(super) struct Post {
     app: App,
     url: Url,
     authorization: Option<String>,
+    /// Only for a webhook: a bot's address is the owner's own setting.
+    filter: Option<AddressFilter>,
 }
 
 fn parsed(url: &str) -> Result<Url> {
@@ -56,61 +60,56 @@ fn parsed(url: &str) -> Result<Url> {
 }
 
 fn api(variable: &str, usual: &str, path: &str) -> Result<Url> {
-    parsed(&format!(
-        "{}{path}",
-        settings::plain_variable(variable).as_deref().unwrap_or(usual).trim_end_matches('/')
-    ))
+    let base = settings::plain_variable(variable);
+    parsed(&format!("{}{path}", base.as_deref().unwrap_or(usual).trim_end_matches('/')))
 }
 
 impl SlackBot {
     pub fn post(self) -> Result<Post> {
         let url = api("SLACK_BASE_URL", "https://slack.com/api", "/chat.postMessage")?;
+        let authorization = Some(format!("Bearer {}", self.token.trim()));
         Ok(Post {
             app: App::Slack { channel: Some(self.channel_id) },
             url,
-            authorization: Some(format!("Bearer {}", self.token.trim())),
+            authorization,
+            filter: None,
         })
     }
 }
 
 impl DiscordBot {
     pub fn post(self) -> Result<Post> {
-        let channel: u64 = self
-            .channel_id
-            .as_str()
-            .trim()
-            .parse()
-            .map_err(|_| Error::invalid("channel_id is not a number; copy the channel's id"))?;
-        let url = api(
-            "DISCORD_BASE_URL",
-            "https://discord.com/api/v10",
-            &format!("/channels/{channel}/messages"),
-        )?;
-        Ok(Post {
-            app: App::Discord,
-            url,
-            authorization: Some(format!("Bot {}", self.token.trim())),
-        })
+        let invalid = |_| Error::invalid("channel_id is not a number; copy the channel's id");
+        let channel: u64 = self.channel_id.as_str().trim().parse().map_err(invalid)?;
+        let path = format!("/channels/{channel}/messages");
+        let url = api("DISCORD_BASE_URL", "https://discord.com/api/v10", &path)?;
+        let authorization = Some(format!("Bot {}", self.token.trim()));
+        Ok(Post { app: App::Discord, url, authorization, filter: None })
     }
 }
 
 impl Webhook {
-    pub fn slack(self) -> Result<Post> {
-        Ok(Post { app: App::Slack { channel: None }, url: parsed(&self.url)?, authorization: None })
+    pub fn slack(self, filter: Option<AddressFilter>) -> Result<Post> {
+        Ok(Post {
+            app: App::Slack { channel: None },
+            url: parsed(&self.url)?,
+            authorization: None,
+            filter,
+        })
     }
 
-    pub fn discord(self) -> Result<Post> {
+    pub fn discord(self, filter: Option<AddressFilter>) -> Result<Post> {
         let mut url = parsed(&self.url)?;
         // Otherwise it reports success even for a message that it then loses.
         url.query_pairs_mut().append_pair("wait", "true");
-        Ok(Post { app: App::Discord, url, authorization: None })
+        Ok(Post { app: App::Discord, url, authorization: None, filter })
     }
 }
 
-/// Escapes each character, and ends with an ellipsis where the next would pass the limit.
-fn fitted(text: &str, limit: usize, escaped: impl Fn(char) -> String) -> String {
+/// Escapes each character, given the text before it, and ends with an ellipsis where the next would pass the limit.
+fn fitted(text: &str, limit: usize, escaped: impl Fn(&str, char) -> String) -> String {
     let (mut out, mut length) = (String::new(), 0);
-    for piece in text.chars().map(escaped) {
+    for piece in text.char_indices().map(|(at, each)| escaped(&text[..at], each)) {
         length += piece.encode_utf16().count();
         if length >= limit {
             return out + "…";
@@ -120,11 +119,23 @@ fn fitted(text: &str, limit: usize, escaped: impl Fn(char) -> String) -> String 
     out
 }
 
+fn is_discord_markup(before: &str, each: char) -> bool {
+    match each {
+        // Discord would take a backslash in a link for a part of it.
+        '_' => {
+            let word = before.rsplit([' ', '\n', '\t', '<']).next().unwrap_or_default();
+            !word.contains("http://") && !word.contains("https://")
+        }
+        '#' | '-' => before.rsplit('\n').next().unwrap_or_default().trim().is_empty(),
+        _ => "\\*~`|[]<>".contains(each),
+    }
+}
+
 impl App {
     fn body(&self, text: &str) -> Value {
         match self {
             Self::Slack { channel } => {
-                let text = fitted(text, SLACK_CHARS, |each| match each {
+                let text = fitted(text, SLACK_CHARS, |_, each| match each {
                     '&' => "&amp;".to_owned(),
                     '<' => "&lt;".to_owned(),
                     '>' => "&gt;".to_owned(),
@@ -137,8 +148,12 @@ impl App {
                 body
             }
             Self::Discord => {
-                let content = fitted(text, DISCORD_CHARS, |each| {
-                    if "\\*~`|[]<>".contains(each) { format!("\\{each}") } else { each.to_string() }
+                let content = fitted(text, DISCORD_CHARS, |before, each| {
+                    if is_discord_markup(before, each) {
+                        format!("\\{each}")
+                    } else {
+                        each.to_string()
+                    }
                 });
                 json!({"content": content, "allowed_mentions": {"parse": []}, "flags": DISCORD_SUPPRESS_EMBEDS})
             }
@@ -151,32 +166,26 @@ impl Notifier for Post {
     async fn send_message(&self, text: &str) -> Result<()> {
         let name = if matches!(self.app, App::Discord) { "Discord" } else { "Slack" };
         let unsent = |error: reqwest::Error| undelivered(name, error.without_url());
-        let mut client = webtiller_models::http_client().timeout(TIMEOUT);
+        // A redirect would pass the filter by, and its page would count as a delivery.
+        let mut client = webtiller_models::http_client().timeout(TIMEOUT).redirect(Policy::none());
+        if self.filter.is_some() {
+            let host = self.url.host_str().unwrap_or_default();
+            let addresses = resolve(name, host, 0, self.filter).await?;
+            client = client.no_proxy().resolve_to_addrs(host, &addresses);
+        }
         if matches!(self.app, App::Discord) {
-            client = client.user_agent(concat!(
-                "DiscordBot (webtiller, ",
-                env!("CARGO_PKG_VERSION"),
-                ")"
-            ));
+            client = client.user_agent(DISCORD_AGENT);
         }
         let client = client.build().map_err(unsent)?;
         let mut retries = 0;
         loop {
-            let request = client.post(self.url.clone()).json(&self.app.body(text));
-            let response = self
-                .authorization
-                .iter()
-                .fold(request, |request, value| request.header("authorization", value))
-                .send()
-                .await
-                .map_err(unsent)?;
-            let (status, header) = (
-                response.status(),
-                response
-                    .headers()
-                    .get("retry-after")
-                    .and_then(|value| value.to_str().ok()?.parse().ok()),
-            );
+            let mut request = client.post(self.url.clone()).json(&self.app.body(text));
+            if let Some(authorization) = &self.authorization {
+                request = request.header("authorization", authorization);
+            }
+            let response = request.send().await.map_err(unsent)?;
+            let (status, header) = (response.status(), response.headers().get("retry-after"));
+            let header = header.and_then(|value| value.to_str().ok()?.parse().ok());
             let said = response.text().await.map_err(unsent)?;
             let reply: Value = serde_json::from_str(&said).unwrap_or_default();
             match reply["retry_after"].as_f64().or(header) {
@@ -193,20 +202,10 @@ impl Notifier for Post {
                 _ => {
                     let is_code = said.len() < 60
                         && said.chars().all(|each| each.is_ascii_lowercase() || each == '_');
-                    let reason = reply["error"]
-                        .as_str()
-                        .or(reply["message"].as_str())
-                        .or(is_code.then_some(&said))
-                        .unwrap_or_default();
-                    return Err(undelivered(
-                        name,
-                        format!(
-                            "HTTP {} {}",
-                            status.as_u16(),
-                            reason.chars().take(200).collect::<String>()
-                        )
-                        .trim_end(),
-                    ));
+                    let reason = reply["error"].as_str().or(reply["message"].as_str());
+                    let reason = reason.or(is_code.then_some(&said)).unwrap_or_default();
+                    let cause = format!("HTTP {} {reason:.200}", status.as_u16());
+                    return Err(undelivered(name, cause.trim_end()));
                 }
             }
         }

@@ -1,9 +1,11 @@
 //! One IMAP account, in which each persona has a plus-address. The connection always has TLS.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
 use async_imap::Client;
+use async_imap::error::Error as ImapError;
 use futures_util::TryStreamExt;
 use mail_parser::{Address, MessageParser};
 use rustls::pki_types::ServerName;
@@ -13,8 +15,9 @@ use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 use url::Url;
+use webtiller_core::Mask;
 
-use super::{MAX_MESSAGES, MessageQuery};
+use super::{MAX_MESSAGES, MessageQuery, no_inbox};
 use crate::{Error, ErrorKind, Result, settings};
 
 /// The text of a message comes before its attachments.
@@ -42,7 +45,11 @@ pub(super) struct Mailbox {
     server: Url,
 }
 
-pub(super) struct Inbox(async_imap::Session<TlsStream<TcpStream>>);
+pub(super) struct Inbox {
+    imap: async_imap::Session<TlsStream<TcpStream>>,
+    /// It changes when the server numbers its messages anew.
+    uid_validity: u32,
+}
 
 fn variables() -> [Option<String>; 3] {
     ["WEBTILLER_MAIL_ADDRESS", "WEBTILLER_MAIL_PASSWORD", "WEBTILLER_IMAP_URL"]
@@ -50,12 +57,8 @@ fn variables() -> [Option<String>; 3] {
 }
 
 fn failed(cause: impl Display) -> Error {
-    Error::new(
-        ErrorKind::Inbox,
-        format!(
-            "the mailbox cannot be read ({cause}); check WEBTILLER_IMAP_URL and WEBTILLER_MAIL_PASSWORD"
-        ),
-    )
+    let advice = "check WEBTILLER_IMAP_URL and WEBTILLER_MAIL_PASSWORD";
+    Error::new(ErrorKind::Inbox, format!("the mailbox cannot be read ({cause}); {advice}"))
 }
 
 impl Mailbox {
@@ -73,15 +76,11 @@ impl Mailbox {
         let server = server.and_then(|text| {
             Url::parse(&if text.contains("://") { text } else { format!("imaps://{text}") }).ok()
         });
-        match (
-            address,
-            password,
-            server.filter(|url| url.has_host() && matches!(url.scheme(), "imap" | "imaps")),
-        ) {
+        let server =
+            server.filter(|url| url.has_host() && matches!(url.scheme(), "imap" | "imaps"));
+        match (address, password, server) {
             (Some(address), Some(password), Some(server)) => Ok(Self { address, password, server }),
-            _ => {
-                Err(Error::new(ErrorKind::NoInbox, format!("the persona has no mailbox; {SET_UP}")))
-            }
+            _ => Err(no_inbox(&format!("has no mailbox; {SET_UP}"))),
         }
     }
 
@@ -92,92 +91,77 @@ impl Mailbox {
     pub async fn open(&self) -> Result<Inbox> {
         let host = self.server.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let starts_plain = self.server.scheme() == "imap";
-        let mut stream = TcpStream::connect((
-            host,
-            self.server.port().unwrap_or(if starts_plain { 143 } else { 993 }),
-        ))
-        .await
-        .map_err(failed)?;
+        let port = self.server.port().unwrap_or(if starts_plain { 143 } else { 993 });
+        let mut stream = TcpStream::connect((host, port)).await.map_err(failed)?;
         if starts_plain {
             let mut plain = Client::new(stream);
             plain.read_response().await.map_err(failed)?;
-            plain
-                .run_command_and_check_ok("STARTTLS", None)
-                .await
-                .map_err(|error| failed(format!("it offers no STARTTLS: {error}")))?;
+            let offer = plain.run_command_and_check_ok("STARTTLS", None).await;
+            offer.map_err(|error| failed(format!("it offers no STARTTLS: {error}")))?;
             stream = plain.into_inner();
         }
         webtiller_models::install_tls();
-        let connector = TlsConnector::from(Arc::new(
-            rustls::ClientConfig::with_platform_verifier().map_err(failed)?,
-        ));
-        let stream = connector
-            .connect(ServerName::try_from(host.to_owned()).map_err(failed)?, stream)
-            .await
-            .map_err(failed)?;
+        let tls = Arc::new(rustls::ClientConfig::with_platform_verifier().map_err(failed)?);
+        let name = ServerName::try_from(host.to_owned()).map_err(failed)?;
+        let stream = TlsConnector::from(tls).connect(name, stream).await.map_err(failed)?;
         let user = Some(self.server.username())
             .filter(|user| !user.is_empty())
             .map_or(self.address.clone(), |user| user.replace("%40", "@"));
-        let mut session = Client::new(stream)
-            .login(user, &self.password)
-            .await
-            .map_err(|_| failed("the login was refused"))?;
-        session.select("INBOX").await.map_err(failed)?;
-        Ok(Inbox(session))
+        let login = Client::new(stream).login(user, &self.password).await;
+        let mut imap = login.map_err(|(error, _)| self.login_failure(error))?;
+        // Unlike SELECT, this lets nothing be changed.
+        let uid_validity = imap.examine("INBOX").await.map_err(failed)?.uid_validity;
+        Ok(Inbox { imap, uid_validity: uid_validity.unwrap_or_default() })
+    }
+
+    fn login_failure(&self, error: ImapError) -> Error {
+        let (ImapError::No(said) | ImapError::Bad(said)) = &error else { return failed(error) };
+        // The library gives the server's words only inside its own.
+        let words = said.rsplit_once("info: Some(").map_or(&**said, |(_, words)| words);
+        let mut mask = Mask::default();
+        let masked = mask.add("password", &self.password).map(|()| mask.redact(words));
+        let words = masked.unwrap_or_default();
+        failed(format!("the login was refused: {:.300}", words.trim_end_matches(')')))
     }
 }
 
 impl Inbox {
-    /// The newest messages to the address, which are then marked as read.
-    pub async fn take(
+    /// What the persona remembers of a message that it has read.
+    pub fn mark(&self, uid: impl Display) -> String {
+        format!("{}:{uid}", self.uid_validity)
+    }
+
+    /// The newest messages to the address. `read` has the marks of those that the persona has read.
+    pub async fn peek(
         &mut self,
         address: &str,
         query: &MessageQuery,
         since: i64,
+        read: &[String],
     ) -> Result<Vec<Email>> {
         // A server tells of new mail only in answer to a command.
-        self.0.noop().await.map_err(failed)?;
-        let unread = if query.only_unread != Some(false) { "UNSEEN " } else { "" };
+        self.imap.noop().await.map_err(failed)?;
+        let unread = if query.takes_read() { "" } else { "UNSEEN " };
         let search = format!(
             "{unread}OR OR TO \"{address}\" CC \"{address}\" HEADER Delivered-To \"{address}\""
         );
         let mut uids: Vec<_> =
-            self.0.uid_search(search).await.map_err(failed)?.into_iter().collect();
+            self.imap.uid_search(search).await.map_err(failed)?.into_iter().collect();
+        let read: HashSet<_> = read.iter().collect();
+        uids.retain(|uid| query.takes_read() || !read.contains(&self.mark(uid)));
         uids.sort_unstable_by(|a, b| b.cmp(a));
         let mut found = Vec::new();
+        let parts = format!("(INTERNALDATE BODY.PEEK[]<0.{MAX_MESSAGE_BYTES}>)");
         for uid in uids.into_iter().take(2 * MAX_MESSAGES) {
-            let fetching = self
-                .0
-                .uid_fetch(
-                    uid.to_string(),
-                    format!("(INTERNALDATE BODY.PEEK[]<0.{MAX_MESSAGE_BYTES}>)"),
-                )
-                .await
-                .map_err(failed)?;
+            let fetching = self.imap.uid_fetch(uid.to_string(), &parts).await.map_err(failed)?;
             let fetched: Vec<_> = fetching.try_collect().await.map_err(failed)?;
-            let Some((body, arrived)) = fetched
-                .iter()
-                .find_map(|each| Some((each.body()?, each.internal_date()?.timestamp())))
-            else {
-                continue;
-            };
+            let whole = fetched.iter().find_map(|each| each.body().zip(each.internal_date()));
+            let Some((body, date)) = whole else { continue };
+            let arrived = date.timestamp();
             if arrived < since || found.len() == query.limit {
                 break;
             }
             found.extend(parse(body, address, uid, arrived));
-        }
-        if let Some(uids) = found
-            .iter()
-            .map(|email| email.email_id.clone())
-            .reduce(|all, next| format!("{all},{next}"))
-        {
-            self.0
-                .uid_store(uids, "+FLAGS.SILENT (\\Seen)")
-                .await
-                .map_err(failed)?
-                .try_collect::<Vec<_>>()
-                .await
-                .map_err(failed)?;
         }
         Ok(found)
     }
@@ -186,16 +170,14 @@ impl Inbox {
 /// `None` if it is not for exactly this address: a server's search matches any part of one.
 fn parse(raw: &[u8], address: &str, uid: u32, arrived: i64) -> Option<Email> {
     let message = MessageParser::default().parse(raw)?;
-    let listed = [message.to(), message.cc()]
-        .into_iter()
-        .flatten()
-        .flat_map(Address::iter)
-        .filter_map(|each| each.address());
+    let recipients = message.to().into_iter().chain(message.cc());
+    let listed = recipients.flat_map(Address::iter).filter_map(|each| each.address());
     let delivered = message.header_values("Delivered-To").filter_map(|value| value.as_text());
     listed
         .chain(delivered)
         .find(|each| each.trim_matches(['<', '>', ' ']).eq_ignore_ascii_case(address))?;
     let sender = message.from().and_then(Address::first);
+    let html = message.html_part(0).filter(|part| part.is_text_html());
     Some(Email {
         email_id: uid.to_string(),
         subject: message.subject().unwrap_or_default().to_owned(),
@@ -203,10 +185,6 @@ fn parse(raw: &[u8], address: &str, uid: u32, arrived: i64) -> Option<Email> {
         sender_email: sender.and_then(|sender| sender.address()).map(str::to_owned),
         sender_name: sender.and_then(|sender| sender.name()).map(str::to_owned),
         text_content: message.body_text(0).map(String::from),
-        html_content: message
-            .html_part(0)
-            .filter(|part| part.is_text_html())
-            .and_then(|part| part.text_contents())
-            .map(str::to_owned),
+        html_content: html.and_then(|part| part.text_contents()).map(str::to_owned),
     })
 }

@@ -12,9 +12,9 @@ pub use sms::Sms;
 use sms::Twilio;
 use tokio::time::{Instant, sleep, timeout_at};
 
-use crate::random::random_pick;
 use crate::store::{Record, Stored};
 use crate::{Credentials, Error, ErrorKind, Result, Vault, settings};
+use webtiller_core::sys::random_pick;
 
 const POLL_PAUSE: Duration = Duration::from_secs(1);
 /// What a server gets beyond the wait, to answer the last look.
@@ -22,24 +22,29 @@ const SERVER_TIMEOUT: Duration = Duration::from_secs(20);
 const USUAL_AGE_SECONDS: f64 = 300.0;
 const MAX_WAIT_SECONDS: f64 = 3600.0;
 const MAX_MESSAGES: usize = 100;
-const MAX_READ_SMS: usize = 1000;
+/// Of each kind, how many messages are remembered as read.
+const MAX_READ: usize = 10_000;
 const SYLLABLES: [&str; 16] = [
     "ka", "lo", "mi", "ren", "ta", "vi", "sol", "ne", "da", "ri", "ben", "su", "mar", "el", "no",
     "ti",
 ];
 
-#[derive(Serialize, Deserialize)]
-struct Identity {
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct PersonaRecord {
     first_name: String,
     last_name: String,
     phone_number: Option<String>,
     vault_id: Option<String>,
     /// Twilio does not keep track of what has been read.
     read_sms: Vec<String>,
+    /// The mailbox's own marks are its owner's. Version 1 lacks this.
+    #[serde(default)]
+    read_emails: Vec<String>,
 }
 
-impl Stored for Identity {
+impl Stored for PersonaRecord {
     const KIND: &str = "persona";
+    const VERSION: u64 = 2;
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -55,7 +60,7 @@ pub struct PersonaInfo {
 }
 
 /// Which messages to read, and how long to wait for the first.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct MessageQuery {
@@ -75,10 +80,14 @@ impl Default for MessageQuery {
 }
 
 impl MessageQuery {
+    fn takes_read(&self) -> bool {
+        self.only_unread == Some(false)
+    }
+
     /// The earliest time that counts, in seconds since 1970.
     fn since(&self) -> i64 {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64();
-        let usual = if self.only_unread == Some(false) { now } else { USUAL_AGE_SECONDS };
+        let usual = if self.takes_read() { now } else { USUAL_AGE_SECONDS };
         (now - self.timedelta.unwrap_or(usual)).max(0.0) as i64
     }
 
@@ -97,7 +106,7 @@ impl MessageQuery {
 
 /// A stored persona. `docs/personas.md` says how to give it a mailbox and a phone.
 #[derive(Clone)]
-pub struct Persona(Record<Identity>);
+pub struct Persona(Record<PersonaRecord>);
 
 impl Persona {
     pub fn open(id: &str) -> Result<Self> {
@@ -106,32 +115,25 @@ impl Persona {
 
     /// A new one gets a made-up name.
     pub fn open_or_create(id: &str) -> Result<Self> {
-        let name = |length| {
-            (0..length)
-                .map(|_| random_pick(&SYLLABLES))
-                .collect::<Result<String>>()
-                .map(|name| name[..1].to_uppercase() + &name[1..])
+        let name = |length| -> Result<String> {
+            let name: String =
+                (0..length).map(|_| random_pick(&SYLLABLES)).collect::<Result<_>>()?;
+            Ok(name[..1].to_uppercase() + &name[1..])
         };
         let initial = || {
-            Ok(Identity {
-                first_name: name(2)?,
-                last_name: name(3)?,
-                phone_number: None,
-                vault_id: None,
-                read_sms: Vec::new(),
-            })
+            Ok(PersonaRecord { first_name: name(2)?, last_name: name(3)?, ..Default::default() })
         };
         Record::open_or_create(id, initial).map(Self)
     }
 
     /// A new persona, with a random id.
     pub fn create() -> Result<Self> {
-        Self::open_or_create(&Record::<Identity>::new_id()?)
+        Self::open_or_create(&Record::<PersonaRecord>::new_id()?)
     }
 
     /// The ids of all stored personas.
     pub fn ids() -> Vec<String> {
-        Record::<Identity>::ids()
+        Record::<PersonaRecord>::ids()
     }
 
     pub fn id(&self) -> &str {
@@ -139,15 +141,9 @@ impl Persona {
     }
 
     pub fn info(&self) -> Result<PersonaInfo> {
-        let Identity { first_name, last_name, phone_number, vault_id, .. } = self.0.read()?;
-        Ok(PersonaInfo {
-            persona_id: self.id().to_owned(),
-            first_name,
-            last_name,
-            email: self.email().ok(),
-            phone_number,
-            vault_id,
-        })
+        let PersonaRecord { first_name, last_name, phone_number, vault_id, .. } = self.0.read()?;
+        let (persona_id, email) = (self.id().to_owned(), self.email().ok());
+        Ok(PersonaInfo { persona_id, first_name, last_name, email, phone_number, vault_id })
     }
 
     /// Changes the names that are given.
@@ -184,25 +180,19 @@ impl Persona {
         if vault.credentials(url)?.is_some() {
             return Ok(());
         }
-        vault.add_credentials(
-            url,
-            Credentials::with_email(email, Vault::generate_password(20, true)?),
-        )
+        let password = Vault::generate_password(20, true)?;
+        vault.add_credentials(url, Credentials::with_email(email, password))
     }
 
     /// Gives it a number of the Twilio account, by default `TWILIO_PHONE_NUMBER`. None is bought.
     pub fn set_number(&self, number: Option<&str>) -> Result<String> {
-        let given = number
-            .map(str::to_owned)
-            .or_else(|| settings::plain_variable("TWILIO_PHONE_NUMBER"))
-            .unwrap_or_default();
-        let number = given.replace([' ', '-', '(', ')', '.'], "");
-        if !number.strip_prefix('+').is_some_and(|digits| {
-            digits.len() > 4 && digits.chars().all(|each| each.is_ascii_digit())
-        }) {
-            return Err(Error::new(
-                ErrorKind::NoInbox,
-                "the persona needs one of your Twilio numbers; give it, or set TWILIO_PHONE_NUMBER, as +15550100",
+        let given =
+            number.map(str::to_owned).or_else(|| settings::plain_variable("TWILIO_PHONE_NUMBER"));
+        let number = given.unwrap_or_default().replace([' ', '-', '(', ')', '.'], "");
+        let digits = number.strip_prefix('+').unwrap_or_default();
+        if digits.len() <= 4 || !digits.chars().all(|each| each.is_ascii_digit()) {
+            return Err(no_inbox(
+                "needs one of your Twilio numbers; give it, or set TWILIO_PHONE_NUMBER, as +15550100",
             ));
         }
         self.0.update(|identity| Ok(identity.phone_number.insert(number).clone()))
@@ -221,7 +211,8 @@ impl Persona {
         self.0.delete()
     }
 
-    /// Newest first, and marked as read. Empty if none arrives within the wait.
+    /// Newest first. The persona remembers them as read, and the mailbox is not changed. Empty if
+    /// none arrives within the wait.
     pub async fn emails(&self, query: &MessageQuery) -> Result<Vec<Email>> {
         let (deadline, since) = (query.deadline()?, query.since());
         let mailbox = Mailbox::from_environment()?;
@@ -229,7 +220,11 @@ impl Persona {
         let waiting = async {
             let mut inbox = mailbox.open().await?;
             loop {
-                let found = inbox.take(&address, query, since).await?;
+                let read = self.0.read()?.read_emails;
+                let mut found = inbox.peek(&address, query, since, &read).await?;
+                let marks: Vec<_> = found.iter().map(|email| inbox.mark(&email.email_id)).collect();
+                let unread = self.mark_as_read(|record| &mut record.read_emails, marks)?;
+                found.retain(|it| query.takes_read() || unread.contains(&inbox.mark(&it.email_id)));
                 if !found.is_empty() || !pause_before(deadline).await {
                     return Ok(found);
                 }
@@ -238,44 +233,64 @@ impl Persona {
         within(deadline, "the mail server", waiting).await
     }
 
-    /// Newest first, and marked as read. Empty if none arrives within the wait.
+    /// Newest first, and remembered as read. Empty if none arrives within the wait. It fails, once,
+    /// if Twilio has blanked the code in the newest.
     pub async fn sms(&self, query: &MessageQuery) -> Result<Vec<Sms>> {
         let (deadline, since) = (query.deadline()?, query.since());
-        let identity = self.0.read()?;
-        let numberless = || {
-            Error::new(
-                ErrorKind::NoInbox,
-                "the persona has no phone number; give it one of your Twilio numbers with create_number or --phone",
-            )
-        };
-        let (number, twilio) =
-            (identity.phone_number.ok_or_else(numberless)?, Twilio::from_environment()?);
-        let is_wanted = |sms: &Sms| {
-            query.only_unread == Some(false) || !identity.read_sms.contains(&sms.sms_id)
-        };
+        let advice = "give it one of your Twilio numbers with create_number or --phone";
+        let numberless = || no_inbox(&format!("has no phone number; {advice}"));
+        let number = self.0.read()?.phone_number.ok_or_else(numberless)?;
+        let twilio = Twilio::from_environment()?;
         let waiting = async {
             loop {
-                let found: Vec<_> = twilio
-                    .received(&number, since)
-                    .await?
-                    .into_iter()
-                    .filter(is_wanted)
-                    .take(query.limit)
-                    .collect();
+                let found = self.take_sms(twilio.received(&number, since).await?, query)?;
                 if !found.is_empty() || !pause_before(deadline).await {
                     return Ok(found);
                 }
             }
         };
-        let found = within(deadline, "Twilio", waiting).await?;
-        self.0.update(|Identity { read_sms, .. }| {
-            read_sms.retain(|id| !found.iter().any(|sms| sms.sms_id == *id));
-            read_sms.extend(found.iter().map(|sms| sms.sms_id.clone()));
-            read_sms.drain(..read_sms.len().saturating_sub(MAX_READ_SMS));
-            Ok(())
-        })?;
-        Ok(found)
+        within(deadline, "Twilio", waiting).await
     }
+
+    fn take_sms(&self, mut received: Vec<Sms>, query: &MessageQuery) -> Result<Vec<Sms>> {
+        let mark = |all: &[Sms]| {
+            let ids = all.iter().map(|sms| sms.sms_id.clone()).collect();
+            self.mark_as_read(|record| &mut record.read_sms, ids)
+        };
+        if received.first().is_some_and(|sms| sms.is_redacted) && !mark(&received[..1])?.is_empty()
+        {
+            return Err(sms::redacted());
+        }
+        let read = if query.takes_read() { Vec::new() } else { self.0.read()?.read_sms };
+        received.retain(|sms| !sms.is_redacted && !read.contains(&sms.sms_id));
+        received.truncate(query.limit);
+        let unread = mark(&received)?;
+        received.retain(|sms| query.takes_read() || unread.contains(&sms.sms_id));
+        Ok(received)
+    }
+
+    /// Returns those that had not been read, so that of two readers only one gets each.
+    fn mark_as_read(
+        &self,
+        list: fn(&mut PersonaRecord) -> &mut Vec<String>,
+        mut ids: Vec<String>,
+    ) -> Result<Vec<String>> {
+        if ids.is_empty() {
+            return Ok(ids);
+        }
+        self.0.update(|record| {
+            let read = list(record);
+            ids.retain(|id| !read.contains(id));
+            read.extend(ids.iter().cloned());
+            read.drain(..read.len().saturating_sub(MAX_READ));
+            Ok(ids)
+        })
+    }
+}
+
+/// `lack` completes "the persona".
+fn no_inbox(lack: &str) -> Error {
+    Error::new(ErrorKind::NoInbox, format!("the persona {lack}"))
 }
 
 /// Waits before the next look, and says whether there is to be one.
@@ -299,11 +314,7 @@ async fn within<T>(
     server: &str,
     work: impl Future<Output = Result<T>>,
 ) -> Result<T> {
-    let silent = |_| {
-        Error::new(
-            ErrorKind::Timeout,
-            format!("{server} did not answer in time; check its address and the network"),
-        )
-    };
-    timeout_at(deadline + SERVER_TIMEOUT, work).await.map_err(silent)?
+    let message = format!("{server} did not answer in time; check its address and the network");
+    let outcome = timeout_at(deadline + SERVER_TIMEOUT, work).await;
+    outcome.map_err(|_| Error::new(ErrorKind::Timeout, message))?
 }

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use parking_lot::Mutex;
 
-use super::site::{parse_site_url, site_of};
-use crate::{Error, ErrorKind, Result};
+use super::refused;
+use crate::Result;
+use crate::site::{parse_site_url, site_of};
 
 /// Both sets hold sites rather than origins, because cookies reach across a site's origins.
 #[derive(Default)]
@@ -23,13 +24,17 @@ impl Exposure {
     /// Notes that a secret is about to be typed there, unless a script could be listening.
     pub fn admit_secret(&self, origin: &str) -> Result<()> {
         if self.scripted.lock().contains(&site(origin)) {
-            return Err(Error::new(
-                ErrorKind::SecretRefused,
+            return Err(refused(
                 "a model's script has run on this site, and could read a secret as it is typed; close any other tab, and reload the page",
             ));
         }
         self.given_secrets.lock().insert(site(origin));
         Ok(())
+    }
+
+    /// Notes that these show a secret, as they may after a saved login.
+    pub fn shown(&self, origins: &[String]) {
+        self.given_secrets.lock().extend(origins.iter().map(|origin| site(origin)));
     }
 
     pub fn has_secret(&self, origins: &[String]) -> bool {

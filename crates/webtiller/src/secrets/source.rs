@@ -1,4 +1,4 @@
-//! Where secrets come from: the session's own, and those that a run lends it.
+//! Where secrets come from: the session's own, and those that a run registers.
 
 use std::fmt;
 use std::sync::Arc;
@@ -6,14 +6,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use webtiller_browser::Field;
 
-use super::site::Binding;
-use super::{Mask, PLACEHOLDER, from_vault};
+use super::{from_vault, refused};
+use crate::site::Binding;
 use crate::store::Revision;
 use crate::vault::current_code;
-use crate::{Error, ErrorKind, Persona, Result, Vault};
-
-/// browser-use's way to say that a secret is a TOTP key, and its code is to be typed.
-const TOTP_SUFFIX: &str = "bu_2fa_code";
+use crate::{Error, Persona, Result, Vault};
+use webtiller_core::Mask;
+use webtiller_core::compat::browser_use::TOTP_SUFFIX;
+use webtiller_core::placeholder::{is_placeholder, placeholder};
 
 /// Fills `{{name}}` in typed text. The value is masked in all that leaves the session.
 #[derive(Clone)]
@@ -36,7 +36,7 @@ impl Secret {
 
 impl fmt::Debug for Secret {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{{{{{}}}}}", self.name)
+        out.write_str(&placeholder(&self.name))
     }
 }
 
@@ -51,9 +51,9 @@ pub(super) struct Source {
 pub(super) type Sources = Arc<Mutex<Vec<Arc<Source>>>>;
 
 /// Takes a source away again when it is dropped.
-pub(crate) struct Loan(pub(super) Sources, pub(super) Arc<Source>);
+pub(crate) struct SecretScope(pub(super) Sources, pub(super) Arc<Source>);
 
-impl Drop for Loan {
+impl Drop for SecretScope {
     fn drop(&mut self) {
         self.0.lock().retain(|source| !Arc::ptr_eq(source, &self.1));
     }
@@ -63,8 +63,7 @@ impl Source {
     /// A persona's vault serves unless another is given.
     pub fn new(secrets: &[Secret], vault: Option<Vault>, persona: Option<Persona>) -> Result<Self> {
         let bound = |secret: &Secret| {
-            let placeholder = format!("{{{{{}}}}}", secret.name);
-            if PLACEHOLDER.find(&placeholder).is_none_or(|found| found.start() > 0) {
+            if !is_placeholder(&placeholder(&secret.name)) {
                 return Err(Error::invalid(
                     "a secret's name cannot stand in a placeholder; use letters, digits, _, - and .",
                 ));
@@ -87,7 +86,10 @@ impl Source {
         let (mut seen, revision) = (self.vault_seen.lock(), record.revision());
         if std::mem::replace(&mut *seen, revision) != revision {
             let mut mask = mask.lock();
+            // A persona's address is there to be given out.
+            let public = self.persona.as_ref().and_then(|persona| persona.email().ok());
             from_vault::always_masked(&record.read()?)
+                .filter(|(_, value)| Some(*value) != public.as_ref())
                 .try_for_each(|(name, value)| Arc::make_mut(&mut mask).add(name, value))?;
         }
         Ok(())
@@ -110,13 +112,9 @@ impl Source {
         if sites.is_empty() {
             return Ok(None);
         }
-        Err(Error::new(
-            ErrorKind::SecretRefused,
-            format!(
-                "{{{{{name}}}}} is for {}, and this field belongs to {}; check that this is the right site",
-                sites.join(" and "),
-                field.origin
-            ),
-        ))
+        let (sites, origin) = (sites.join(" and "), &field.origin);
+        Err(refused(format!(
+            "{{{{{name}}}}} is for {sites}, and this field belongs to {origin}; check that this is the right site"
+        )))
     }
 }

@@ -1,20 +1,19 @@
 //! Carries out one action.
 
-use std::path::PathBuf;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use futures_util::future::BoxFuture;
-use serde::{Serialize, Serializer};
 use serde_json::Value;
-use webtiller_browser::{Attention, Button, Direction, Drop, Identity, Page, Target, Typing};
+use webtiller_browser::{Attention, Button, Direction, Drop, Page, Target, Typing};
+use webtiller_core::text::as_text;
 
 use super::builder::MAX_TIMEOUT;
-use super::outcome::inaction;
+use super::diagnostics::blanked;
+use super::outcome::no_effect_reason;
 use super::{ELEMENT_TIMEOUT, NAVIGATION_TIMEOUT, SCRIPT_TIMEOUT, Session};
 use crate::action::{Scroll, target_of};
-use crate::tools::require_web;
-use crate::verdict::{self, Case};
-use crate::{Action, Dialog, Effect, Error, ErrorKind, Result, Step, Verdict};
+use crate::verdict::Case;
+use crate::{Action, Data, Effect, Error, ErrorKind, ExecutionResult, Result, Step, Verdict};
 
 const MAX_WAIT_MS: u64 = 30_000;
 
@@ -25,80 +24,6 @@ const FORM_KEYS: [&str; 26] = [
     "cc_number", "cc_exp_month", "cc_exp_year", "cc_exp", "cc_cvv", "username", "current_password",
     "password", "new_password", "totp",
 ];
-
-/// What came of an action.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct ExecutionResult {
-    pub action: Action,
-    pub message: String,
-    /// Why it did not take effect.
-    pub error: Option<Error>,
-    /// What came of it at the site.
-    pub verdict: Verdict,
-    /// The evidence for that.
-    pub effect: Box<Effect>,
-    pub data: Option<Data>,
-    pub dialogs: Vec<Dialog>,
-    pub downloads: Vec<PathBuf>,
-    #[serde(serialize_with = "as_seconds")]
-    pub started_at: SystemTime,
-    #[serde(serialize_with = "as_seconds")]
-    pub ended_at: SystemTime,
-    #[serde(skip)]
-    pub(crate) outcome: Box<verdict::Outcome>,
-    #[serde(skip)]
-    pub(crate) element: Option<Box<Identity>>,
-    /// Where a drag ended.
-    #[serde(skip)]
-    pub(crate) other_element: Option<Box<Identity>>,
-}
-
-/// What a script returned or an inbox held: as text, and as its JSON value.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Data {
-    pub markdown: String,
-    pub structured: Value,
-}
-
-pub(crate) fn as_seconds<S: Serializer>(time: &SystemTime, out: S) -> Result<S::Ok, S::Error> {
-    out.serialize_f64(time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64())
-}
-
-impl ExecutionResult {
-    /// The requests and messages that the verdict rests on, in words. Empty if there are none.
-    pub fn evidence(&self) -> &str {
-        &self.outcome.evidence
-    }
-
-    pub(crate) fn succeeded(self) -> Result<Self> {
-        self.error.clone().map_or(Ok(self), Err)
-    }
-
-    pub(crate) fn may_have_taken_effect(&self) -> bool {
-        use ErrorKind::*;
-        // What cut it off may have kept us from seeing what it sent.
-        let was_cut_off = self.error.as_ref().is_some_and(|error| {
-            matches!(
-                error.kind(),
-                Timeout
-                    | PageUnresponsive
-                    | Protocol
-                    | Script
-                    | BrowserGone
-                    | TabCrashed
-                    | SessionClosed
-            )
-        });
-        let may_send = self.action.may_submit()
-            || matches!(
-                self.action,
-                Action::EvaluateJs { .. } | Action::Drag(_) | Action::DragAt { .. }
-            );
-        self.verdict.may_have_taken_effect() || was_cut_off && may_send
-    }
-}
 
 /// What an action reports, and a script's value.
 type Report = (String, Option<Value>);
@@ -120,33 +45,36 @@ impl Session {
         action: Action,
         case: Option<Case<'_>>,
     ) -> ExecutionResult {
-        let result = self.boxed_carry_out(action, case).await;
-        self.0.trajectory.lock().push(Step::Execute(Box::new(result.clone())));
+        let result = self.execute_unrecorded(action, case).await;
+        self.record(Step::Execute(Box::new(result.clone())));
         result
     }
 
-    pub(crate) async fn carry_out(&self, action: Action) -> ExecutionResult {
-        self.boxed_carry_out(action, None).await
-    }
-
-    /// The future is too deep for the compiler to see through from an agent's loop.
-    fn boxed_carry_out<'a>(
+    /// Boxed, since the future is too deep for the compiler to see through from an agent's loop.
+    pub(crate) fn execute_unrecorded<'a>(
         &'a self,
         action: Action,
         case: Option<Case<'a>>,
     ) -> BoxFuture<'a, ExecutionResult> {
-        Box::pin(self.carry_out_as(action, case))
+        Box::pin(self.watch_and_perform(action, case))
     }
 
-    async fn carry_out_as(&self, action: Action, case: Option<Case<'_>>) -> ExecutionResult {
+    async fn watch_and_perform(
+        &self,
+        mut action: Action,
+        case: Option<Case<'_>>,
+    ) -> ExecutionResult {
+        let given = if self.is_for_a_model() { action.to_json() } else { Value::Null };
+        let admitted = self.admit(&mut action).await;
         let mut result = self.unfinished(&action);
-        let target = match self.require_confined(&action).and_then(|()| check(&action)) {
+        let target = match admitted.and_then(|()| check(&action)) {
             Ok(target) => target,
             Err(error) => return self.finish(result, Err(error)),
         };
         let what =
             target.as_ref().map_or(action.name(), |target| format!("{} {target}", action.name()));
         let mut page = self.page_for(&action, &what).await;
+        page.end_take_over();
         if action.navigates() || action == Action::CloseTab {
             page.await_saving(None).await;
         } else if !matches!(action, Action::Wait { .. } | Action::SwitchTab { .. }) {
@@ -158,12 +86,21 @@ impl Session {
         if let Err(error) = self.watch(&page, &action, target.as_ref(), &mut result).await {
             return self.finish(result, Err(error));
         }
+        let holds_writes =
+            match self.rehearse_action(&page, &action, result.element.as_deref()).await {
+                Ok(holds_writes) => holds_writes,
+                Err(error) => return self.finish(result, Err(error)),
+            };
+        page.consent_to(self.consent(&given, result.element.as_deref()));
+        let url_before = page.url();
         let report = Box::pin(self.perform(&page, &action, target.as_ref())).await;
+        // What a step that was told no has left undone is no news of the site.
+        let was_told_no = page.dialogs().iter().any(|it| it.is_a_question() && !it.accepted);
         if action == Action::Reload && report.is_ok() && page.tab_count() == 1 {
-            self.0.boundary.exposure.forget_scripts();
+            self.guard().exposure.forget_scripts();
         }
 
-        let values: Vec<_> = self.0.boundary.for_models().values().cloned().collect();
+        let values: Vec<_> = self.guard().values_in_use().values().cloned().collect();
         // A grid's cell is saved by the fill itself.
         let is_a_cell = result.element.as_ref().is_some_and(|element| element.role == "generic");
         let is_draft = action.only_types() && !is_a_cell
@@ -171,12 +108,33 @@ impl Session {
             || action.scroll().is_some()
             || matches!(action, Action::EvaluateJs { .. } | Action::Hover(_) | Action::Wait { .. });
         let unheld = Case { is_draft, ..Case::default() };
-        let case = Case { values: &values, ..case.filter(|_| report.is_ok()).unwrap_or(unheld) };
-        let (effect, outcome) = self.outcome(&page, case, report.is_ok()).await;
-        let inaction = inaction(&action, result.element.as_deref(), &effect).map(|cause| {
-            Error::new(ErrorKind::ActionFailed, format!("{what} failed: {cause}; look at the page"))
-        });
-        let report = match (report, outcome.error(&what).or(inaction)) {
+        let case = Case {
+            values: &values,
+            ..case
+                .filter(|case| report.is_ok() && (!was_told_no || case.expects_to_say_no()))
+                .unwrap_or(unheld)
+        };
+        let (mut effect, outcome) = self.outcome(&page, case, report.is_ok()).await;
+        effect.problems.iter_mut().for_each(|line| *line = blanked(line));
+        let no_effect =
+            no_effect_reason(&action, result.element.as_deref(), &effect).map(|cause| {
+                Error::new(
+                    ErrorKind::ActionFailed,
+                    format!("{what} failed: {cause}; look at the page"),
+                )
+            });
+        if !self.is_for_a_model() && page.url() != url_before {
+            self.guard().sites.reach(&page.url());
+        }
+        let unanswered = self.unanswered_question(
+            given,
+            result.element.as_deref(),
+            &effect.dialogs,
+            outcome.verdict.may_have_taken_effect(),
+        );
+        let report = match (report, outcome.error(&what).or(no_effect)) {
+            _ if holds_writes && let Some(end) = self.write_held_back(&outcome) => Err(end),
+            _ if let Some(error) = unanswered => Err(error),
             (Ok(_), Some(error)) => Err(error),
             (Ok((message, value)), None) => Ok((message + &outcome.remarks(&effect), value)),
             (Err(error), _) if outcome.evidence.is_empty() => Err(error),
@@ -184,6 +142,7 @@ impl Session {
                 Err(Error::new(error.kind(), format!("{error} ({})", outcome.evidence)))
             }
         };
+        let report = report.map_err(|error| with_its_problems(error, &effect));
         (result.dialogs, result.downloads) = (effect.dialogs.clone(), effect.downloads.clone());
         (result.verdict, result.effect, result.outcome) =
             (outcome.verdict, Box::new(effect), Box::new(outcome));
@@ -217,30 +176,12 @@ impl Session {
     }
 
     /// The result of an action whose effect the page already shows, without taking it.
-    pub(crate) async fn pass_over(&self, action: Action) -> Result<ExecutionResult> {
+    pub(crate) async fn result_without_acting(&self, action: Action) -> Result<ExecutionResult> {
         let mut result = self.unfinished(&action);
         if let Some(target) = check(&action)? {
-            result.element = Some(Box::new(self.identify(&target).await?));
+            result.element = Some(Box::new(self.describe(&target).await?));
         }
         Ok(self.finish(result, Ok(("It already holds".to_owned(), None))))
-    }
-
-    fn require_confined(&self, action: &Action) -> Result<()> {
-        let Some(folder) = &self.0.confinement else { return Ok(()) };
-        let is_inside = |path: &PathBuf| {
-            let real = path.canonicalize().ok().zip(folder.canonicalize().ok());
-            real.is_some_and(|(path, folder)| path.starts_with(folder))
-        };
-        match action {
-            Action::Goto { url, .. } | Action::GotoNewTab { url } => require_web(url),
-            Action::UploadFile { file_path, .. } if !file_path.as_slice().iter().all(is_inside) => {
-                Err(Error::new(
-                    crate::ErrorKind::File,
-                    "this session uploads only its own downloads; give the path of one",
-                ))
-            }
-            _ => Ok(()),
-        }
     }
 
     /// Waits until the page changes and settles, for at most three seconds.
@@ -260,10 +201,13 @@ impl Session {
         let own = action.locator().and_then(|element| element.timeout).filter(|ms| *ms > 0);
         match (own, action) {
             (Some(ms), _) => {
-                self.0.context.page(what, Duration::from_millis(ms).min(MAX_TIMEOUT)).await
+                self.inner.context.page(what, Duration::from_millis(ms).min(MAX_TIMEOUT)).await
             }
             (_, Action::Wait { time_ms }) => {
-                self.0.context.page(what, Duration::from_millis(*time_ms) + ELEMENT_TIMEOUT).await
+                self.inner
+                    .context
+                    .page(what, Duration::from_millis(*time_ms) + ELEMENT_TIMEOUT)
+                    .await
             }
             _ if action.navigates() => self.page(what, NAVIGATION_TIMEOUT).await,
             (_, Action::EvaluateJs { .. } | Action::FormFill { .. }) => {
@@ -271,15 +215,6 @@ impl Session {
             }
             _ => self.page(what, ELEMENT_TIMEOUT).await,
         }
-    }
-
-    /// What an id or a selector names at this moment, without secrets.
-    pub(crate) async fn identify(&self, target: &Target) -> Result<Identity> {
-        let mut identity =
-            super::on_page!(self, "observe", ELEMENT_TIMEOUT, |page| page.identify(target))?;
-        let mask = self.0.boundary.secrets();
-        identity.texts_mut().for_each(|text| mask.apply(text));
-        Ok(identity)
     }
 
     async fn perform(
@@ -290,14 +225,6 @@ impl Session {
     ) -> Result<Report> {
         let Some(target) = target else {
             return match action {
-                Action::Goto { url, .. } | Action::GotoNewTab { url }
-                    if self.0.boundary.secrets().placeholders_in(url).next().is_some() =>
-                {
-                    Err(Error::new(
-                        crate::ErrorKind::SecretRefused,
-                        "a secret's placeholder is filled only in typed text; write the address out",
-                    ))
-                }
                 Action::EvaluateJs { code } => Ok((
                     "Ran the script".to_owned(),
                     Some(page.run(page.evaluate_and_settle(code)).await?),
@@ -330,7 +257,7 @@ impl Session {
     }
 
     /// The result of an action that has yet to cause anything.
-    fn unfinished(&self, action: &Action) -> ExecutionResult {
+    pub(super) fn unfinished(&self, action: &Action) -> ExecutionResult {
         let mut effect = Box::<Effect>::default();
         (effect.signs.url_before, effect.signs.url) = (self.current_url(), self.current_url());
         ExecutionResult {
@@ -351,24 +278,34 @@ impl Session {
     }
 
     fn finish(&self, mut result: ExecutionResult, report: Result<Report>) -> ExecutionResult {
-        let mask = self.0.boundary.secrets();
-        mask.action(&mut result.action);
-        for identity in [&mut result.element, &mut result.other_element].into_iter().flatten() {
-            identity.texts_mut().for_each(|text| mask.apply(text));
-        }
-        let (message, value, error) = match report.map_err(|error| mask.error(error)) {
-            Ok((message, value)) => (mask.text(&message), value, None),
-            Err(error) => (error.to_string(), None, Some(error)),
-        };
-        let data = value.map(|mut structured| {
-            mask.json(&mut structured);
-            Data {
-                markdown: structured.as_str().map_or_else(|| structured.to_string(), str::to_owned),
-                structured,
+        let mask = self.output_mask();
+        match report {
+            Ok((message, value)) => {
+                let data = |structured| Data { markdown: as_text(&structured), structured };
+                (result.message, result.data) = (message, mask.redacted(value).map(data));
             }
-        });
-        ExecutionResult { message, error, data, ended_at: SystemTime::now(), ..result }
+            Err(error) => (result.message, result.error) = (error.to_string(), Some(error)),
+        }
+        self.limits.iter().for_each(|limits| limits.files.admit(&result.downloads));
+        let result = mask.redacted(ExecutionResult { ended_at: SystemTime::now(), ..result });
+        let milliseconds = result.started_at.elapsed().unwrap_or_default().as_millis();
+        tracing::debug!("{} took {milliseconds} ms: {}", result.action.name(), result.message);
+        result
     }
+}
+
+/// Of an action that the page did not take, its own errors often tell why.
+fn with_its_problems(error: Error, effect: &Effect) -> Error {
+    // The verdict's evidence has the requests that write.
+    let is_told = |line: &&String| {
+        effect.requests.iter().any(|it| line.contains(&format!(" {} {}", it.method, it.url)))
+    };
+    let news =
+        Vec::from_iter(effect.problems.iter().filter(|line| !is_told(line)).take(3).cloned());
+    if news.is_empty() || error.kind() != ErrorKind::ActionFailed {
+        return error;
+    }
+    Error::new(error.kind(), format!("{error} [{}]", news.join("; ")))
 }
 
 /// Refuses what no page could carry out, and returns the element that the action is for.

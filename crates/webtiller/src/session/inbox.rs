@@ -1,6 +1,7 @@
 //! The actions that read a persona's messages.
 
 use serde_json::{Value, json};
+use webtiller_core::text::counted;
 
 use super::Session;
 use crate::{Error, ErrorKind, MessageQuery, Result};
@@ -12,10 +13,10 @@ impl Session {
         by_sms: bool,
         query: &MessageQuery,
     ) -> Result<(String, Option<Value>)> {
-        let persona =
-            self.0.boundary.persona().ok_or_else(|| {
-                Error::invalid("only a persona has messages; give the session one")
-            })?;
+        let persona = self
+            .guard()
+            .persona()
+            .ok_or_else(|| Error::invalid("only a persona has messages; give the session one"))?;
         let (kind, messages) = if by_sms {
             ("text message", json!(persona.sms(query).await?))
         } else {
@@ -29,10 +30,7 @@ impl Session {
                     query.wait
                 ),
             )),
-            count => Ok((
-                format!("Read {count} {kind}{}", if count == 1 { "" } else { "s" }),
-                Some(messages),
-            )),
+            count => Ok((format!("Read {}", counted(count, kind)), Some(messages))),
         }
     }
 }

@@ -3,52 +3,95 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use crate::{
-    Dialogs, Error, ErrorKind, Persona, Proxy, Result, Secret, Session, SessionBuilder, Text, Vault,
-};
+use derive_setters::Setters;
+use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
-#[derive(Default, Deserialize)]
+use super::SessionBuilder;
+use crate::{Device, Dialogs, Error, Geolocation, Proxy, Result, Secret, Text, settings};
+
+#[derive(Clone, Default, Deserialize, JsonSchema, Setters)]
 #[serde(deny_unknown_fields)]
+#[setters(
+    strip_option,
+    into,
+    generate = false,
+    generate_delegates(ty = "SessionBuilder", field = "options")
+)]
 pub struct SessionOptions {
     /// On by default.
+    #[setters(generate, into = false)]
     pub headless: Option<bool>,
     /// By default 1280. An attached browser keeps its own size unless one is given.
+    #[setters(generate, into = false)]
     pub viewport_width: Option<u32>,
     /// By default 720.
+    #[setters(generate, into = false)]
     pub viewport_height: Option<u32>,
     /// By default `WEBTILLER_BROWSER`, else the headless shell where installed, else Chromium,
-    /// Chrome or Edge. Its sandbox is off for root.
+    /// Chrome or Edge.
+    #[setters(generate)]
     pub executable_path: Option<PathBuf>,
     /// Further arguments for the browser.
     pub chrome_args: Option<Vec<String>>,
-    /// Attaches to a running browser, uses its tabs and leaves them open.
+    /// Attaches to a running browser, uses its tabs and leaves them open. `"auto"` finds your own
+    /// Chrome, and works there in a tab of its own.
+    #[setters(generate)]
     pub cdp_url: Option<String>,
-    /// A profile that lasts. One browser at a time may use it.
+    /// A profile that lasts. One browser at a time may use it. If webtiller did not make it, a copy is used.
+    #[setters(generate)]
     pub user_data_dir: Option<PathBuf>,
-    /// Cookies and local storage to start with.
+    /// Cookies, local storage and IndexedDB to start with.
+    #[setters(generate)]
     pub storage_state: Option<PathBuf>,
+    /// The name of a login that `webtiller login` has kept, to start with.
+    #[setters(generate)]
+    pub login: Option<String>,
+    /// `"phone"` or `"tablet"`: an Android device's screen, touch and user agent.
+    #[setters(generate, into = false)]
+    #[schemars(with = "Option<Value>")]
+    pub device: Option<Device>,
+    /// Such as `de-DE`.
+    #[setters(generate)]
+    pub locale: Option<String>,
+    /// Such as `Europe/Berlin`.
+    #[setters(generate)]
+    pub timezone_id: Option<String>,
+    /// `{"latitude", "longitude"}`, which every page may read.
+    #[setters(generate, into = false)]
+    #[schemars(with = "Option<Value>")]
+    pub geolocation: Option<Geolocation>,
+    /// Records the session in this `.gif` file, with secrets covered.
+    #[setters(generate)]
+    pub video_path: Option<PathBuf>,
     /// Read at the start if it exists, and written at the stop.
+    #[setters(generate)]
     pub cookie_file: Option<PathBuf>,
     /// Sent to every site.
+    #[setters(generate)]
     pub user_agent: Option<String>,
-    /// Sent with every request, to every site.
+    /// Sent with every request. One that holds a credential goes only to sites that you name.
     pub extra_http_headers: Option<BTreeMap<String, String>>,
     /// A URL, or `{"server", "username", "password", "bypass"}`. `True` takes `WEBTILLER_PROXY`, which must be set.
+    #[schemars(with = "Option<Value>")]
     pub proxies: Option<Proxies>,
     /// Patterns of the only sites that may be opened.
     pub allowed_domains: Option<Vec<String>>,
     /// Patterns of sites that may not be opened.
     pub prohibited_domains: Option<Vec<String>>,
     /// By default `WEBTILLER_HOME/downloads`. No file is overwritten.
+    #[setters(generate)]
     pub downloads_path: Option<PathBuf>,
-    /// `"accept"`, the default, or `"dismiss"`. Leaving a page is always accepted.
+    /// `"accept"` or `"dismiss"` answers every dialog so, in place of the [usual rules](../actions.md#dialogs).
+    #[setters(generate, into = false)]
+    #[schemars(with = "Option<Value>")]
     pub dialogs: Option<Dialogs>,
     /// One limit in place of 10 s to navigate, 15 s for an element and 45 s for a script.
     pub timeout_ms: Option<u64>,
     /// Secrets for `{{name}}` in typed text, masked in all that the session returns.
+    #[schemars(with = "Option<Value>")]
     pub sensitive_data: Option<SensitiveData>,
     /// Fills `{{vault.password}}` and its like.
     pub vault: Option<String>,
@@ -56,7 +99,7 @@ pub struct SessionOptions {
     pub persona: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 pub struct SensitiveData(BTreeMap<String, Sensitive>);
 
 impl SensitiveData {
@@ -75,14 +118,14 @@ impl SensitiveData {
 }
 
 /// The custom message matters: the usual one would quote the value.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(untagged, expecting = "text, or a dict of a site's secrets")]
 enum Sensitive {
     Everywhere(Text),
     ForSite(BTreeMap<String, Text>),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(untagged, expecting = "True, a proxy's URL, or a dict with `server`")]
 pub enum Proxies {
     Configured(bool),
@@ -93,10 +136,10 @@ pub enum Proxies {
 
 impl Proxies {
     pub fn configured() -> Option<String> {
-        std::env::var("WEBTILLER_PROXY").ok().filter(|url| !url.is_empty())
+        settings::plain_variable("WEBTILLER_PROXY")
     }
 
-    fn chosen(self) -> Result<Option<Proxy>> {
+    pub fn chosen(self) -> Result<Option<Proxy>> {
         Ok(match self {
             Self::Configured(false) => None,
             Self::Configured(true) => {
@@ -116,70 +159,8 @@ impl Proxies {
             Self::One(proxy) => Some(proxy),
             Self::List(mut list) if list.len() <= 1 => list.pop(),
             Self::List(_) => {
-                return Err(Error::new(
-                    ErrorKind::InvalidArgument,
-                    "a session has one proxy; open a session for each",
-                ));
+                return Err(Error::invalid("a session has one proxy; open a session for each"));
             }
         })
-    }
-}
-
-impl SessionOptions {
-    pub fn builder(self) -> Result<SessionBuilder> {
-        let mut builder = Session::builder();
-        macro_rules! pass_on {
-            ($($name:ident),*) => { $(builder = self.$name.into_iter().fold(builder, SessionBuilder::$name);)* };
-        }
-        pass_on!(
-            headless,
-            viewport_width,
-            viewport_height,
-            executable_path,
-            chrome_args,
-            cdp_url,
-            user_data_dir
-        );
-        pass_on!(
-            storage_state,
-            cookie_file,
-            user_agent,
-            allowed_domains,
-            prohibited_domains,
-            downloads_path,
-            dialogs
-        );
-        builder = self
-            .timeout_ms
-            .map(Duration::from_millis)
-            .into_iter()
-            .fold(builder, SessionBuilder::timeout);
-        builder = self
-            .proxies
-            .map(Proxies::chosen)
-            .transpose()?
-            .flatten()
-            .into_iter()
-            .fold(builder, SessionBuilder::proxy);
-        for (name, value) in self.extra_http_headers.into_iter().flatten() {
-            builder = builder.extra_http_header(name, value);
-        }
-        builder = builder.secrets(self.sensitive_data.unwrap_or_default().secrets());
-        builder = self
-            .vault
-            .as_deref()
-            .map(Vault::open)
-            .transpose()?
-            .into_iter()
-            .fold(builder, SessionBuilder::vault);
-        builder = self
-            .persona
-            .as_deref()
-            .map(Persona::open)
-            .transpose()?
-            .into_iter()
-            .fold(builder, SessionBuilder::persona);
-        builder.validate()?;
-        Ok(builder)
     }
 }

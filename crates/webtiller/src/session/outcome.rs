@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
-use webtiller_browser::{Identity, Page};
+use webtiller_browser::Page;
+use webtiller_core::ElementDescriptor;
 
-use super::Session;
+use super::{ELEMENT_TIMEOUT, Session};
 use crate::verdict::{Case, Outcome, Wait, judge};
-use crate::{Action, Effect, Error, ErrorKind, Verdict};
+use crate::{Action, Effect, Error, ErrorKind, ExecutionResult, Verdict};
 
 /// How long a page that is no longer busy gets to show what a replay expects.
 const PAGE_PATIENCE: Duration = Duration::from_secs(5);
@@ -19,8 +20,18 @@ const POLL: Duration = Duration::from_millis(50);
 const SETTLING: Duration = Duration::from_secs(1);
 
 impl Session {
+    /// An editor that a flow ends in may save only a moment later.
+    pub(crate) async fn await_saving(&self, done: &mut ExecutionResult) {
+        let mut page = self.page("fill", ELEMENT_TIMEOUT).await;
+        if page.await_saving(None).await {
+            let (effect, outcome) = self.outcome(&page, Case::default(), true).await;
+            (done.error, done.verdict) = (outcome.error("saving"), outcome.verdict);
+            (done.effect, done.outcome) = (Box::new(effect), Box::new(outcome));
+        }
+    }
+
     /// The effect holds no secret. Without `waits`, it is judged as it is now.
-    pub(crate) async fn outcome(
+    pub(super) async fn outcome(
         &self,
         page: &Page<'_>,
         case: Case<'_>,
@@ -33,8 +44,7 @@ impl Session {
         let (mut dialogs, mut downloads) = (Vec::new(), Vec::new());
         loop {
             let mut effect = page.effect().await;
-            let mask = self.0.boundary.secrets();
-            effect.texts_mut().for_each(|text| mask.apply(text));
+            self.output_mask().apply(&mut effect);
             effect.dialogs.splice(..0, dialogs);
             effect.downloads.splice(..0, downloads);
             let outcome = judge(&effect, case);
@@ -74,9 +84,9 @@ impl Session {
 }
 
 /// What an action that landed has plainly failed to do on the page itself.
-pub(super) fn inaction(
+pub(super) fn no_effect_reason(
     action: &Action,
-    element: Option<&Identity>,
+    element: Option<&ElementDescriptor>,
     effect: &Effect,
 ) -> Option<&'static str> {
     let (signs, element) = (&effect.signs, element?);

@@ -7,6 +7,11 @@ use super::Session;
 use crate::{Error, ErrorKind, Result, Text};
 
 impl Session {
+    fn filled(&self, text: &Text, field: &Field, typing: Typing) -> Result<(String, Typing)> {
+        let page = (!self.is_for_a_model()).then(|| self.inner.context.url());
+        self.guard().fill(text, field, page.as_deref(), typing)
+    }
+
     pub(super) async fn fill(
         &self,
         page: &Page<'_>,
@@ -15,13 +20,13 @@ impl Session {
         typing: Typing,
     ) -> Result<()> {
         let field = page.run(page.field(target)).await?;
-        let (value, typing) = self.0.boundary.fill(text, &field, typing)?;
+        let (value, typing) = self.filled(text, &field, typing)?;
         Ok(page.run(page.fill(&field, &value, &typing)).await?)
     }
 
     pub(super) async fn select(&self, page: &Page<'_>, target: &Target, text: &Text) -> Result<()> {
         let list = page.run(page.list(target)).await?;
-        let (value, typing) = self.0.boundary.fill(text, &list, Typing::default())?;
+        let (value, typing) = self.filled(text, &list, Typing::default())?;
         Ok(page.run(page.fill(&list, &value, &typing)).await?)
     }
 
@@ -34,7 +39,7 @@ impl Session {
             values.keys().map(|key| (key.as_str(), None)).collect();
         for field in page.run(page.form_fields()).await? {
             let Some((key, text)) = value_for(&field, values) else { continue };
-            let filled = match self.0.boundary.fill(text, &field, Typing::default()) {
+            let filled = match self.filled(text, &field, Typing::default()) {
                 Ok((value, typing)) => {
                     page.run(page.fill(&field, &value, &typing)).await.map_err(Error::from)
                 }

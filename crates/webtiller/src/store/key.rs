@@ -1,6 +1,5 @@
 //! Finds the key, or makes the first one.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
@@ -8,26 +7,18 @@ use base64::prelude::BASE64_STANDARD;
 use chacha20poly1305::XChaCha20Poly1305;
 use chacha20poly1305::aead::KeyInit;
 
-use super::{lock, random_bytes, records_in, replace_file};
-use crate::{Error, ErrorKind, Result, settings};
+use super::{key_file, lock, random_bytes, records_in, unopened};
+use crate::{Error, Result, settings};
 
 const VARIABLE: &str = "WEBTILLER_VAULT_KEY";
 const FILE_VARIABLE: &str = "WEBTILLER_VAULT_KEY_FILE";
 
 pub(super) fn cipher() -> Result<XChaCha20Poly1305> {
     let (source, text) = find()?;
-    let key = BASE64_STANDARD
-        .decode(text.trim())
-        .ok()
-        .and_then(|bytes| XChaCha20Poly1305::new_from_slice(&bytes).ok());
-    key.ok_or_else(|| {
-        Error::new(
-            ErrorKind::Vault,
-            format!(
-                "{source} is not 32 bytes in Base64; make a key with `openssl rand -base64 32`"
-            ),
-        )
-    })
+    let bytes = BASE64_STANDARD.decode(text.trim()).ok();
+    let key = bytes.and_then(|bytes| XChaCha20Poly1305::new_from_slice(&bytes).ok());
+    let advice = "make a key with `openssl rand -base64 32`";
+    key.ok_or_else(|| unopened(format!("{source} is not 32 bytes in Base64; {advice}")))
 }
 
 /// Of a key that the environment names. It makes none.
@@ -46,39 +37,59 @@ fn find() -> Result<(String, String)> {
         return read_file(&PathBuf::from(path));
     }
     let home = settings::home();
-    let file = home.join("vault.key");
     // Two first uses at once must not each make a key.
     let _lock = lock(&home.join(".key-lock"))?;
-    if file.exists() {
-        return read_file(&file);
+    let beside_the_vaults = home.join("vault.key");
+    if beside_the_vaults.exists() {
+        return move_away(&beside_the_vaults, &home);
+    }
+    let file = key_file::path(&home);
+    if let Some(file) = file.as_ref().filter(|file| file.exists()) {
+        return read_file(file);
     }
     let in_store = |key| ("the system's key store".to_owned(), key);
     if let Some(key) = key_store::get(&home) {
         return Ok(in_store(key));
     }
     if ["vaults", "personas"].iter().any(|kind| records_in(&home.join(kind)).next().is_some()) {
-        let advice = format!("unlock the system's key store, or set {VARIABLE} or {VARIABLE}_FILE");
-        return Err(Error::new(
-            ErrorKind::Vault,
-            format!("the key to the vaults in {} was not found; {advice}", home.display()),
-        ));
+        let remedy = file.map_or("unlock the system's key store".to_owned(), |file| {
+            format!("restore {}", file.display())
+        });
+        let advice = format!("{remedy}, or set {VARIABLE} or {FILE_VARIABLE}");
+        let home = home.display();
+        return Err(unopened(format!("the key to the vaults in {home} was not found; {advice}")));
     }
     let key = BASE64_STANDARD.encode(random_bytes::<32>()?);
     if key_store::set(&home, &key) {
         return Ok(in_store(key));
     }
-    replace_file(&file, format!("{key}\n").as_bytes())
-        .map_err(|error| Error::file(&file, "written", error))?;
-    read_file(&file)
+    read_file(&key_file::write(&home, &key)?)
+}
+
+/// The file goes only once its copy is on disk, and serves where it is until that can be done.
+fn move_away(file: &Path, home: &Path) -> Result<(String, String)> {
+    let (source, key) = read_file(file)?;
+    // A link's key is elsewhere already.
+    if !file.is_symlink() {
+        let moved = key_file::write(home, &key).and_then(|place| {
+            std::fs::remove_file(file).map_err(|error| Error::file(file, "removed", error))?;
+            Ok(place)
+        });
+        match moved {
+            Ok(place) => {
+                tracing::warn!("{source} has moved to {}; keep a backup of it", place.display())
+            }
+            Err(error) => tracing::warn!("{source} still lies beside the vaults, as {error}"),
+        }
+    }
+    Ok((source, key))
 }
 
 fn read_file(path: &Path) -> Result<(String, String)> {
     let unreadable = |error| Error::file(path, "read", error);
-    if path.metadata().map_err(unreadable)?.permissions().mode() & 0o077 != 0 {
-        return Err(Error::new(
-            ErrorKind::Vault,
-            format!("others can read the key file; run `chmod 600 {}`", path.display()),
-        ));
+    if !webtiller_core::sys::is_private(&path.metadata().map_err(unreadable)?) {
+        let path = path.display();
+        return Err(unopened(format!("others can read the key file; run `chmod 600 {path}`")));
     }
     Ok((path.display().to_string(), std::fs::read_to_string(path).map_err(unreadable)?))
 }

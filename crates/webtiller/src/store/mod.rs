@@ -5,11 +5,11 @@
 //! second writer nor a kill can lose anything, and a record that cannot be read is never replaced.
 
 mod key;
+mod key_file;
 
 use std::fs::{self, File};
 use std::io;
 use std::marker::PhantomData;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,11 +21,9 @@ pub(crate) use key::check_given_key;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::disk::{create_private_folder, replace_file};
-use crate::random::random_bytes;
 use crate::{Error, ErrorKind, Result, settings};
+use webtiller_core::sys::{create_private_folder, random_bytes, replace_file};
 
-const VERSION: u64 = 1;
 const MAX_ID_CHARS: usize = 64;
 const MAX_RECORD_BYTES: u64 = 32 << 20;
 
@@ -34,6 +32,8 @@ pub(crate) type Revision = (std::time::SystemTime, u64);
 pub(crate) trait Stored: Serialize + DeserializeOwned {
     /// What errors call it. Its folder is this with an `s`.
     const KIND: &str;
+    /// Of what is written. Every earlier one is read too.
+    const VERSION: u64 = 1;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,22 +45,12 @@ struct Envelope {
     data: String,
 }
 
+#[derive(Clone)]
 pub(crate) struct Record<T> {
     pub id: String,
     path: PathBuf,
     cipher: Arc<XChaCha20Poly1305>,
     content: PhantomData<fn() -> T>,
-}
-
-impl<T> Clone for Record<T> {
-    fn clone(&self) -> Self {
-        Self {
-            id: self.id.clone(),
-            path: self.path.clone(),
-            cipher: self.cipher.clone(),
-            content: PhantomData,
-        }
-    }
 }
 
 impl<T: Stored> Record<T> {
@@ -86,20 +76,15 @@ impl<T: Stored> Record<T> {
     }
 
     pub fn ids() -> Vec<String> {
-        let mut ids: Vec<_> = records_in(&Self::folder())
-            .filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()))
-            .collect();
+        let id = |path: PathBuf| Some(path.file_stem()?.to_str()?.to_owned());
+        let mut ids: Vec<_> = records_in(&Self::folder()).filter_map(id).collect();
         ids.sort();
         ids
     }
 
     pub fn read(&self) -> Result<T> {
-        let unusable = |cause: &str| {
-            Error::new(
-                ErrorKind::Vault,
-                format!("{} {cause}. It has not been changed", self.path.display()),
-            )
-        };
+        let path = self.path.display();
+        let unusable = |cause: &str| unopened(format!("{path} {cause}. It has not been changed"));
         let damaged = || unusable("is damaged; restore it from a backup");
         let bytes = match fs::metadata(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
@@ -110,17 +95,14 @@ impl<T: Stored> Record<T> {
         };
         let Envelope { version, nonce, data } =
             serde_json::from_slice(&bytes).map_err(|_| damaged())?;
-        if version > VERSION {
+        if version > T::VERSION {
             return Err(unusable("was written by a newer webtiller; upgrade to read it"));
         }
-        let nonce = BASE64_STANDARD
-            .decode(nonce)
-            .ok()
-            .and_then(|bytes| XNonce::try_from(bytes.as_slice()).ok())
-            .ok_or_else(damaged)?;
+        let nonce = BASE64_STANDARD.decode(nonce).map_err(|_| damaged())?;
+        let nonce = XNonce::try_from(nonce.as_slice()).map_err(|_| damaged())?;
         let sealed = BASE64_STANDARD.decode(data).map_err(|_| damaged())?;
-        let plain =
-            self.cipher.decrypt(&nonce, Payload { msg: &sealed, aad: Self::label().as_bytes() });
+        let label = Self::label(version);
+        let plain = self.cipher.decrypt(&nonce, Payload { msg: &sealed, aad: label.as_bytes() });
         let plain = plain.map_err(|_| {
             unusable(
                 "does not open with this key, or is damaged; use the key that it was made with",
@@ -132,7 +114,7 @@ impl<T: Stored> Record<T> {
     /// Differs after every change.
     pub fn revision(&self) -> Option<Revision> {
         let file = self.path.metadata().ok()?;
-        Some((file.modified().ok()?, file.ino()))
+        Some((file.modified().ok()?, webtiller_core::sys::identity_of(&file)))
     }
 
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
@@ -149,22 +131,17 @@ impl<T: Stored> Record<T> {
     }
 
     fn write(&self, content: &T) -> Result<()> {
-        let nonce = random_bytes::<24>()?;
+        let (nonce, label) = (random_bytes::<24>()?, Self::label(T::VERSION));
         let seal = || -> io::Result<Vec<u8>> {
             let plain = serde_json::to_vec(content)?;
-            let sealed = self
-                .cipher
-                .encrypt(&nonce.into(), Payload { msg: &plain, aad: Self::label().as_bytes() });
-            let data = BASE64_STANDARD
-                .encode(sealed.map_err(|_| io::Error::other("it cannot be encrypted"))?);
+            let payload = Payload { msg: &plain, aad: label.as_bytes() };
+            let sealed = self.cipher.encrypt(&nonce.into(), payload);
+            let sealed = sealed.map_err(|_| io::Error::other("it cannot be encrypted"))?;
+            let (nonce, data) = (BASE64_STANDARD.encode(nonce), BASE64_STANDARD.encode(sealed));
             if data.len() as u64 > MAX_RECORD_BYTES - 100 {
                 return Err(io::Error::other("it would be over 32 MiB"));
             }
-            Ok(serde_json::to_vec(&Envelope {
-                version: VERSION,
-                nonce: BASE64_STANDARD.encode(nonce),
-                data,
-            })?)
+            Ok(serde_json::to_vec(&Envelope { version: T::VERSION, nonce, data })?)
         };
         seal()
             .and_then(|bytes| replace_file(&self.path, &bytes))
@@ -172,8 +149,8 @@ impl<T: Stored> Record<T> {
     }
 
     /// Binds the data to its kind and version.
-    fn label() -> String {
-        format!("webtiller {} {VERSION}", T::KIND)
+    fn label(version: u64) -> String {
+        format!("webtiller {} {version}", T::KIND)
     }
 
     fn at(id: &str, path: PathBuf) -> Result<Self> {
@@ -197,15 +174,13 @@ impl<T: Stored> Record<T> {
     }
 
     fn missing(id: &str) -> Error {
-        Error::new(
-            ErrorKind::NotStored,
-            format!(
-                "there is no {} {id:?} in {}; make it with create=True or --create",
-                T::KIND,
-                Self::folder().display()
-            ),
-        )
+        let absence = format!("there is no {} {id:?} in {}", T::KIND, Self::folder().display());
+        Error::new(ErrorKind::NotStored, format!("{absence}; make it with create=True or --create"))
     }
+}
+
+fn unopened(message: String) -> Error {
+    Error::new(ErrorKind::Vault, message)
 }
 
 fn records_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

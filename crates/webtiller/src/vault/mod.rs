@@ -8,10 +8,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 pub(crate) use totp::current_code;
 
-use crate::random::random_pick;
-use crate::secrets::site::{parse_site_url, site_of};
+use crate::site::{parse_site_url, site_of};
 use crate::store::{Record, Stored};
 use crate::{Error, ErrorKind, Result, settings};
+use webtiller_core::sys::random_pick;
 
 const PASSWORD_LENGTHS: std::ops::RangeInclusive<usize> = 8..=1024;
 const PASSWORD_CLASSES: [&str; 4] =
@@ -54,7 +54,7 @@ pub(crate) struct Entry {
     pub credentials: Credentials,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Contents {
     /// By site.
     pub entries: BTreeMap<String, Entry>,
@@ -115,27 +115,20 @@ impl Vault {
             site_for(url)?.to_uppercase().replace(|each: char| !each.is_ascii_alphanumeric(), "_");
         let [email, username, mfa_secret] = ["EMAIL", "USERNAME", "MFA_SECRET"]
             .map(|name| settings::plain_variable(&format!("{prefix}_{name}")));
-        let password = std::env::var(format!("{prefix}_PASSWORD"))
-            .ok()
-            .filter(|_| email.is_some() || username.is_some());
-        let missing = || {
-            Error::invalid(format!(
+        let password = std::env::var(format!("{prefix}_PASSWORD")).ok();
+        let Some(password) = password.filter(|_| email.is_some() || username.is_some()) else {
+            return Err(Error::invalid(format!(
                 "the environment has no credentials for it; set {prefix}_PASSWORD, and {prefix}_EMAIL or {prefix}_USERNAME"
-            ))
+            )));
         };
-        self.add_credentials(
-            url,
-            Credentials { password: password.ok_or_else(missing)?, email, username, mfa_secret },
-        )
+        self.add_credentials(url, Credentials { password, email, username, mfa_secret })
     }
 
     /// Those for the URL's site, with the current TOTP code in place of its secret.
     pub fn credentials(&self, url: &str) -> Result<Option<Credentials>> {
-        let Some(credentials) = self.stored_credentials(url)? else { return Ok(None) };
-        Ok(Some(Credentials {
-            mfa_secret: credentials.mfa_secret.as_deref().map(current_code).transpose()?,
-            ..credentials
-        }))
+        let Some(mut credentials) = self.stored_credentials(url)? else { return Ok(None) };
+        credentials.mfa_secret = credentials.mfa_secret.as_deref().map(current_code).transpose()?;
+        Ok(Some(credentials))
     }
 
     /// With the TOTP secret itself, from which Notte's clients derive the code.
@@ -155,21 +148,16 @@ impl Vault {
 
     pub fn delete_credentials(&self, url: &str) -> Result<()> {
         let site = site_for(url)?;
-        let missing = || {
-            Error::new(
-                ErrorKind::NoCredentials,
-                format!("the vault has nothing for {site}; list its entries"),
-            )
-        };
+        let message = format!("the vault has nothing for {site}; list its entries");
+        let missing = || Error::new(ErrorKind::NoCredentials, message);
         self.0.update(|contents| contents.entries.remove(&site).map(drop).ok_or_else(missing))
     }
 
     /// A vault has one card, which serves on every site.
     pub fn set_card(&self, card: Card) -> Result<()> {
-        if [&card.card_holder_name, &card.card_number, &card.card_cvv, &card.card_full_expiration]
-            .iter()
-            .any(|part| part.trim().is_empty())
-        {
+        let Card { card_holder_name, card_number, card_cvv, card_full_expiration } = &card;
+        let parts = [card_holder_name, card_number, card_cvv, card_full_expiration];
+        if parts.iter().any(|part| part.trim().is_empty()) {
             return Err(Error::invalid(
                 "the card is incomplete; give its holder, number, CVV and expiration",
             ));
@@ -193,10 +181,9 @@ impl Vault {
     /// A random password with lower and upper case, a digit and, if wanted, a special character.
     pub fn generate_password(length: usize, special_characters: bool) -> Result<String> {
         if !PASSWORD_LENGTHS.contains(&length) {
+            let (least, most) = PASSWORD_LENGTHS.into_inner();
             return Err(Error::invalid(format!(
-                "the length is out of range; give {} to {}",
-                PASSWORD_LENGTHS.start(),
-                PASSWORD_LENGTHS.end()
+                "the length is out of range; give {least} to {most}"
             )));
         }
         let classes = &PASSWORD_CLASSES[..if special_characters { 4 } else { 3 }];
@@ -212,10 +199,8 @@ impl Vault {
 }
 
 fn site_for(url: &str) -> Result<String> {
-    parse_site_url(url)
-        .as_ref()
-        .and_then(site_of)
-        .ok_or_else(|| Error::invalid("that is no site's address; write it as https://example.com"))
+    let site = parse_site_url(url).as_ref().and_then(site_of);
+    site.ok_or_else(|| Error::invalid("that is no site's address; write it as https://example.com"))
 }
 
 impl Credentials {

@@ -1,8 +1,8 @@
 //! Puts the grounds of a verdict into words, for people and models.
 
 use super::path_of;
-use crate::text::clipped;
 use crate::{Effect, InvalidField, PageMessage, Request, Tone};
+use webtiller_core::text::clipped;
 
 const MAX_REQUESTS: usize = 3;
 const MAX_MESSAGES: usize = 4;

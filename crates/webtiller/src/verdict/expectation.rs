@@ -4,11 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
+use webtiller_grounding::matching::gaps;
 
 use super::{is_redirect, wording};
-use crate::action::Variables;
-use crate::secrets::substitute;
 use crate::{Effect, PageMessage, Request, Tone};
+use webtiller_core::ElementDescriptor;
+use webtiller_core::placeholder::{Variables, substitute};
 
 /// `*` stands for any text.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -46,6 +47,40 @@ pub(crate) struct Expectation {
     pub no_error: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub download: bool,
+    /// The questions that the page may ask. Any other is dismissed, and stops the flow.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dialogs: Vec<ExpectedDialog>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ExpectedDialog {
+    pub text: String,
+    pub accept: bool,
+}
+
+impl ExpectedDialog {
+    /// What a question may call the element's record: its cells, and the names and codes around it.
+    pub fn names_beside(element: &ElementDescriptor) -> Vec<String> {
+        let is_a_label =
+            |text: &str| element.beside.iter().chain([&element.name]).any(|it| it.contains(text));
+        let cells =
+            element.lines.iter().filter(|cell| element.in_row && !cell.contains(&element.name));
+        let words =
+            element.lines.iter().chain([&element.heading]).flat_map(|it| it.split_whitespace());
+        let words = words.map(|word| word.trim_matches(|each: char| !each.is_alphanumeric()));
+        let names = words
+            .filter(|word| word.starts_with(char::is_uppercase) || word.contains(char::is_numeric));
+        let all = cells.map(String::as_str).chain(names);
+        all.filter(|name| name.chars().count() > 1 && !is_a_label(name))
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// `data` is what may stand for a `*`, beside numbers and quotations.
+    pub fn is(&self, text: &str, data: &[String]) -> bool {
+        wording::is_the_same(text, &self.text, data)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,10 +107,8 @@ impl fmt::Display for ExpectedRequest {
 pub(crate) fn path_of(url: &str) -> String {
     let Ok(url) = Url::parse(url) else { return url.to_owned() };
     // A single-page application may keep its route in the fragment.
-    let route = url
-        .fragment()
-        .filter(|fragment| fragment.starts_with(['/', '!']))
-        .and_then(|route| route.split('?').next());
+    let route = url.fragment().filter(|fragment| fragment.starts_with(['/', '!']));
+    let route = route.and_then(|route| route.split('?').next());
     url.path().to_owned() + &route.map(|route| format!("#{route}")).unwrap_or_default()
 }
 
@@ -84,7 +117,7 @@ pub(super) fn is_at(url: &str, wanted: &str) -> bool {
     let [found, wanted] =
         [&path, wanted].map(|path| path.trim_end_matches('/').split('/').collect::<Vec<_>>());
     found.len() == wanted.len()
-        && found.iter().zip(wanted).all(|(found, wanted)| wording::gaps(found, wanted).is_some())
+        && found.iter().zip(wanted).all(|(found, wanted)| gaps(found, wanted).is_some())
 }
 
 /// Whether the paths differ only in one part after the first, which may be a record's name.
@@ -92,8 +125,7 @@ pub(super) fn is_beside(url: &str, wanted: &str) -> bool {
     let path = path_of(url);
     let [found, wanted] =
         [&path, wanted].map(|path| path.trim_matches('/').split('/').collect::<Vec<_>>());
-    let others =
-        found.iter().zip(&wanted).filter(|(found, wanted)| wording::gaps(found, wanted).is_none());
+    let others = found.iter().zip(&wanted).filter(|(found, wanted)| gaps(found, wanted).is_none());
     found.len() == wanted.len() && found[0] == wanted[0] && others.count() == 1
 }
 
@@ -109,17 +141,20 @@ impl Expectation {
 
     pub fn filled(&self, variables: &Variables) -> Self {
         let mut filled = self.clone();
-        let paths = filled.requests.iter_mut().flatten().map(|request| &mut request.path);
-        let texts =
-            [&mut filled.page, &mut filled.text, &mut filled.confirmed_at].into_iter().flatten();
-        for text in texts.chain(paths).chain(&mut filled.usual) {
-            *text = substitute(text, |name| variables.get(name));
-        }
+        filled.texts_mut().for_each(|text| *text = substitute(text, |name| variables.get(name)));
         filled
     }
 
+    /// Those that may hold placeholders.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let paths = self.requests.iter_mut().flatten().map(|request| &mut request.path);
+        let texts = [&mut self.page, &mut self.text, &mut self.confirmed_at].into_iter().flatten();
+        let dialogs = self.dialogs.iter_mut().map(|dialog| &mut dialog.text);
+        texts.chain(paths).chain(&mut self.usual).chain(dialogs)
+    }
+
     pub(super) fn is_usual(&self, message: &PageMessage) -> bool {
-        self.usual.iter().any(|usual| wording::gaps(&message.text, usual).is_some())
+        self.usual.iter().any(|usual| gaps(&message.text, usual).is_some())
     }
 
     /// Whether something that it usually says is not among the texts.
@@ -127,9 +162,7 @@ impl Expectation {
         &self,
         texts: impl Iterator<Item = &'a String> + Clone,
     ) -> bool {
-        self.usual
-            .iter()
-            .any(|usual| texts.clone().all(|text| wording::gaps(text, usual).is_none()))
+        self.usual.iter().any(|usual| texts.clone().all(|text| gaps(text, usual).is_none()))
     }
 
     pub fn is_said_by(&self, message: &PageMessage, values: &[String]) -> bool {
@@ -154,9 +187,6 @@ impl Expectation {
     /// How the requests, all of which were accepted, differ from the recorded ones.
     pub(super) fn other_answer(&self, writes: &[&Request]) -> Option<String> {
         let recorded = self.requests.as_ref()?;
-        if recorded.is_empty() {
-            return None;
-        }
         // A path may hold a record's name where nothing showed that it does.
         let has_moved = |expected: &ExpectedRequest, request: &Request| {
             recorded.len() == 1
@@ -166,16 +196,13 @@ impl Expectation {
                 && (self.text.is_some() || self.page.is_some())
         };
         recorded.iter().find_map(|expected| {
-            match writes
-                .iter()
-                .find(|request| expected.is_like(request) || has_moved(expected, request))
-            {
-                None => Some(format!("{expected} was not sent")),
-                Some(request) if is_redirect(request) != expected.redirects => {
-                    Some(format!("{expected} was answered otherwise than when it was recorded"))
-                }
-                Some(_) => None,
-            }
+            let Some(request) =
+                writes.iter().find(|each| expected.is_like(each) || has_moved(expected, each))
+            else {
+                return Some(format!("{expected} was not sent"));
+            };
+            (is_redirect(request) != expected.redirects)
+                .then(|| format!("{expected} was answered otherwise than when it was recorded"))
         })
     }
 }

@@ -22,7 +22,9 @@ impl Trial<'_> {
                 .or_else(|| others().find(is_worded_so).or(others().find(is_neutral)).cloned());
         };
         let lines = self.effect.signs.lines.iter().map(|line| PageMessage::new(line, Tone::Plain));
-        let mut all = self.messages.iter().cloned().chain(lines);
+        // Its recording saw this message come, so it is no standing banner.
+        let retold = self.effect.signs.retold.iter().filter(|_| !self.writes.is_empty());
+        let mut all = self.messages.iter().chain(retold).cloned().chain(lines);
         let is_wanted = |message: &PageMessage| {
             expected.is_said_by(message, self.case.values)
                 && (wording::complains(text) || !self.complains(message))

@@ -14,9 +14,7 @@ mod trial;
 pub(crate) mod wording;
 mod writes;
 
-use std::fmt;
-
-pub(crate) use expectation::{Expectation, ExpectedRequest, path_of};
+pub(crate) use expectation::{Expectation, ExpectedDialog, ExpectedRequest, path_of};
 use serde::{Deserialize, Serialize};
 use trial::Trial;
 pub(crate) use writes::{is_lookup, is_redirect};
@@ -24,30 +22,22 @@ pub(crate) use writes::{is_lookup, is_redirect};
 use crate::{Effect, PageMessage, Request, Tone};
 
 /// What came of an action at the site.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 pub enum Verdict {
     /// Nothing that could change something left the browser, as when a menu is opened.
     #[default]
+    #[strum(to_string = "not sent")]
     NotSent,
     /// The site turned it down, so it is safe to send again.
     Refused,
     /// The site accepted it.
     Confirmed,
     /// It may or may not have taken effect.
+    #[strum(to_string = "not confirmed")]
     Unknown,
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(match self {
-            Self::NotSent => "not sent",
-            Self::Refused => "refused",
-            Self::Confirmed => "confirmed",
-            Self::Unknown => "not confirmed",
-        })
-    }
 }
 
 impl Verdict {
@@ -67,6 +57,12 @@ pub(crate) struct Case<'a> {
     pub is_draft: bool,
     /// A later step sends the job, and this one only leads up to that.
     pub prepares: bool,
+}
+
+impl Case<'_> {
+    pub fn expects_to_say_no(&self) -> bool {
+        self.expected.is_some_and(|expected| expected.dialogs.iter().any(|dialog| !dialog.accept))
+    }
 }
 
 #[derive(Clone, Debug, Default)]

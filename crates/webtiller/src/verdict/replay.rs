@@ -22,35 +22,29 @@ impl Trial<'_> {
         };
         let only_leads_on =
             self.case.prepares && self.writes.is_empty() && expected.requests.is_some();
-        Some(
-            if let Some(page) = expected
-                .page
-                .as_ref()
-                .filter(|page| !expectation::is_at(&signs.url, page) && !is_the_new_records(page))
-            {
-                format!("the page is {}, not {page}", path_of(&signs.url))
-            } else if let Some(text) =
-                expected.text.as_ref().filter(|_| self.confirmation().is_none())
-            {
-                format!("{text:?} did not appear")
-            } else if expected.download && effect.downloads.is_empty() {
-                "nothing was downloaded".to_owned()
-            } else if expected.leaves_form && signs.form == FormFate::Kept {
-                "the form is still there, as it was filled".to_owned()
-            } else if expected.change
-                && !signs.changed
-                && effect.navigation.is_none()
-                && effect.dialogs.is_empty()
-            {
-                "the page did not change".to_owned()
-            } else if expected.no_error
-                && (status >= Some(400) || !only_leads_on && self.messages.iter().any(is_an_error))
-            {
-                "an error appeared".to_owned()
-            } else {
-                return None;
-            },
-        )
+        let is_missed =
+            |page: &&String| !expectation::is_at(&signs.url, page) && !is_the_new_records(page);
+        if let Some(page) = expected.page.as_ref().filter(is_missed) {
+            return Some(format!("the page is {}, not {page}", path_of(&signs.url)));
+        }
+        if let Some(text) = expected.text.as_ref().filter(|_| self.confirmation().is_none()) {
+            return Some(format!("{text:?} did not appear"));
+        }
+        let is_still = !signs.changed && effect.navigation.is_none() && effect.dialogs.is_empty();
+        let has_error =
+            || status >= Some(400) || !only_leads_on && self.messages.iter().any(is_an_error);
+        let cause = if expected.download && effect.downloads.is_empty() {
+            "nothing was downloaded"
+        } else if expected.leaves_form && signs.form == FormFate::Kept {
+            "the form is still there, as it was filled"
+        } else if expected.change && is_still {
+            "the page did not change"
+        } else if expected.no_error && has_error() {
+            "an error appeared"
+        } else {
+            return None;
+        };
+        Some(cause.to_owned())
     }
 
     /// Whether the page says other things than its recording did, where that saw no confirmation.
@@ -62,12 +56,11 @@ impl Trial<'_> {
         };
         let (signs, values) = (&self.effect.signs, self.case.values);
         let is_an_echo = |text: &String| wording::is_an_echo(text, values);
+        let is_particular =
+            |page: &str| page.contains('*') || !expectation::is_at(&signs.url, page);
         let is_its_own_page = signs.shows_input
             && signs.form == FormFate::Gone
-            && expected
-                .page
-                .as_ref()
-                .is_some_and(|page| page.contains('*') || !expectation::is_at(&signs.url, page));
+            && expected.page.as_deref().is_some_and(is_particular);
         let all = self.effect.messages.iter().map(|message| &message.text).chain(&signs.lines);
         let is_as_ever = signs.lines.iter().any(is_an_echo) && !expected.lacks_the_usual(all);
         let mut others = self.messages.iter().filter(|message| !is_an_echo(&message.text));

@@ -284,3 +284,49 @@ fn other_good_news_or_a_count_of_none_does_not_confirm() {
         [Confirmed, Unknown, Unknown]
     );
 }
+
+#[test]
+fn a_confirmation_is_read_whole() {
+    for (text, is_confirmed) in [
+        ("Order 4 placed: Cotton T-shirt", true),
+        ("Order 1 placed. Please do not refresh.", true),
+        ("Your order could be placed after you verify your card", false),
+        ("Order 2 placed for an item that is out of stock", false),
+        ("Order 5 was not placed", false),
+        ("Order 6 wasn't placed", false),
+        ("No order was placed", false),
+        ("Duplicate: this order was placed before", false),
+        ("Order 9 is in. Its date is not yet known", false),
+        ("We have it. Payment is required within 30 days", false),
+        ("Échec de l'envoi: order 7 placed", false),
+    ] {
+        let seen =
+            json!({"requests": [fetch(200)], "messages": says("status", text), "lines": [text]});
+        let wanted = if is_confirmed { (Confirmed, false) } else { (Unknown, true) };
+        assert_eq!(replayed(json!({"text": "Order * placed"}), seen), wanted, "{text}");
+    }
+}
+
+#[test]
+fn a_count_of_ticked_rows_is_no_complaint() {
+    let after = |text| {
+        let fields =
+            json!({"requests": [post(302)], "new_document": true, "messages": says("plain", text)});
+        verdict(fields)
+    };
+    assert_eq!(after("0 of 4 selected"), (Confirmed, false));
+    assert_eq!(after("0 of 4 rows imported"), (Unknown, true));
+    assert_eq!(after("No action selected"), (Unknown, true));
+}
+
+#[test]
+fn values_side_by_side_may_have_spaces_or_hyphens_or_be_empty() {
+    let is_the_same = |text, name: &str| {
+        super::wording::is_the_same(text, "Saved * *", &[name.to_owned(), "Norway".to_owned()])
+    };
+    assert!(is_the_same("Saved Åse Bø-Lie Norway", "Åse Bø-Lie"));
+    assert!(is_the_same("Saved Bø-Lie Norway", "Åse Bø-Lie"));
+    assert!(is_the_same("Saved Norway", ""));
+    assert!(!is_the_same("Saved nothing Norway", ""));
+    assert!(!is_the_same("Saved 0 Norway", ""));
+}

@@ -35,11 +35,7 @@ impl Trial<'_> {
             || !effect.invalid_fields.is_empty()
                 && (signs.submitted || signs.pressed && !signs.changed)
             || signs.submitted && signs.form == FormFate::Kept && self.has(Tone::Error);
-        if has_objected
-            && signs.form != FormFate::Gone
-            && signs.form != FormFate::Reset
-            && !self.may_be_confirmed()
-        {
+        if has_objected && !signs.form.is_taken() && !self.may_be_confirmed() {
             return match is_sent_otherwise {
                 false => faulty(Verdict::NotSent, "the page kept the form back"),
                 true if self.has_new_invalid_fields() => {
@@ -53,10 +49,8 @@ impl Trial<'_> {
             || self.may_be_confirmed()
             || effect.requests.iter().any(writes::may_be_a_save);
         let expected = self.case.expected;
-        if let Some(request) = expected
-            .and_then(|each| each.requests.as_deref()?.first())
-            .filter(|_| !self.case.is_draft)
-        {
+        let recorded = expected.and_then(|each| each.requests.as_deref()?.first());
+        if let Some(request) = recorded.filter(|_| !self.case.is_draft) {
             let verdict = if left_a_trace { Verdict::Unknown } else { Verdict::NotSent };
             let wait = if self.has(Tone::Error) { Wait::Nothing } else { Wait::Page };
             return (verdict, Some(format!("{request} was not sent")), wait);
@@ -65,17 +59,14 @@ impl Trial<'_> {
             // A link may change something too, unless the recording shows that this one did not.
             let is_harmless = self.case.prepares
                 && expected.is_some_and(|each| each.requests.is_some() && each.text.is_none());
-            return (
-                if is_harmless { Verdict::NotSent } else { Verdict::Unknown },
-                Some(cause),
-                Wait::Page,
-            );
+            let verdict = if is_harmless { Verdict::NotSent } else { Verdict::Unknown };
+            return (verdict, Some(cause), Wait::Page);
         }
+        // A document that has been replaced can no longer say whether its form was submitted.
+        let was_sent_from_a_form = signs.new_document || signs.pressed;
         let has_sent_a_form = signs.form != FormFate::None
             && (signs.socket
-                || effect.navigation.is_some()
-                    && !signs.url.contains('?')
-                    && self.was_sent_from_a_form());
+                || effect.navigation.is_some() && !signs.url.contains('?') && was_sent_from_a_form);
         let is_confirmed =
             self.has(Tone::Success) || expected.is_some_and(|each| each.text.is_some());
         let verdict = if is_confirmed && !self.has(Tone::Error) || !effect.downloads.is_empty() {
@@ -85,8 +76,7 @@ impl Trial<'_> {
         } else {
             Verdict::NotSent
         };
-        let has_taken_the_form = signs.submitted
-            || signs.pressed && matches!(signs.form, FormFate::Reset | FormFate::Gone);
+        let has_taken_the_form = signs.submitted || signs.pressed && signs.form.is_taken();
         let may_send_later = has_taken_the_form
             && signs.had_input
             && !is_sent_otherwise
@@ -94,16 +84,10 @@ impl Trial<'_> {
         (verdict, None, if may_send_later { Wait::Timers } else { Wait::Nothing })
     }
 
-    /// A document that has been replaced can no longer say whether its form was submitted.
-    fn was_sent_from_a_form(&self) -> bool {
-        let signs = &self.effect.signs;
-        signs.new_document || signs.pressed
-    }
-
     pub fn with_writes(&self) -> Finding {
         // What ran beside the action, or went to a tracker, is no ground to fail it.
         let is_sure = self.writes.iter().any(|request| writes::is_deliberate(request, self.effect))
-            || self.case.expected.is_some_and(Expectation::sends);
+            || self.recording_sends();
         if is_sure {
             return self.by_status().unwrap_or_else(|| self.once_accepted());
         }
@@ -120,23 +104,15 @@ impl Trial<'_> {
             let matters = |request: &&Request| {
                 request.traits.carries_input || request.traits.sender == Sender::Form
             };
-            let is_fault = self.case.expected.is_some_and(Expectation::sends)
-                || self.writes.iter().any(matters);
-            return Some((
-                Verdict::Unknown,
-                is_fault.then(|| "the site has not answered".to_owned()),
-                Wait::Server,
-            ));
+            let is_fault = self.recording_sends() || self.writes.iter().any(matters);
+            let fault = is_fault.then(|| "the site has not answered".to_owned());
+            return Some((Verdict::Unknown, fault, Wait::Server));
         }
-        let is_refusal =
-            |request: &&Request| request.status.is_some_and(|status| (400..500).contains(&status));
-        if self.writes.iter().all(is_refusal) {
+        if self.writes.iter().all(|request| matches!(request.status, Some(400..500))) {
             // A toast that does not wait for the answer says just what it always says.
-            let says_more = self
-                .messages
-                .iter()
-                .any(|message| self.reads_as_done(message) && self.complains(message));
-            let is_partial = says_more || writes::is_another_accepted(self.effect, &self.writes);
+            let says_more = |each: &PageMessage| self.reads_as_done(each) && self.complains(each);
+            let is_partial = self.messages.iter().any(says_more)
+                || writes::is_another_accepted(self.effect, &self.writes);
             return Some(match is_partial {
                 true => faulty(Verdict::Unknown, "the site refused a part of it"),
                 false => faulty(Verdict::Refused, "the site refused it"),
@@ -166,25 +142,16 @@ impl Trial<'_> {
         if self.writes.iter().any(|request| request.traits.answer != Answer::Plain) {
             return faulty(Verdict::Unknown, "the site's answer reports an error");
         }
-        if let Some(cause) =
-            self.case.expected.and_then(|expected| expected.other_answer(&self.writes))
+        if let Some(expected) = self.case.expected
+            && let Some(cause) = expected.other_answer(&self.writes)
         {
-            let is_missing = self
-                .case
-                .expected
-                .is_some_and(|each| each.requests.iter().flatten().count() > self.writes.len());
-            return (
-                Verdict::Unknown,
-                Some(cause),
-                if is_missing { Wait::Page } else { Wait::Nothing },
-            );
+            let is_missing = expected.requests.iter().flatten().count() > self.writes.len();
+            let wait = if is_missing { Wait::Page } else { Wait::Nothing };
+            return (Verdict::Unknown, Some(cause), wait);
         }
         if let Some(cause) = self.shortfall() {
-            return (
-                Verdict::Unknown,
-                Some(cause),
-                if signs.new_document { Wait::Nothing } else { Wait::Page },
-            );
+            let wait = if signs.new_document { Wait::Nothing } else { Wait::Page };
+            return (Verdict::Unknown, Some(cause), wait);
         }
         let is_elsewhere =
             signs.form == FormFate::Gone && path_of(&signs.url) != path_of(&signs.url_before);
@@ -216,12 +183,9 @@ impl Trial<'_> {
             || is_logged_out
         {
             let is_held = self.case.expected.is_some() && !self.case.prepares
-                || self.case.expected.is_some_and(Expectation::sends) && !is_a_lookup;
-            return (
-                Verdict::Unknown,
-                is_held.then(|| "the page did not confirm it".to_owned()),
-                Wait::Nothing,
-            );
+                || self.recording_sends() && !is_a_lookup;
+            let fault = is_held.then(|| "the page did not confirm it".to_owned());
+            return (Verdict::Unknown, fault, Wait::Nothing);
         }
         fine(Verdict::Confirmed)
     }
@@ -268,8 +232,11 @@ impl Trial<'_> {
 
     /// A recording keeps no lookup, so a request that it has kept is none, whatever its name.
     fn only_looks_up(&self) -> bool {
-        self.writes.iter().all(|request| is_lookup(request))
-            && !self.case.expected.is_some_and(Expectation::sends)
+        self.writes.iter().all(|request| is_lookup(request)) && !self.recording_sends()
+    }
+
+    fn recording_sends(&self) -> bool {
+        self.case.expected.is_some_and(Expectation::sends)
     }
 
     fn has_new_invalid_fields(&self) -> bool {

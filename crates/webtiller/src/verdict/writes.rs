@@ -4,10 +4,10 @@ use url::Url;
 use webtiller_browser::Sender;
 
 use super::Expectation;
-use crate::secrets::site::site_of;
+use crate::site::site_of;
 use crate::{Effect, Request};
 
-/// These name a path's last part, or a host. Servers are written in English, whatever they serve.
+/// These name a path's first or last part. Servers are written in English, whatever they serve.
 const TELEMETRY: &str = "analytics beacon collect heartbeat ingest metrics ping rum telemetry";
 /// An application's own records may be called so too.
 const MAYBE_TELEMETRY: &str = "e event events log logs stats t track tracking";
@@ -102,26 +102,21 @@ pub(super) fn own<'a>(effect: &'a Effect, expected: Option<&Expectation>) -> Vec
     });
     let ranked: Vec<_> = ranked.collect();
     let best = ranked.iter().map(|(_, rank)| *rank).min();
-    let mut own: Vec<_> = ranked
-        .into_iter()
-        .filter(|(_, rank)| Some(*rank) == best)
-        .map(|(request, _)| request)
-        .collect();
+    let likeliest = ranked.into_iter().filter(|(_, rank)| Some(*rank) == best);
+    let all: Vec<_> = likeliest.map(|(request, _)| request).collect();
     // A request that was refused and made again, as after renewing a token, counts by its last answer.
-    let all = own.clone();
-    let mut index = 0;
-    own.retain(|request| {
-        index += 1;
-        let is_repeated = all[index..]
+    let counts = |index: &usize| {
+        let (earlier, request, later) = (&all[..*index], all[*index], &all[index + 1..]);
+        let is_repeated = later
             .iter()
             .any(|later| (&later.method, &later.url) == (&request.method, &request.url));
         let is_harmless = matches!(request.status, Some(401 | 419 | 429)) || is_lookup(request);
         // One address may serve both the save and the reading that follows it.
         let follows_the_save = !request.traits.carries_input
-            && all[..index].iter().any(|save| save.traits.carries_input && save.url == request.url);
+            && earlier.iter().any(|save| save.traits.carries_input && save.url == request.url);
         !(is_repeated && is_harmless || follows_the_save && request.url.ends_with("graphql"))
-    });
-    own
+    };
+    (0..all.len()).filter(counts).map(|index| all[index]).collect()
 }
 
 /// Whether the action surely made it, and it was surely meant to change something.
@@ -148,15 +143,12 @@ pub(super) fn may_be_a_save(request: &Request) -> bool {
 
 /// Whether the action changed something else, beside the requests that were refused.
 pub(super) fn is_another_accepted(effect: &Effect, refused: &[&Request]) -> bool {
-    let others = effect.requests.iter().filter(|request| {
+    effect.requests.iter().any(|request| {
+        let is_a_change =
+            request.method != "POST" || request.status == Some(201) || names_a_record(request);
         matches!(rank(request, effect), Some(0..=4))
             && refused.iter().all(|own| own.traits.id != request.traits.id)
-    });
-    others.filter(|request| request.status.is_none_or(|status| !(400..500).contains(&status))).any(
-        |request| {
-            let is_a_change =
-                request.method != "POST" || request.status == Some(201) || names_a_record(request);
-            request.traits.carries_input || is_a_change && is_same_site(request, effect)
-        },
-    )
+            && !matches!(request.status, Some(400..500))
+            && (request.traits.carries_input || is_a_change && is_same_site(request, effect))
+    })
 }

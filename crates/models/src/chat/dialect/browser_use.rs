@@ -1,8 +1,9 @@
 use serde_json::{Value, json};
+use webtiller_core::text::as_text;
 
-use super::{Format, Incoming, Outgoing, count, openai};
-use crate::failure::Failure;
-use crate::{ErrorKind, Tokens};
+use super::{Incoming, Outgoing, count, openai};
+use crate::Tokens;
+use crate::failure::{Cause, Failure};
 
 pub(super) fn write(request: &Outgoing) -> Value {
     json!({
@@ -11,7 +12,7 @@ pub(super) fn write(request: &Outgoing) -> Value {
         "fast": false,
         "request_type": "browser_agent",
         "anonymized_telemetry": false,
-        "output_format": if let Format::Schema(schema) = &request.format { Some(schema) } else { None },
+        "output_format": request.schema(),
     })
 }
 
@@ -22,9 +23,8 @@ pub(super) fn read(reply: &Value) -> Incoming {
         ..Tokens::new(input, count(&usage["completion_tokens"]))
     });
     let text = match &reply["completion"] {
-        Value::Null => Err(Failure::new(ErrorKind::Outage, "its reply has no completion")),
-        Value::String(text) => Ok(text.clone()),
-        object => Ok(object.to_string()),
+        Value::Null => Err(Failure::new(Cause::Outage, "its reply has no completion")),
+        completion => Ok(as_text(completion)),
     };
     (tokens, text)
 }

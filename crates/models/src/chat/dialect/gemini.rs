@@ -1,11 +1,11 @@
 use serde_json::{Value, json};
 
-use super::{Format, Incoming, Outgoing, count, drop_nulls, items, split_system};
+use super::{Format, Incoming, Outgoing, count, drop_nulls, items, split_system, text_of};
+use crate::Tokens;
 use crate::chat::{Detail, Part, Role};
-use crate::failure::Failure;
-use crate::{ErrorKind, Tokens};
+use crate::failure::{Cause, Failure};
 
-const REFUSALS: [&str; 7] = [
+const REFUSALS: [&str; 10] = [
     "SAFETY",
     "PROHIBITED_CONTENT",
     "BLOCKLIST",
@@ -13,6 +13,9 @@ const REFUSALS: [&str; 7] = [
     "RECITATION",
     "IMAGE_SAFETY",
     "MODEL_ARMOR",
+    "LANGUAGE",
+    "ESCALATION",
+    "PUP_LIMITED_DISABLED",
 ];
 
 pub(super) fn write(request: &Outgoing) -> Value {
@@ -28,12 +31,16 @@ pub(super) fn write(request: &Outgoing) -> Value {
             Part::Image { detail: Detail::High, .. } => Some("MEDIA_RESOLUTION_HIGH"),
             _ => None,
         });
+    let level = json!(request.sampling.effort).as_str().map(str::to_uppercase);
     let mut config = json!({
         "maxOutputTokens": request.max_tokens,
-        "temperature": request.temperature,
+        "temperature": request.sampling.temperature,
+        "topP": request.sampling.top_p,
+        "seed": request.sampling.seed,
+        "thinkingConfig": level.map(|level| json!({"thinkingLevel": level})),
         "mediaResolution": resolution,
         "responseMimeType": (!matches!(request.format, Format::Text)).then_some("application/json"),
-        "responseJsonSchema": if let Format::Schema(schema) = &request.format { Some(schema) } else { None },
+        "responseJsonSchema": request.schema(),
     });
     drop_nulls(&mut config);
     let (system, turns) = split_system(request.messages);
@@ -56,21 +63,16 @@ pub(super) fn read(reply: &Value) -> Incoming {
         ..Tokens::new(input, output)
     });
     let candidate = &reply["candidates"][0];
-    let text =
-        match (reply["promptFeedback"]["blockReason"].as_str(), candidate["finishReason"].as_str())
-        {
-            (Some(reason), _) => Err(Failure::new(ErrorKind::Refusal, reason)),
-            (_, Some(reason)) if REFUSALS.contains(&reason) => {
-                Err(Failure::new(ErrorKind::Refusal, reason))
-            }
-            (_, Some(reason @ "MAX_TOKENS")) => Err(Failure::new(ErrorKind::Truncated, reason)),
-            _ if candidate.is_null() => {
-                Err(Failure::new(ErrorKind::Outage, "its reply has no candidate"))
-            }
-            _ => Ok(items(&candidate["content"]["parts"])
-                .filter(|part| part["thought"] != true)
-                .filter_map(|part| part["text"].as_str())
-                .collect()),
-        };
-    (tokens, text)
+    let blocked = reply["promptFeedback"]["blockReason"].as_str();
+    let parts = items(&candidate["content"]["parts"]).filter(|part| part["thought"] != true);
+    let (cause, detail) = match (blocked, candidate["finishReason"].as_str()) {
+        (Some(reason), _) => (Cause::ContentFilter, reason),
+        (_, Some(reason)) if REFUSALS.contains(&reason) => (Cause::ContentFilter, reason),
+        (_, Some(reason @ ("MAX_TOKENS" | "CONTINUATION"))) => (Cause::Truncated, reason),
+        (_, Some(reason)) if reason.starts_with("MALFORMED") => (Cause::LlmParsing, reason),
+        (_, Some(reason)) if reason != "STOP" => (Cause::Outage, reason),
+        _ if candidate.is_null() => (Cause::Outage, "its reply has no candidate"),
+        _ => return (tokens, Ok(text_of(parts))),
+    };
+    (tokens, Err(Failure::new(cause, detail)))
 }

@@ -10,8 +10,9 @@ use serde_json::Value;
 
 use super::Message;
 use super::providers::Provider;
-use crate::Tokens;
+use super::sampling::Sampling;
 use crate::failure::Failure;
+use crate::{Tokens, items};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
@@ -34,8 +35,14 @@ pub(super) struct Outgoing<'a> {
     pub model: &'a str,
     pub messages: &'a [Message],
     pub format: Format,
-    pub temperature: Option<f64>,
+    pub sampling: Sampling,
     pub max_tokens: Option<u32>,
+}
+
+impl Outgoing<'_> {
+    fn schema(&self) -> Option<&Value> {
+        if let Format::Schema(schema) = &self.format { Some(schema) } else { None }
+    }
 }
 
 /// A reply is billed even when it holds a failure.
@@ -91,11 +98,8 @@ fn drop_nulls(object: &mut Value) {
 /// The system messages as one text, and the others.
 fn split_system(messages: &[Message]) -> (Option<String>, impl Iterator<Item = &Message>) {
     let is_system = |message: &&Message| message.role == super::Role::System;
-    let system = messages
-        .iter()
-        .filter(is_system)
-        .map(Message::text)
-        .reduce(|all, next| format!("{all}\n\n{next}"));
+    let texts = messages.iter().filter(is_system).map(Message::text);
+    let system = texts.reduce(|all, next| format!("{all}\n\n{next}"));
     (system, messages.iter().filter(move |message| !is_system(message)))
 }
 
@@ -103,6 +107,6 @@ fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
 }
 
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
+fn text_of<'a>(parts: impl Iterator<Item = &'a Value>) -> String {
+    parts.filter_map(|part| part["text"].as_str()).collect()
 }

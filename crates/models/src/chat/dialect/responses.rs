@@ -1,9 +1,9 @@
 use serde_json::{Value, json};
 
-use super::{Format, Incoming, Outgoing, count, items, openai, split_system};
+use super::{Format, Incoming, Outgoing, count, items, openai, split_system, text_of};
+use crate::Tokens;
 use crate::chat::{Message, Part};
-use crate::failure::Failure;
-use crate::{ErrorKind, Tokens};
+use crate::failure::{Cause, Failure};
 
 pub(super) fn write(request: &Outgoing) -> Value {
     let part = |part: &Part| match part {
@@ -21,7 +21,9 @@ pub(super) fn write(request: &Outgoing) -> Value {
         "instructions": system,
         "input": turns.map(|turn| json!({"type": "message", "role": turn.role, "content": content(turn)})).collect::<Value>(),
         "max_output_tokens": request.max_tokens,
-        "temperature": request.temperature,
+        "temperature": request.sampling.temperature,
+        "top_p": request.sampling.top_p,
+        "reasoning": request.sampling.effort.map(|effort| json!({"effort": effort})),
         "response_format": matches!(request.format, Format::Schema(_)).then(|| openai::response_format(&request.format)),
     })
 }
@@ -36,12 +38,9 @@ pub(super) fn read(reply: &Value) -> Incoming {
     });
     let messages = items(&reply["output"]).filter(|item| item["type"] == "message");
     let text = match reply["status"].as_str() {
-        Some("incomplete") => Err(Failure::new(ErrorKind::Truncated, "its reply is incomplete")),
-        Some("failed") => Err(Failure::new(ErrorKind::Outage, "its reply has failed")),
-        _ => Ok(messages
-            .flat_map(|message| items(&message["content"]))
-            .filter_map(|part| part["text"].as_str())
-            .collect()),
+        Some("incomplete") => Err(Failure::new(Cause::Truncated, "its reply is incomplete")),
+        Some("failed") => Err(Failure::new(Cause::Outage, "its reply has failed")),
+        _ => Ok(text_of(messages.flat_map(|message| items(&message["content"])))),
     };
     (tokens, text)
 }

@@ -91,10 +91,8 @@ impl Marks {
             _ => {}
         })?;
         let parts = package.related(WORKBOOK)?;
-        let (_, part) = parts
-            .iter()
-            .find(|(each, _)| Some(each) == id.as_ref())
-            .ok_or_else(|| damaged("its sheet is missing"))?;
+        let found = parts.iter().find(|(each, _)| Some(each) == id.as_ref());
+        let (_, part) = found.ok_or_else(|| damaged("its sheet is missing"))?;
         let mut marks = Self::default();
         marks.read(&mut package, part, awaits_calculation)?;
         let tables = package.related(part)?.into_iter().map(|(_, table)| table);

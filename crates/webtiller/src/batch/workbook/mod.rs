@@ -10,9 +10,10 @@ use calamine::{Reader, SheetVisible, Xlsx};
 use marks::Marks;
 use rust_xlsxwriter::utility::row_col_to_cell;
 
-use super::input::{MAX_CELLS, header_in, key};
+use super::input::{MAX_CELLS, header_in};
 use crate::table::Row;
 use crate::{Error, Result};
+use webtiller_core::text::alphanumeric;
 
 /// A small file can unpack to any size.
 const MAX_TEXT_BYTES: usize = 512 << 20;
@@ -40,10 +41,9 @@ pub(super) fn rows_in(
         workbook.sheets_metadata().iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
     let (mut sheets, mut size) = (Vec::new(), Size::default());
     for name in shown.map(|sheet| sheet.name.clone()).collect::<Vec<_>>() {
-        sheets.extend(
-            Some(read(&mut workbook, name, &mut size)?).filter(|sheet| !sheet.rows.is_empty()),
-        );
+        sheets.push(read(&mut workbook, name, &mut size)?);
     }
+    sheets.retain(|sheet| !sheet.rows.is_empty());
     if sheets.iter().any(|sheet| header_in(&sheet.rows, wanted).is_some()) {
         sheets.retain(|sheet| header_in(&sheet.rows, wanted).is_some());
         if let [Sheet { name: one, .. }, Sheet { name: other, .. }, ..] = sheets.as_slice() {
@@ -64,12 +64,13 @@ impl Sheet {
         placeholders: &[String],
         wanted: &[&String],
     ) -> Result<Vec<Row>> {
-        let is_a_column = |name: &String| placeholders.iter().any(|each| key(each) == key(name));
-        let header = header_in(&self.rows, wanted)
-            .or_else(|| self.rows.iter().position(|row| row.iter().any(is_a_column)));
-        let (top, header) = header
-            .map(|at| (self.lines[at], &self.rows[at]))
-            .unwrap_or((self.lines[0], &self.rows[0]));
+        let is_a_column = |name: &String| {
+            placeholders.iter().any(|each| alphanumeric(each) == alphanumeric(name))
+        };
+        let at = header_in(&self.rows, wanted)
+            .or_else(|| self.rows.iter().position(|row| row.iter().any(is_a_column)))
+            .unwrap_or(0);
+        let (top, header) = (self.lines[at], &self.rows[at]);
         let is_data = |line: u32| line > top && !marks.is_filtered_out(line);
         let hidden =
             self.lines.iter().filter(|line| is_data(**line) && marks.hidden.contains(line));

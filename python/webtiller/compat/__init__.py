@@ -1,0 +1,1 @@
+"""The classes that programs written for Notte and browser-use expect. Their names are frozen."""

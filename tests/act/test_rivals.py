@@ -1,0 +1,52 @@
+"""What is out of view counts against a choice that is in view."""
+
+import pytest
+
+import webtiller
+
+GUESTS = [f"Guest {number}" for number in range(40)]
+
+
+def table(*names):
+    row = "<tr><td>{0}<td><input aria-label=Shares><td><button onclick=\"hear('{0}')\">Delete</button>"
+    return f"<table>{''.join(map(row.format, names))}</table>"
+
+
+def test_the_whole_name_below_outranks_a_part_of_it_in_view(page, session):
+    page.open(table("Bob Stoner", *GUESTS, "Bob Stone"))
+    session.act_until_done("delete Bob Stone")
+    assert page.heard == ["Bob Stone"]
+
+
+def test_a_namesake_below_is_a_tie(page, session):
+    page.open(table("Bob Stone", *GUESTS, "Bob Stone"))
+    with pytest.raises(webtiller.NoActionFoundError):
+        session.act_until_done("delete Bob Stone")
+    assert page.heard == []
+
+
+def test_the_last_is_the_last_of_the_page(page, session):
+    page.open(table(*GUESTS))
+    session.act_until_done("Type 60 in the last Shares field")
+    assert page.js("[...document.querySelectorAll('input')].findIndex(it => it.value)") == 39
+
+
+@pytest.mark.parametrize("label", ["Create Repository", '"Create Repository"'])
+def test_the_very_label_below_outranks_a_likeness_in_view(page, session, label):
+    box = "<label><input type=checkbox onclick=hear('box')>Initialize Repository</label>"
+    page.open(
+        f"{box}<p style=height:2000px></p><button onclick=hear('made')>Create Repository</button>"
+    )
+    session.act_until_done(f"Click {label}")
+    assert page.heard == ["made"]
+
+
+def test_a_menus_item_outranks_its_namesakes_when_the_step_says_menu(page, session):
+    rows = "".join(
+        f"<tr><td>{it}<td><button onclick=hear('row')>Delete</button>" for it in ("Al", "Bo")
+    )
+    page.open(
+        f"<div role=menu><a href=# onclick=hear('menu')>Delete</a></div><table>{rows}</table>"
+    )
+    session.act('choose "Delete" from the open menu')
+    assert page.heard == ["menu"]
