@@ -1,6 +1,7 @@
 """Runs a batch against a loopback shop that counts its orders: `batch.py ROWS [FLAG...]`.
 
 The flags go to `webtiller batch`. Processor time is the whole machine's, so run it on an idle one.
+The floor is a bare protocol client that gives each row a new context, and checks nothing.
 """
 
 import json
@@ -14,10 +15,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs
 
+import floor
 import psutil
 
 FORM = """<form method=post><label>Code <input name=code></label>
 <label>Full name <input name=name></label> <button>Order</button></form>"""
+FLOOR_ROWS = 200
 orders: Counter[str] = Counter()
 
 
@@ -68,12 +71,27 @@ def busy_seconds() -> float:
     return times.user + times.nice + times.system
 
 
+def require_each_once(rows: int) -> None:
+    if Counter(orders.values()) != {1: rows}:
+        raise SystemExit(f"not each row was ordered once: {Counter(orders.values())}")
+    orders.clear()
+
+
+def cost_of_the_floor(url: str, rows: int) -> float:
+    busy = busy_seconds()
+    floor.send_forms(url, [[f"{n:05}", f"Name {n}"] for n in range(rows)])
+    require_each_once(rows)
+    return (busy_seconds() - busy) / rows * 1000
+
+
 def main(rows: int, flags: list[str]) -> None:
     shop = ThreadingHTTPServer(("127.0.0.1", 0), Shop)
     threading.Thread(target=shop.serve_forever, daemon=True).start()
+    url = f"http://127.0.0.1:{shop.server_port}/"
+    least = cost_of_the_floor(url, min(rows, FLOOR_ROWS))
     own = browser = 0
     with tempfile.TemporaryDirectory() as folder:
-        job = write_job(Path(folder), f"http://127.0.0.1:{shop.server_port}/", rows)
+        job = write_job(Path(folder), url, rows)
         started, busy = time.monotonic(), busy_seconds()
         batch = psutil.Popen([Path(sys.executable).with_name("webtiller"), "batch", *job, *flags])
         while batch.poll() is None:
@@ -84,14 +102,11 @@ def main(rows: int, flags: list[str]) -> None:
             with suppress(psutil.TimeoutExpired):
                 batch.wait(2)
         seconds, busy = time.monotonic() - started, busy_seconds() - busy
-    if Counter(orders.values()) != {1: rows}:
-        raise SystemExit(f"not each row was ordered once: {Counter(orders.values())}")
-    print(
-        "| Rows | Rows a minute | Processor ms a row | Peak RSS, MiB | Chromium's peak PSS, MiB |"
-    )
-    print("|--:|--:|--:|--:|--:|")
+    require_each_once(rows)
     rate, cost = rows / seconds * 60, busy / rows * 1000
-    print(f"| {rows} | {rate:.0f} | {cost:.0f} | {own / 2**20:.1f} | {browser >> 20} |")
+    print(f"{rows} rows at {rate:.0f} a minute")
+    print(f"Processor time for a row: {cost:.0f} ms, {cost / least:.2f} × the floor's {least:.0f}")
+    print(f"Peak memory: {own / 2**20:.1f} MiB, and {browser >> 20} MiB of Chromium's (PSS)")
 
 
 if __name__ == "__main__":

@@ -202,7 +202,11 @@ class Trial:
         self.run("/code-agents/start", session, f"As code, save {name}")
 
     def run(self, route: str, session: str, task: str) -> None:
-        settings = {"reasoning_model": "openai/gpt-4o", "use_vision": False, "url": self.world.form}
+        settings = {
+            "reasoning_model": "openai/gpt-6-luna",
+            "use_vision": False,
+            "url": self.world.form,
+        }
         started = self.call("POST", route, session_id=session.split("/")[-1], task=task, **settings)
         path, deadline = f"/agents/{started['agent_id']}", time.monotonic() + RUN_SECONDS
         while (status := self.call("GET", path))["status"] != "closed":
