@@ -8,8 +8,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use webtiller_core::Observation;
+use webtiller_encoder::Encoder;
 use webtiller_grounding::{ADAPTER, Instruction, Progress, Scene, SentenceEncoder};
-use webtiller_models::embedded::Encoder;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = PathBuf::from(std::env::args_os().nth(1).ok_or("name the model's folder")?);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use parking_lot::Mutex;
 use webtiller_core::Result;
-use webtiller_models::embedded::{Encoder, dot};
+use webtiller_encoder::{Encoder, dot};
 
 /// What the encoder is to be loaded with.
 pub const ADAPTER: &[u8] = include_bytes!("../weights/adapter.safetensors");

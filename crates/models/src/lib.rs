@@ -1,15 +1,14 @@
-//! Models for webtiller: chat providers, the Jev endpoint, embedded inference, usage and prices.
+//! Models for webtiller: chat providers, the Jev endpoint, the model hub, usage and prices.
 //! It knows no browser.
 //!
 //! This crate is internal. Only what `webtiller` exports of it is promised, and the rest is hidden.
 
 pub mod chat;
 mod decision;
-#[cfg(feature = "embedded")]
-#[doc(hidden)]
-pub mod embedded;
 mod failure;
 mod http;
+#[doc(hidden)]
+pub mod hub;
 pub mod jev;
 mod prices;
 mod usage;

@@ -18,7 +18,7 @@ use std::sync::LazyLock;
 
 use candidate::Candidate;
 use webtiller_core::{Error, ErrorKind, Observation, Result};
-use webtiller_models::embedded::Network;
+use webtiller_encoder::Network;
 
 use crate::parse::tokens::{Token, text_of};
 use crate::parse::{Intent, Parse};

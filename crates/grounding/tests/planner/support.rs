@@ -3,8 +3,8 @@ use std::sync::LazyLock;
 
 use serde::de::DeserializeOwned;
 use webtiller_core::Observation;
+use webtiller_encoder::Encoder;
 use webtiller_grounding::{ADAPTER, Decision, Instruction, Progress, Scene, SentenceEncoder};
-use webtiller_models::embedded::Encoder;
 
 pub static ENCODER: LazyLock<SentenceEncoder> = LazyLock::new(|| {
     let folder =

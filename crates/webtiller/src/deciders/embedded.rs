@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use webtiller_encoder::Encoder;
 use webtiller_grounding::offer::OPERATION;
 use webtiller_grounding::{ADAPTER, Decision, Instruction, Progress, Scene, SentenceEncoder};
-use webtiller_models::embedded::{self, Encoder, MODEL_NAME};
+use webtiller_models::hub::{self, MODEL_NAME};
 
 use super::CallContext;
 use crate::{
@@ -50,7 +51,7 @@ impl EmbeddedDecider {
     }
 
     pub(crate) fn describe(&self) -> Result<String> {
-        if self.downloads && !embedded::is_complete(&self.folder) {
+        if self.downloads && !hub::is_complete(&self.folder) {
             return Ok(format!(
                 "embedded; {MODEL_NAME} (90 MB) will be downloaded on the first decision"
             ));
@@ -102,7 +103,7 @@ impl EmbeddedDecider {
     }
 
     pub(super) async fn download_if_missing(&self) {
-        if self.downloads && !embedded::is_complete(&self.folder) {
+        if self.downloads && !hub::is_complete(&self.folder) {
             let _ = self.encoder().await;
         }
     }
@@ -113,7 +114,7 @@ impl EmbeddedDecider {
             return Ok(encoder.clone());
         }
         if self.downloads {
-            embedded::download(&self.folder).await?;
+            hub::download(&self.folder).await?;
         }
         let encoder = Arc::new(SentenceEncoder::new(Encoder::load(&self.folder, ADAPTER)?));
         loaded.push((self.folder.clone(), encoder.clone()));

@@ -11,8 +11,7 @@ use reqwest::{StatusCode, header};
 use sha2::{Digest, Sha256};
 use tokio::time::sleep;
 
-use super::unavailable;
-use crate::{Result, http, variable};
+use crate::{Error, ErrorKind, Result, http, variable};
 
 pub const MODEL_NAME: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const REVISION: &str = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41";
@@ -66,7 +65,7 @@ pub async fn download(folder: &Path) -> Result<()> {
     fill(folder, hub.trim_end_matches('/')).await.map_err(|error| {
         let advice = "check the network, or put its files in a folder and name that in WEBTILLER_EMBEDDED_MODEL";
         let cause = http::root_cause(&*error);
-        unavailable(format!("{MODEL_NAME} cannot be downloaded from {hub} to {} ({cause}); {advice}", folder.display()))
+        Error::new(ErrorKind::DeciderNotAvailable, format!("{MODEL_NAME} cannot be downloaded from {hub} to {} ({cause}); {advice}", folder.display()))
     })
 }
 

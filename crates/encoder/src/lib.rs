@@ -1,18 +1,17 @@
 //! Sentence embeddings, computed in this process on the CPU.
+//!
+//! This crate is internal. It stands apart so that a debug build can optimise the arithmetic alone.
 
 mod bert;
-mod download;
 mod fitted;
 
 use std::fmt::Display;
 use std::path::Path;
 
 use bert::Bert;
-pub use download::{MODEL_NAME, download, is_complete};
 pub use fitted::Network;
 use tokenizers::{Tokenizer, TruncationParams};
-
-use crate::{Error, ErrorKind, Result};
+use webtiller_core::{Error, ErrorKind, Result};
 
 const MAX_TOKENS: usize = 48;
 
@@ -31,7 +30,7 @@ impl Encoder {
     pub fn load(folder: &Path, adapter: &[u8]) -> Result<Self> {
         let unreadable = |cause: &dyn Display| {
             unavailable(format!(
-                "the model in {} cannot be read ({cause}); it must hold config.json, tokenizer.json and model.safetensors of {MODEL_NAME}",
+                "the model in {} cannot be read ({cause}); it must hold config.json, tokenizer.json and model.safetensors of all-MiniLM-L6-v2",
                 folder.display()
             ))
         };
