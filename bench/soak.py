@@ -37,7 +37,8 @@ def kill_at_random(job: list[str], last_row: int) -> psutil.Popen:
         await_orders(batch, max(count, len(orders) + 1))
         time.sleep(chance.uniform(0, 0.2))
         if turn % 2:
-            for browser in batch.children():
+            # The command's own child may be only a script that starts the browser.
+            for browser in batch.children(recursive=True):
                 with suppress(psutil.NoSuchProcess):
                     browser.kill()
         else:
@@ -52,6 +53,8 @@ def print_memory(batch: psutil.Popen) -> None:
     for process in batch.children(recursive=True):
         with suppress(psutil.Error):
             browser += process.memory_full_info().pss
+    if not browser:
+        raise SystemExit("the command has no browser to measure")
     own = batch.memory_info().rss
     print(f"At row {len(orders)}: {own / 2**20:.1f} MiB, and {browser >> 20} of Chromium's (PSS)")
 
