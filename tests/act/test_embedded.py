@@ -63,7 +63,9 @@ def test_a_row_is_told_from_its_neighbour(page, session, instruction):
 )
 def test_nothing_is_clicked_on_a_guess(page, session, instruction):
     page.open(FORM + "<script>on(document, 'click', () => hear('click'))</script>")
-    with pytest.raises(NoActionFoundError, match="nothing on the page fits") as failure:
+    with pytest.raises(
+        NoActionFoundError, match=r"nothing on the page fits|is declined"
+    ) as failure:
         session.act(instruction)
     assert failure.value.result.status == "blocked"
     assert page.heard == []

@@ -56,6 +56,13 @@ def test_a_dry_run_opens_nothing(page, session):
     assert page.js("$('[role=menu]').hidden")
 
 
+def test_a_tie_between_the_items_of_closed_menus_is_declined(page, session):
+    page.open(menu("Photos", "Delete") + menu("Videos", "Delete"))
+    with pytest.raises(webtiller.NoActionFoundError):
+        session.act_until_done("click Delete in the menu")
+    assert page.heard == []
+
+
 def test_a_path_through_menus_is_followed(page, session):
     page.open(menu("Reports", "Users") + menu("Settings", "Users", "Groups"))
     session.act_until_done("go to Settings > Users")

@@ -50,3 +50,20 @@ def test_a_menus_item_outranks_its_namesakes_when_the_step_says_menu(page, sessi
     )
     session.act('choose "Delete" from the open menu')
     assert page.heard == ["menu"]
+
+
+@pytest.mark.parametrize("steps", [["type Ada in Name"], []], ids=["in use", "untouched"])
+def test_the_form_to_submit_is_not_the_search_box(page, session, steps):
+    form = "<form onsubmit=\"hear('{}');return false\">{}</form>".format
+    search = form("search", "<input aria-label=Search><button type=submit>Go</button>")
+    fields = "<input aria-label=Name><p style=height:2000px></p><button>Submit Ticket</button>"
+    page.open(f"<nav>{search}</nav>{form('ticket', fields)}")
+    for step in [*steps, "I submit the form"]:
+        session.act_until_done(step)
+    assert page.heard == ["ticket"]
+
+
+def test_a_row_is_named_by_what_it_contains(page, session):
+    page.open(table("Ann Lee", "Bob Stone", "Cy Young"))
+    session.act_until_done('I click "Delete" in the row containing "Bob Stone"')
+    assert page.heard == ["Bob Stone"]

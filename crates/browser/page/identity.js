@@ -23,6 +23,7 @@ const PRICES_AND_TIMES =
  * @property {string} context
  * @property {string} heading
  * @property {string[]} [row]
+ * @property {string} [rowPath]
  * @property {string[]} [neighbour]
  * @property {GridPlace} [grid]
  *

@@ -160,7 +160,7 @@ function digestOf(text) {
  * What is false or empty is left out, because the protocol is slow to carry text.
  * @type {(seen: Sighting, part: ControlPart, surroundings: Surroundings) => Record<string, unknown>}
  */
-function described({ element, role, name, heading, row }, { box, zone }, surroundings) {
+function described({ element, role, name, heading, row, rowPath }, { box, zone }, surroundings) {
   const { form } = /** @type {HTMLInputElement} */ (element);
   const aliases = aliasesOf(element, role, name);
   const isInForm = form instanceof HTMLFormElement;
@@ -197,6 +197,7 @@ function described({ element, role, name, heading, row }, { box, zone }, surroun
       in_dialog: surroundings.inDialog(element) || undefined,
       zone: zone || undefined,
       bounds: [box.left, box.top, box.right, box.bottom].map((edge) => Math.round(edge) || 0),
+      row_key: rowPath && digestOf(location.href + rowPath),
       column: surroundings.column(element) || undefined,
       form: isInForm ? digestOf(location.href + surroundings.xpath(form)) : undefined,
       submits: (isInForm && matches(element, SUBMITS)) || undefined,

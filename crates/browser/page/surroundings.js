@@ -74,6 +74,12 @@ function captionsOf(control) {
   ];
 }
 
+/**
+ * The text around a control. If that is one of many rows or cards, `row` has its lines, `rowPath` its
+ * XPath, and `neighbour` the lines of the next such.
+ * @typedef {{context: string, row?: string[], rowPath?: string, neighbour?: string[]}} Around
+ */
+
 /** Readings that neighbouring controls share. They hold only while the document is unchanged. */
 export class Surroundings {
   #lines = memoized((box) => linesOf(box, MAX_CONTEXT));
@@ -166,13 +172,7 @@ export class Surroundings {
     return position;
   }
 
-  /**
-   * The text around a control. `row` has that text's lines if it is one of many rows or cards,
-   * and `neighbour` the lines of the next such.
-   * @param {Element} control
-   * @param {string} name
-   * @returns {{context: string, row?: string[], neighbour?: string[]}}
-   */
+  /** @type {(control: Element, name: string) => Around} */
   of(control, name) {
     const month = monthOf(control);
     if (month) return { context: month };
@@ -184,7 +184,7 @@ export class Surroundings {
       : found;
   }
 
-  /** @type {(control: Element, name: string) => {context: string, row?: string[], neighbour?: string[]}} */
+  /** @type {(control: Element, name: string) => Around} */
   #around(control, name) {
     /** @type {Element | undefined} */
     let closest;
@@ -219,7 +219,7 @@ export class Surroundings {
     const lines = this.#lines(row);
     // Only small numbers can make a row's neighbour matter to its identity.
     const neighbour = lookalike && /\d/.test(this.#text(row)) ? this.#lines(lookalike) : undefined;
-    return { context: this.#text(row), row: lines, neighbour };
+    return { context: this.#text(row), row: lines, rowPath: this.xpath(row), neighbour };
   }
 }
 

@@ -10,7 +10,7 @@ use serde_json::json;
 use tracing::Level;
 use tracing_subscriber::filter::dynamic_filter_fn;
 use tracing_subscriber::prelude::*;
-use webtiller::{ActResult, Error, ErrorKind, Result};
+use webtiller::{ActResult, Error, ErrorKind, Operation, Result};
 
 use crate::shell::{Reply, send, summary};
 use crate::{BAD_USAGE, TASK_FAILED};
@@ -121,6 +121,7 @@ impl Output {
         let value = result.value.as_ref().map(|value| format!(" = {value:?}")).unwrap_or_default();
         let confidence = result
             .confidence
+            .filter(|_| result.operation != Some(Operation::Blocked))
             .map(|confidence| format!("confidence {confidence:.2}, "))
             .unwrap_or_default();
         // An error tells its own evidence.

@@ -136,6 +136,8 @@ pub struct Traits {
     pub bounds: [i32; 4],
     /// The lines of its row or card.
     pub row: Vec<String>,
+    /// The same for the controls of one row or card, and 0 outside any.
+    pub row_key: u32,
     /// The header over its cell.
     pub column: String,
     /// The same for the controls of one form, and 0 outside any.

@@ -139,15 +139,16 @@ impl Attempt<'_> {
             && !self.naming.used.is_empty()
     }
 
-    /// The "remark" of `add the remark "Late" under Notes`.
+    /// The "remark" of `add the remark "Late" under Notes`, or the "code" of "enter the code 4938".
     fn describes_the_value(&self, at: usize, taken: Used) -> bool {
         let (atom, before) = (&self.clause.atoms[at], self.clause.before(at));
-        let is_before_the_value = self.has_value
-            && taken.has(at + 1)
-            && !self.naming.used.has(at + 1)
-            && self.clause.atoms[at + 1].is_quoted;
+        let is_before_the_value =
+            self.has_value && taken.has(at + 1) && !self.naming.used.has(at + 1);
+        let is_plainly_one = |value: &Atom| {
+            value.is_quoted && self.naming.is_whole || value.is_data && atom.is("code digits pin")
+        };
         is_before_the_value
-            && self.naming.is_whole
+            && is_plainly_one(&self.clause.atoms[at + 1])
             && before.is_some_and(|it| it.is("the a"))
             && !atom.stands_out
             && atom.match_in(&self.reader.field_words) < 1.0

@@ -17,6 +17,8 @@ const CONTEXT: f64 = 0.45;
 const ALIAS: f64 = 0.16;
 /// A longer name is a title, which may have any word.
 const MAX_COMMAND_WORDS: usize = 5;
+/// A row is known by its first few fields.
+const MAX_ENTRIES: usize = 8;
 
 /// What a label has beside its name: "Amount (EUR)", "Inbox 12", "Email required", "4. Printer".
 static DECORATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -79,6 +81,8 @@ pub(super) struct Control<'a> {
     pub glossary: Option<&'static Glossary>,
     /// The names of the menus, tabs and sections that it may be in.
     within: Vec<&'a str>,
+    /// What the other fields of its row hold, which the row's text lacks.
+    pub entries: Vec<&'a str>,
     hints: OnceCell<Words>,
     nearby: OnceCell<Vec<Nearby>>,
 }
@@ -93,7 +97,8 @@ impl<'a> Control<'a> {
         names.extend(element.traits.aliases.iter().map(|text| Name::new(text, ALIAS, glossary)));
         // A field with no label goes by its column, or by the start of its row.
         let Element { name, traits, .. } = element;
-        if element.value.is_some() && (name.is_empty() || mentions(&traits.hints, name)) {
+        let is_unlabelled = name.is_empty() || mentions(&traits.hints, name);
+        if element.value.is_some() && is_unlabelled || is_a_grid_cell(element) {
             let texts = [Some(&traits.column), traits.row.first().filter(|_| name.is_empty())];
             let texts = texts.into_iter().flatten().filter(|text| !text.is_empty());
             names.extend(texts.map(|text| Name::new(text, ALIAS, glossary)));
@@ -101,7 +106,8 @@ impl<'a> Control<'a> {
         if element.value.is_some() && matches!(&*names[0].squeezed, "title" | "subject") {
             names.push(Name::new("name", 3.0 * ALIAS, None));
         }
-        Self { element, names, glossary, within, hints: OnceCell::new(), nearby: OnceCell::new() }
+        let (hints, nearby) = Default::default();
+        Self { element, names, glossary, within, entries: Vec::new(), hints, nearby }
     }
 
     pub fn takes_text(&self) -> bool {
@@ -169,7 +175,8 @@ impl<'a> Control<'a> {
         let shape = |element: &'a Element| {
             element.xpath.split(char::is_numeric).filter(|it| !it.is_empty())
         };
-        own.name == other.name
+        let are_cells = is_a_grid_cell(own) && is_a_grid_cell(other);
+        (own.name == other.name || are_cells && own.traits.column == other.traits.column)
             && own.traits.in_row
             && own.context != other.context
             && shape(own).eq(shape(other))
@@ -209,6 +216,7 @@ impl<'a> Control<'a> {
             };
             let row = &traits.row;
             let mut all = Vec::from_iter(row.iter().map(|line| nearby(line, 0.3, true)));
+            all.extend(self.entries.iter().map(|entry| nearby(entry, 0.3, true)));
             let bare = row.iter().map(|line| DECORATION.replace_all(line, ""));
             all.extend(
                 bare.filter(|it| !it.is_empty() && !row.iter().any(|line| line == it))
@@ -229,6 +237,25 @@ impl<'a> Control<'a> {
             all.extend(others.map(|(text, cost)| nearby(text, cost, false)));
             all
         })
+    }
+}
+
+/// It takes a value, but its name is what it holds, and no label.
+pub(super) fn is_a_grid_cell(element: &Element) -> bool {
+    element.traits.editable && element.value.is_none() && !element.traits.column.is_empty()
+}
+
+/// In a list of records that are being edited, a field is known by what those beside it hold.
+pub(super) fn share_entries(controls: &mut [Control]) {
+    let rows = controls.chunk_by_mut(|a, b| a.element.traits.row_key == b.element.traits.row_key);
+    for row in rows.filter(|row| row[0].element.traits.row_key != 0) {
+        let fields = row.iter().filter(|it| it.takes_text()).map(|it| it.element);
+        let fields = Vec::from_iter(fields.take(MAX_ENTRIES));
+        for control in row.iter_mut().filter(|it| it.is_a_field()) {
+            let others = fields.iter().filter(|it| it.id != control.element.id);
+            let entries = others.filter_map(|it| it.value.as_deref());
+            control.entries = entries.filter(|it| !it.is_empty()).collect();
+        }
     }
 }
 

@@ -89,8 +89,9 @@ impl Edges<'_> {
             || atoms.iter().rfind(|it| !it.is("now")).is_some_and(|it| self.is_a_joint(it));
         let follows_the_verb = verb > name && atoms.iter().all(|it| it.is("in out for up down"))
             || name.is_none() && atoms.len() == 1 && clause.gives(self.used);
-        // "Shares for Ada" is no entry, but "Search for Ada" is.
-        let says_whose = before.is("for")
+        // "Search for Ada" and "a price of 5" give values. "Shares for Ada" and "the price of Bolts
+        // to 5" say whose the field is.
+        let says_whose = (before.is("for") || before.is("of") && own.iter().any(|it| it.is("to")))
             && name > verb
             && clause.verb_beside(self.used) != Verb::Search
             && name.is_some_and(|at| !clause.atoms[at].is("search"));

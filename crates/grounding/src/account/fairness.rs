@@ -14,7 +14,11 @@ impl Attempt<'_> {
             || in_dialog && clause.says("confirm", used)
             || control.grave_deeds().all(|verbs| self.has_a_verb_of(verbs));
         let is_another_record = naming.is_bent && control.is_a_record() && !control.is_a_field();
-        is_asked_for && !is_another_record && !self.cuts_a_title_short() && !self.takes_a_part()
+        is_asked_for
+            && !is_another_record
+            && !reader.would_send_a_side_form(clause, control)
+            && !self.cuts_a_title_short()
+            && !self.takes_a_part()
     }
 
     fn has_a_verb_of(&self, verbs: &List) -> bool {

@@ -15,6 +15,9 @@ impl Reader<'_> {
     /// The first word that speaks against the element at that index, with that value.
     pub fn leftover(&self, tokens: &[Token], index: usize, value: Option<&str>) -> Option<String> {
         let (clause, control) = (Clause::new(tokens, self.instruction)?, &self.controls[index]);
+        if self.would_send_a_side_form(&clause, control) {
+            return Some("form".to_owned());
+        }
         let typed = value.map(|value| squeezed(&self.instruction.filled(value)));
         let spelled = typed.and_then(|value| clause.spellings(&value).pop());
         let taken = spelled.map_or(Used::default(), Used::of);

@@ -38,6 +38,7 @@ use clause::Clause;
 use control::Control;
 pub(crate) use mood::Mood;
 use name::Naming;
+pub(crate) use page::is_under;
 use webtiller_core::{Element, Observation};
 
 use crate::Instruction;
@@ -129,7 +130,9 @@ impl<'a> Reader<'a> {
     pub fn new(page: &'a Observation, earlier: &'a [Element], asked: &'a Instruction) -> Self {
         let glossary = Glossary::of_page(page).or(asked.glossary());
         let open = page.elements.iter().filter(|it| it.expanded.or(it.selected) == Some(true));
-        let open = Vec::from_iter(open.take(MAX_OPEN));
+        // A menu that opens on hover seldom says that it is open.
+        let pairs = page.elements.windows(2).filter(|pair| is_under(&pair[1], &pair[0]));
+        let open = Vec::from_iter(open.chain(pairs.map(|pair| &pair[0])).take(MAX_OPEN));
         let shown = |element: &'a Element| {
             let is_an_item = element.role.starts_with("menuitem") || element.role == "option";
             let holds_it = |opener: &&&Element| {
@@ -146,7 +149,8 @@ impl<'a> Reader<'a> {
         let controls =
             page.elements.iter().map(shown).chain(folded).chain(earlier.iter().map(shown));
         let focused = page.elements.iter().find(|it| it.focused && it.role != "button");
-        let controls = Vec::from_iter(controls);
+        let mut controls = Vec::from_iter(controls);
+        control::share_entries(&mut controls);
         let words_of = |is_meant: fn(&Control) -> bool| {
             let names =
                 controls.iter().filter(|it| is_meant(it)).flat_map(|control| &control.names);

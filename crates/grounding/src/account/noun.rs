@@ -53,6 +53,7 @@ impl Attempt<'_> {
                 role == "combobox" || role == "listbox" || expanded.is_some() || traits.unfolds
             }
             "tab" => role == "tab" || control.hints().0.iter().any(|it| it.stem == "tab"),
+            "suggestion" => role == "option" || role == "menuitem",
             "icon" => {
                 let [left, _, right, _] = traits.bounds;
                 is_pressed && (name.len() < 3 || right - left < MAX_ICON_WIDTH)

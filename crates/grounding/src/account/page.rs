@@ -2,13 +2,16 @@
 
 use std::collections::HashSet;
 
+use webtiller_core::Element;
 use webtiller_core::text::spaced;
 
 use super::Reader;
-use super::atom::Atom;
-use super::control::{Control, Nearby, words_of};
+use super::atom::{Atom, Class};
+use super::clause::Clause;
+use super::control::{Control, Nearby, is_a_grid_cell, words_of};
+use super::position::row_of;
 use crate::lexicon::WORDS;
-use crate::words::{Words, is_one_of};
+use crate::words::{Words, has_any, is_one_of};
 
 /// A name that more controls have is that of a column of buttons.
 const MAX_NAMESAKES: usize = 3;
@@ -30,11 +33,14 @@ impl Reader<'_> {
     pub(super) fn is_a_siblings(&self, near: &Nearby, control: &Control) -> bool {
         let named = || self.controls.iter().filter(|other| other.element.name == near.text);
         let is_alike = |it: &Control| {
-            it.is_a_field() && control.is_a_field() || it.is_a_toggle() && control.is_a_toggle()
+            it.is_a_field() && control.is_a_field() && !is_a_grid_cell(it.element)
+                || it.is_a_toggle() && control.is_a_toggle()
         };
         let is_a_label = near.text != control.element.name && named().any(is_alike);
         near.is_of_its_row
             && (is_a_label
+                || !control.is_a_command()
+                    && named().any(|it| is_under(it.element, control.element))
                 || named().any(|it| it.is_a_command() && !it.is_a_field() && !it.is_a_toggle())
                 || named().count() > MAX_NAMESAKES)
     }
@@ -50,6 +56,22 @@ impl Reader<'_> {
             |it: &&Control| !WORDS.deeds.has(it.opening_word()) || it.opening_word() == "edit";
         control.is_a_record()
             && own.find(opens).is_some_and(|it| it.element.id == control.element.id)
+    }
+
+    /// "Submit the form" means the one in use, and never the search box in a page's header.
+    pub(super) fn would_send_a_side_form(&self, clause: &Clause, control: &Control) -> bool {
+        let traits = &control.element.traits;
+        let is_aside = match self.form_in_use {
+            0 => has_any(&traits.landmark, "nav navigation header banner search"),
+            in_use => traits.form != in_use,
+        };
+        let said = || clause.atoms.iter().filter(|it| it.class != Class::Filler);
+        let is_general = |it: &Atom| it.is("submit submits send sends save saves confirm form");
+        traits.submits
+            && is_aside
+            && !(traits.in_dialog || self.page.modal)
+            && said().all(is_general)
+            && !said().any(|it| control.has_in_its_name(it))
     }
 
     /// "Save the issue" means the form's own button, though that says "Create".
@@ -89,4 +111,11 @@ impl Reader<'_> {
                 _ => false,
             }
     }
+}
+
+/// Whether the item is in the parent's submenu, whose text is then in the parent's row.
+pub(crate) fn is_under(item: &Element, parent: &Element) -> bool {
+    let rows = row_of(item).zip(row_of(parent));
+    item.role == parent.role
+        && rows.is_some_and(|(inner, outer)| inner != outer && inner.starts_with(outer))
 }

@@ -206,7 +206,7 @@ fn counts_rows(clause: &Clause, at: usize) -> bool {
 }
 
 /// The XPath of its innermost row.
-fn row_of(element: &Element) -> Option<&str> {
+pub(super) fn row_of(element: &Element) -> Option<&str> {
     let start = element.xpath.rfind("/tr[").or_else(|| element.xpath.rfind("/li["))?;
     Some(&element.xpath[..=start + element.xpath[start..].find(']')?])
 }

@@ -6,7 +6,7 @@ use webtiller_core::{Element, Observation, Result};
 
 use super::audit::Audit;
 use super::{Planner, rows, states};
-use crate::account::{Account, Reading};
+use crate::account::{Account, Reading, is_under};
 use crate::parse::Intent;
 use crate::rank::{Ranked, Ranker};
 use crate::{Decision, Goal, Operation, Rivals, SentenceEncoder};
@@ -35,12 +35,11 @@ impl Planner<'_> {
 
     /// Any control may be called a menu's, but one that is in a menu has the better claim.
     fn sole_in_a_menu<'r>(&self, intent: &Intent, readings: &'r [Reading]) -> Option<&'r Reading> {
-        let is_in_one =
-            |it: &&Reading| self.page.elements[it.index].traits.landmark.ends_with("menu");
+        let is_in_one = |it: &&Reading| self.reader.element(it).traits.landmark.ends_with("menu");
         let names_one =
             intent.spoken.iter().any(|token| token.literal.is_none() && token.is("menu dropdown"));
         match Vec::from_iter(readings.iter().filter(is_in_one))[..] {
-            [sole] if names_one && self.page.elements[sole.index].traits.zone == 0 => Some(sole),
+            [sole] if names_one && self.reader.element(sole).traits.zone == 0 => Some(sole),
             _ => None,
         }
     }
@@ -113,10 +112,11 @@ impl Planner<'_> {
     fn by_reading(&self, intent: &Intent, reading: &Reading, retypes: bool) -> Decision {
         let page = self.page;
         let confidence = ACCOUNTED_CONFIDENCE[usize::from(!reading.is_exact)];
-        if let Some(folded) =
-            reading.index.checked_sub(page.elements.len()).map(|at| &page.folded[at])
-            && let Some(opener) = page.element(&folded.opener)
-        {
+        if let Some(at) = reading.index.checked_sub(page.elements.len()) {
+            let folded = &page.folded[at];
+            let Some(opener) = page.element(&folded.opener) else {
+                return Decision::new(Operation::Blocked, Some(1.0));
+            };
             if !folded.hovers && !self.reader.is_safe_to_open(&opener.id) {
                 let objection =
                     format!("only {:?} shows it, and that may change data", opener.name);
@@ -163,8 +163,13 @@ impl Planner<'_> {
         retypes: bool,
     ) -> Result<Decision> {
         let ranked = Ranker::new(intent, self.page, self.instruction).rank(encoder)?;
+        // A step that has the words of a menu and of one of its items means the item.
+        let is_for_it = |index: usize| {
+            index == reading.index
+                || is_under(self.reader.element(reading), &self.page.elements[index])
+        };
         let share = |is_it: bool| {
-            let own = ranked.iter().filter(|each| (each.index == reading.index) == is_it);
+            let own = ranked.iter().filter(|each| is_for_it(each.index) == is_it);
             own.map(|each| each.probability).fold(0.0, f64::max)
         };
         let is_folded = reading.index >= self.page.elements.len();

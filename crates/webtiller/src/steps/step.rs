@@ -150,8 +150,7 @@ impl<'a> Stepper<'a> {
         if decision.operation == Operation::Blocked {
             if let Some(objection) = decision.objection {
                 let instruction = clipped(&self.result.instruction, 200);
-                let message =
-                    format!("nothing on the page fits {instruction:?}, because {objection}");
+                let message = format!("{instruction:?} is declined, because {objection}");
                 return Err(Error::new(ErrorKind::NoActionFound, message));
             }
             return Err(self.nothing_fits(&decision.nearest, page));
