@@ -71,6 +71,12 @@ def test(run, site, tmp_path):
     return test
 
 
+def test_a_field_that_is_left_blank_must_be_blank(test):
+    feature = 'Feature: A\nScenario: B\nGiven I am on "/new"\n{}\nWhen I leave "Name" blank'.format
+    assert "1 passed" in test(feature(""))
+    assert "1 failed" in test(feature('When I type "Ada" in "Name"'), status=1)
+
+
 def test_backgrounds_outlines_tables_and_tags(test, site):
     assert "3 scenarios: 3 passed" in test(FEATURE)
     assert any(b"notes=click+Save%2C+then+%22quote%22" in it.body for it in site.requests)

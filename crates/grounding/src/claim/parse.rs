@@ -560,6 +560,7 @@ impl Quoted {
         let what = any(&found, &["what"]);
         let thing = match (is_the_viewer(subject), found.name("place")) {
             _ if !shows(verb) && verb != "is" => return None,
+            (_, None) if form!(subject, "(?:the )?(?:form )?fields").is_some() => Thing::Page,
             (true, None) => Thing::Page,
             (true, Some(place)) => self.thing(place.as_str())?,
             (false, None) => self.thing(subject)?,

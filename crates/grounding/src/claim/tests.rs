@@ -104,5 +104,6 @@ fn a_data_table_has_rows_or_labels_with_values() {
     for (owner, holds) in [("Bo Lind", true), ("Bo", false)] {
         let details: &[&[&str]] = &[&["Owner", owner], &["Team", "Sales"]];
         assert_eq!(verdict("I should see the following details:", details), Some(holds));
+        assert_eq!(verdict("the fields should have these values:", details), Some(holds));
     }
 }

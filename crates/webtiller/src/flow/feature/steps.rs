@@ -60,6 +60,10 @@ impl Reader<'_> {
         }
         let order = form!(text, r"(?:(?:I|we|you|the user|they) )?(?:have )?(?<it>.*?)\.?")
             .map_or(text, |found| group(&found, "it"));
+        if let Some(found) = form!(order, "(?:leaves?|left) (?<field>.+) (?:blank|empty)") {
+            let claim = format!("{} should be empty", group(&found, "field"));
+            return Ok(vec![Deed::Expect(Condition::claim(&claim, table).ok_or(NOT_UNDERSTOOD)?)]);
+        }
         let is_then = self.kind == StepType::Then;
         let acts = form!(
             order,
