@@ -25,6 +25,24 @@ def url(site):
     return site.page(PAGE)
 
 
+@pytest.mark.parametrize("name", ["mine.steps", "mine.csv", "mine.json"])
+def test_a_file_that_a_flow_would_replace_is_refused_before_acting(site, url, tmp_path, name):
+    (tmp_path / name).write_text('{"version": 1, "cookies": []}')
+    result = run("act", url, "click Greet", "--save-flow", tmp_path / name)
+    assert (result.returncode, "give a new name" in result.stderr) == (2, True)
+    assert "/sent" not in str(site.requests)
+    assert "cookies" in (tmp_path / name).read_text()
+
+
+def test_a_list_does_not_replace_a_batchs_results(site, tmp_path):
+    for name in ("out.csv", "out.csv.journal"):
+        (tmp_path / name).write_text("kept")
+    url = site.page("<table><tr><th>Name<th>Town<tr><td>Ada<td>Bath<tr><td>Bo<td>Oslo</table>")
+    result = run("rows", url, "--output", tmp_path / "out.csv")
+    assert ("a batch's results" in result.stderr, result.returncode) == (True, 2)
+    assert (tmp_path / "out.csv").read_text() == "kept"
+
+
 def test_act_prints_a_line_for_each_step(site, url):
     result = run("act", url, "type {{who}} in Name", "click Greet", "--var", "who=A=B")
     first, second = result.stdout.splitlines()

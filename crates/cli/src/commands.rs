@@ -184,6 +184,7 @@ async fn act(session: &Session, arguments: &Act, output: Output) -> Result<()> {
     commands.variables.extend(arguments.variables.clone());
     commands.supervisor = Arc::new(Terminal { output, confirms: false, shows_cells: false });
     // A mistake in the last step must not come to light after the first has changed something.
+    arguments.save_flow.as_deref().map(library::require_room_for_a_flow).transpose()?;
     for step in &arguments.steps {
         session.act(step).variables(arguments.variables.clone()).validate()?;
         if action_by_id(step).transpose()?.is_some() && arguments.dry_run {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use clap::Args;
 use serde_json::Value;
+use webtiller::internal::require_room_for_a_flow;
 use webtiller::{
     Agent, AgentRun, AgentSettings, Chat, Control, Error, ErrorKind, Resources, Result, Vision,
 };
@@ -127,6 +128,7 @@ impl Arguments {
             agent = agent.response_format(schema.clone());
         }
         agent.validate()?;
+        self.save_flow.as_deref().map(require_room_for_a_flow).transpose()?;
         self.browser
             .stoppable(&control, async |session| {
                 let offset = session.offset();

@@ -99,7 +99,7 @@ pub mod internal {
     };
     pub use crate::deciders::prepare_decider;
     pub use crate::deciders::{introduction, remote_part};
-    pub use crate::flow::Demonstration;
+    pub use crate::flow::{Demonstration, require_room_for_a_flow};
     pub use crate::notify::AddressFilter;
     pub use crate::sandbox::name_binary;
     pub use crate::session::{Proxies, SensitiveData, SessionOptions, login_path};

@@ -108,10 +108,21 @@ impl TryFrom<StoredFlow> for Flow {
     }
 }
 
-fn has_a_chrome_recording(path: &Path) -> bool {
-    let text = path.is_file().then(|| std::fs::read_to_string(path).ok()).flatten();
-    text.and_then(|text| serde_json::from_str(&text).ok())
-        .is_some_and(|json| chrome::is_a_recording(&json))
+/// Whether a recorded run may be saved there. It replaces an earlier flow, and no other file.
+pub fn require_room_for_a_flow(path: &Path) -> Result<()> {
+    let size = path.metadata().map_or(0, |file| file.len());
+    if size == 0 {
+        return Ok(());
+    }
+    let bytes = (size <= MAX_FILE_BYTES).then(|| std::fs::read(path).ok()).flatten();
+    let what = match bytes.and_then(|it| serde_json::from_str::<Value>(&decoded(&it)).ok()) {
+        _ if job::is_a_job(path) => "a job's text",
+        Some(json) if chrome::is_a_recording(&json) => "Chrome's recording",
+        Some(json) if json.get("steps").or(json.get("lines")).is_some() => return Ok(()),
+        _ => "not a flow",
+    };
+    let path = path.display();
+    Err(Error::invalid(format!("{path} exists, is {what}, and would be replaced; give a new name")))
 }
 
 fn unusable(cause: String) -> Error {
@@ -177,28 +188,17 @@ impl Flow {
     /// A path that ends in `.steps` is a job's, whose flow goes beside it. Its text is written only
     /// for a recording, and only if the file is new.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = match path.as_ref() {
-            path if has_a_chrome_recording(path) => {
-                return Err(Error::invalid(
-                    "that file is Chrome's recording, which a flow would replace; give a new name",
-                ));
-            }
-            path if !job::is_a_job(path) => path.to_owned(),
-            path if self.is_a_job() => job::lock_of(path),
-            path if path.exists() => {
-                return Err(Error::invalid(
-                    "that file exists, and a recorded flow is not a job's text; give a new name",
-                ));
-            }
-            path => {
-                let steps = self.steps.iter().cloned().map(job::Wording::Step).collect();
-                return Self {
-                    task: self.task.clone(),
-                    ..Self::of_lines(job::write(steps, path)?)?
-                }
-                .save(path);
-            }
-        };
+        let path = path.as_ref();
+        let is_a_lock = job::is_a_job(path) && self.is_a_job();
+        if !is_a_lock {
+            require_room_for_a_flow(path)?;
+        }
+        if job::is_a_job(path) && !is_a_lock {
+            let steps = self.steps.iter().cloned().map(job::Wording::Step).collect();
+            let job = Self::of_lines(job::write(steps, path)?)?;
+            return Self { task: self.task.clone(), ..job }.save(path);
+        }
+        let path = if is_a_lock { job::lock_of(path) } else { path.to_owned() };
         let text = format!("{:#}\n", serde_json::json!(self));
         replace_file(&path, text.as_bytes()).map_err(|error| Error::file(&path, "written", error))
     }

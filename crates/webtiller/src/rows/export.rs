@@ -47,6 +47,10 @@ impl Export {
                 )));
             }
         };
+        if path.with_added_extension("journal").exists() {
+            let path = path.display();
+            return Err(Error::invalid(format!("{path} has a batch's results; give a new name")));
+        }
         let unwritten = |error| Error::file(path, "written", error);
         let path = std::path::absolute(path).map_err(unwritten)?;
         let scratch = tempfile::tempfile_in(path.with_file_name("")).map_err(unwritten)?;
