@@ -56,13 +56,14 @@ impl Dispatcher {
             .map_err(|error| Error::invalid(format!("the pattern is not valid: {error}")))?;
         let around = search.context_chars.unwrap_or(150).min(MAX_CONTEXT_CHARS);
         let matches = || pattern.find_iter(&page).filter(|found| !found.is_empty());
-        let shown: Vec<_> = matches()
+        let mut shown: Vec<_> = matches()
             .take(search.max_results.unwrap_or(25).min(MAX_PASSAGES))
             .map(|found| {
                 let start = page.floor_char_boundary(found.start().saturating_sub(around));
                 &page[start..page.ceil_char_boundary(found.end() + around)]
             })
             .collect();
+        shown.dedup();
         let message = format!("Found it {}", counted(matches().count(), "time"));
         Ok(ToolResult::read(message, shown.join("\n")).with_value(json!(shown)))
     }
