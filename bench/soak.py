@@ -13,12 +13,14 @@ from collections import Counter
 from contextlib import suppress
 from http.server import ThreadingHTTPServer
 from pathlib import Path
+from statistics import median_low
 
 import psutil
 
 from batch import Shop, orders, write_job
 
 KILLS = 30
+SAMPLES = 51
 
 
 def start(job: list[str]) -> psutil.Popen:
@@ -48,11 +50,18 @@ def kill_at_random(job: list[str], last_row: int) -> psutil.Popen:
     return batch
 
 
-def print_memory(batch: psutil.Popen) -> None:
-    browser = 0
+def memory_of_the_browser(batch: psutil.Popen) -> int:
+    total = 0
     for process in batch.children(recursive=True):
         with suppress(psutil.Error):
-            browser += process.memory_full_info().pss
+            total += process.memory_full_info().pss
+    time.sleep(0.2)
+    return total
+
+
+def print_memory(batch: psutil.Popen) -> None:
+    # Each row's renderer comes and goes, so one sample says little.
+    browser = median_low(memory_of_the_browser(batch) for _ in range(SAMPLES))
     if not browser:
         raise SystemExit("the command has no browser to measure")
     own = batch.memory_info().rss
