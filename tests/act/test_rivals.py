@@ -25,6 +25,23 @@ def test_a_namesake_below_is_a_tie(page, session):
     assert page.heard == []
 
 
+def test_a_row_or_its_namesake_is_found_at_the_end_of_a_long_list(page, session):
+    page.open(
+        table("Bob Stone", *(f"Guest number {n}" for n in range(2500)), "Bob Stone", "Cy Young")
+    )
+    with pytest.raises(webtiller.NoActionFoundError):
+        session.act_until_done("delete Bob Stone")
+    session.act_until_done("delete Cy Young")
+    assert page.heard == ["Cy Young"]
+
+
+def test_nothing_is_deleted_on_a_page_too_long_to_read(page, session):
+    page.open(table("Ann Lee", "Bob Stone") + "<p style=height:3000000px></p>" + table("Bob Stone"))
+    with pytest.raises(webtiller.NoActionFoundError, match="too long"):
+        session.act_until_done("delete Bob Stone")
+    assert page.heard == []
+
+
 def test_the_last_is_the_last_of_the_page(page, session):
     page.open(table(*GUESTS))
     session.act_until_done("Type 60 in the last Shares field")

@@ -29,7 +29,7 @@ mod value;
 mod word;
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use atom::{Atom, Class, Used};
@@ -111,6 +111,8 @@ pub(crate) struct Reader<'a> {
     page: &'a Observation,
     instruction: &'a Instruction,
     controls: Vec<Control<'a>>,
+    /// The indices of the controls that have each name.
+    by_name: HashMap<&'a str, Vec<usize>>,
     /// What the page as a whole is about.
     subject: Words,
     /// The words of all of its controls' names.
@@ -151,6 +153,10 @@ impl<'a> Reader<'a> {
         let focused = page.elements.iter().find(|it| it.focused && it.role != "button");
         let mut controls = Vec::from_iter(controls);
         control::share_entries(&mut controls);
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for (at, control) in controls.iter().enumerate() {
+            by_name.entry(&*control.element.name).or_default().push(at);
+        }
         let words_of = |is_meant: fn(&Control) -> bool| {
             let names =
                 controls.iter().filter(|it| is_meant(it)).flat_map(|control| &control.names);
@@ -164,6 +170,7 @@ impl<'a> Reader<'a> {
             label_words: words_of(|_| true),
             field_words: words_of(|it| it.is_a_field()),
             controls,
+            by_name,
             row_words: OnceCell::new(),
             text_words: OnceCell::new(),
             glossary,

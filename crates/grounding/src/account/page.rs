@@ -31,18 +31,19 @@ impl Reader<'_> {
 
     /// A row has the names of its other fields and buttons in it too, and those identify nothing.
     pub(super) fn is_a_siblings(&self, near: &Nearby, control: &Control) -> bool {
-        let named = || self.controls.iter().filter(|other| other.element.name == near.text);
+        let Some(named) = self.by_name.get(&*near.text).filter(|_| near.is_of_its_row) else {
+            return false;
+        };
         let is_alike = |it: &Control| {
             it.is_a_field() && control.is_a_field() && !is_a_grid_cell(it.element)
                 || it.is_a_toggle() && control.is_a_toggle()
         };
-        let is_a_label = near.text != control.element.name && named().any(is_alike);
-        near.is_of_its_row
-            && (is_a_label
-                || !control.is_a_command()
-                    && named().any(|it| is_under(it.element, control.element))
-                || named().any(|it| it.is_a_command() && !it.is_a_field() && !it.is_a_toggle())
-                || named().count() > MAX_NAMESAKES)
+        let is_a_sibling = |it: &Control| {
+            near.text != control.element.name && is_alike(it)
+                || !control.is_a_command() && is_under(it.element, control.element)
+                || it.is_a_command() && !it.is_a_field() && !it.is_a_toggle()
+        };
+        named.len() > MAX_NAMESAKES || named.iter().any(|at| is_a_sibling(&self.controls[*at]))
     }
 
     /// Whether it is the link that opens its row's record.

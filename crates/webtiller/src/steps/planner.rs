@@ -95,9 +95,10 @@ mod local {
 
     use super::*;
     use crate::deciders::SURE;
-    use crate::{EmbeddedDecider, ErrorKind, Operation};
+    use crate::session::WHOLE_PAGE_CHARS;
+    use crate::{EmbeddedDecider, Error, ErrorKind, Operation};
 
-    /// How much of the page beyond the view the embedded decider is shown.
+    /// How much of the page beyond the view is read for a match that may be better than the view's.
     const LOOKAHEAD_CHARS: usize = 30_000;
     /// A decision that is at least this sure needs no look beyond the view.
     const FAIRLY_SURE: f64 = 0.7;
@@ -116,13 +117,19 @@ mod local {
             if is_fairly_sure && here.rivals == Rivals::Irrelevant || turn.is_given && !scrolls {
                 return Ok(here);
             }
-            let surveying = turn.session.survey_unmasked(LOOKAHEAD_CHARS);
+            let must_be_seen = here.rivals == Rivals::MustBeSeen;
+            let needs_all = must_be_seen || here.operation == Operation::Blocked;
+            let limit = if needs_all { WHOLE_PAGE_CHARS } else { LOOKAHEAD_CHARS };
+            let surveying = turn.session.survey_unmasked(limit);
             let whole = timed(&mut turn.timings.observe, surveying).await?;
+            if must_be_seen && whole.is_cut && here.element.is_some() {
+                let message = "the page is too long to tell whether another control fits as well; search or filter its list first";
+                return Err(Error::new(ErrorKind::NoActionFound, message));
+            }
             if !scrolls && whole.folded.is_empty() && whole.tables.is_empty() {
                 return Ok(here);
             }
-            let (whole, must_be_seen) =
-                (turn.as_it_may_see(whole), here.rivals == Rivals::MustBeSeen);
+            let whole = turn.as_it_may_see(whole);
             // Only the very words can outweigh what the caller sees, and most likely means.
             let planning = async {
                 match scrolls && (must_be_seen || !is_fairly_sure) {
