@@ -9,7 +9,8 @@ SCRIPTS = crates/browser/page crates/server/viewer training/state.js
 MODEL = target/home/models/sentence-transformers/all-MiniLM-L6-v2
 
 # The last release, whose promised surface must keep working.
-RELEASED = e58b52c32d
+RELEASED = 0.2.0
+RELEASED_COMMIT = $(shell git log --reverse --format=%h -S'$(RELEASED)' -- CHANGELOG.md | head -1)
 ALL = --workspace --all-features
 GATE = target/training/gate.json
 WITH_MODEL = WEBTILLER_EMBEDDED_MODEL=$(abspath $(MODEL))
@@ -63,7 +64,7 @@ lint: .venv/tools node_modules/.package-lock.json
 
 surface: .venv/tools
 	@scripts/need cargo-semver-checks
-	scripts/surface $(RELEASED)
+	scripts/surface $(RELEASED_COMMIT)
 
 cross:
 	scripts/cross --quiet

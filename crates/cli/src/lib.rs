@@ -1,6 +1,7 @@
 //! The `webtiller` command. Results go to stdout, and progress and errors to stderr.
 //!
 //! It is a library only so that the Python package can share it. Nothing here is promised.
+#![allow(rustdoc::all, reason = "its comments are the command's help, which is plain text")]
 
 mod arguments;
 mod batch;

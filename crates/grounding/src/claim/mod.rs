@@ -1,6 +1,6 @@
 //! A tester's assertion, such as `the "Status" column of the row for "Ada" should be "Paid"`.
 //!
-//! `parse` reads it by rules into a [`Thing`] and a [`Test`], and every word must find its place.
+//! `parse` reads it by rules into a `Thing` and a `Test`, and every word must find its place.
 //! `judge` holds that against the page's outline. Nothing is guessed, so a verdict never varies.
 
 mod judge;
