@@ -172,7 +172,7 @@ def test_saving_never_writes_over_a_jobs_text(run, session, tmp_path):
     result = run("go to URL/contacts\nclick New contact")
     text = (tmp_path / "job.steps").read_text()
     result.save(tmp_path / "job.steps")
-    with pytest.raises(webtiller.InvalidArgumentError, match="not a job's text"):
+    with pytest.raises(webtiller.InvalidArgumentError, match="is a job's text"):
         session.save_flow(tmp_path / "job.steps")
     assert (tmp_path / "job.steps").read_text() == text
 

@@ -10,7 +10,6 @@ from playwright.sync_api import sync_playwright
 
 from support.canaries import assert_absent
 from support.chrome import running_chrome
-from support.driver import wait_until
 from support.site import HEAD, Reply
 
 FORM = """<title>Sign up</title><p>Some words</p><form method=post action=/save>
@@ -236,7 +235,8 @@ def test_a_real_mouse_and_keyboard_in_a_window(
         screen.window("Sign up")
         screen.press("Tab")
         screen.type("Ada\n")
-        wait_until(lambda: site.requests_to("/done"))
+        # The page that arrives would replace what is being typed in the address bar.
+        screen.window("/done")
         screen.press("ctrl+l")
         screen.type(site.page("<title>Last</title>") + "\n")
         screen.window("Last")
