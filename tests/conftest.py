@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
@@ -113,6 +114,24 @@ def smtp(authority):
 @pytest.fixture
 def command():
     return Path(sys.executable).with_name("webtiller")
+
+
+@pytest.fixture
+def run(command, home, tmp_path):
+    """Runs the command, checks its exit status, and returns all that it printed."""
+
+    def run(*arguments, status=0, program=command, **environment):
+        done = subprocess.run(
+            [program, *arguments],
+            env=os.environ | environment,
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    return run
 
 
 @pytest.fixture

@@ -24,18 +24,7 @@ FORM = """<title>Contact</title><label>Name <input></label><p></p><a href=/next 
 
 
 @pytest.fixture
-def shell(command, home, tmp_path):
-    def run(*arguments, status=0, program=command, **environment):
-        done = subprocess.run(
-            [program, *arguments],
-            env=os.environ | environment,
-            cwd=tmp_path,
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == status, done.stdout + done.stderr
-        return done.stdout + done.stderr
-
+def shell(run, home):
     yield run
     for socket in home.glob("sessions/*.sock"):
         run("close", "--session", socket.stem)
